@@ -1,0 +1,36 @@
+# A thin front for CMake. README.md says what each target does.
+BUILD ?= build
+
+.PHONY: all demo test test-sanitized bench lint format clean packages
+
+all: | $(BUILD)/build.ninja
+	@cmake --build $(BUILD)
+
+$(BUILD)/build.ninja: | packages
+	cmake -S . -B $(BUILD) -G Ninja
+
+packages:
+	@scripts/install-packages build
+
+demo: all
+	@scripts/demo $(BUILD)/bin/pinion
+
+test: demo
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)
+
+# The library's tests again, with the library itself under sanitizers.
+test-sanitized: packages
+	scripts/test-sanitized $(BUILD)
+
+bench: all
+	@$(BUILD)/bin/pinion-bench
+
+lint: packages
+	@scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+format:
+	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,59 @@
+# libpinion, shared (target `pinion`) and static (`pinion_static`).
+
+# The built-in layers are the files in machines/, as C strings.
+file(GLOB layer_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/machines/*.ini)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layer_files})
+set(BUILTIN_LAYERS "")
+foreach(layer_file ${layer_files})
+  cmake_path(GET layer_file STEM layer_name)
+  file(READ ${layer_file} layer_text HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" layer_text "${layer_text}")
+  string(APPEND BUILTIN_LAYERS "    {\"${layer_name}\", \"${layer_text}\"},\n")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/builtin_layers.c.in builtin_layers.c @ONLY)
+
+# What the command shares with the library: settings and rules.
+file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c)
+list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/rules.c)
+add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/builtin_layers.c)
+
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
+list(FILTER kernel_sources EXCLUDE REGEX "/src/cli/")
+list(REMOVE_ITEM kernel_sources ${shared_sources})
+add_library(pinion_kernel OBJECT ${kernel_sources})
+
+foreach(part pinion_settings pinion_kernel)
+  target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${part} PUBLIC PkgConfig::INIH)
+  # A tail call would hide that Pinion, and not the driver, made a call.
+  target_compile_options(${part} PRIVATE -fvisibility=hidden -fno-optimize-sibling-calls
+                                         -ftls-model=initial-exec)
+endforeach()
+target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS})
+# Exceptions jump to a handler from a signal's own stack, which the fortified longjmp refuses.
+target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
+
+# Both libraries are one object. Its code is one range of addresses, by which stacks leave Pinion's
+# frames out, and its private names are local, so that they cannot clash with a driver's.
+set(whole_object ${PROJECT_BINARY_DIR}/pinion.o)
+set(part_objects $<TARGET_OBJECTS:pinion_settings> $<TARGET_OBJECTS:pinion_kernel>)
+add_custom_command(
+  OUTPUT ${whole_object}
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -T ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
+          -o ${whole_object} ${part_objects}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole_object}
+  DEPENDS pinion_settings pinion_kernel ${part_objects} ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(pinion_object DEPENDS ${whole_object})
+
+add_library(pinion SHARED ${whole_object})
+add_library(pinion_static STATIC ${whole_object})
+set_target_properties(pinion PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# A driver may define a routine of the same name; Pinion's own calls still mean Pinion's.
+target_link_options(pinion PRIVATE LINKER:-Bsymbolic-functions)
+foreach(library pinion pinion_static)
+  add_dependencies(${library} pinion_object)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME pinion LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${library} PRIVATE PkgConfig::INIH Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()

@@ -1,0 +1,5 @@
+/* The basic types. */
+#pragma once
+
+#include <ntstatus.h>
+#include <wdk/types.h>

@@ -1,0 +1,77 @@
+/* What a test uses to stand in for the machine, the application and the hardware. */
+#pragma once
+
+#include <stdbool.h>
+#include <wdm.h>
+
+PINION_BEGIN_DECLS
+
+/*
+ * Starts a machine: a comma-separated list of layers (docs/machines.md). NULL means
+ * $PINION_MACHINE, or else "default". A bad list prints its cause and gives
+ * STATUS_INVALID_PARAMETER; with a machine running already, STATUS_INVALID_DEVICE_STATE.
+ */
+NTSTATUS pinion_boot(const char *machine);
+
+/*
+ * Lets pending callbacks finish, reports what is still allocated as leaks, and frees all of it.
+ * Returns the number of errors since the boot that have not been taken.
+ */
+size_t pinion_shutdown(void);
+
+/*
+ * Removes errors and warnings that a test expects, and returns how many there were. `rule` is a
+ * rule's name, a code such as "0xE6/26" or "0xE6", or NULL for all. After a shutdown it takes the
+ * leaks.
+ */
+size_t pinion_take_findings(const char *rule);
+
+/* Keeps injected failures out of a test's own set-up. Each shutdown turns them on again. */
+void pinion_set_faults(bool enabled);
+
+/* The ways in which a call that acquires something can be made to fail. */
+enum pinion_fault {
+    PINION_FAULT_NONE = 0,
+    PINION_FAULT_FAIL = 1,  /* the call fails */
+    PINION_FAULT_SHORT = 2, /* a page allocator succeeds with fewer pages */
+    PINION_FAULT_LATE = 4,  /* the call pends, and fails through its callback */
+    PINION_FAULT_CUT = 8,   /* the connection is lost in the middle of a transfer */
+};
+
+/* Makes the next call that can fail in this way do so. PINION_FAULT_NONE takes that back. */
+void pinion_fail_next(enum pinion_fault fault);
+
+/* Returns when no callback, DPC or work item is left to run. */
+void pinion_drain(void);
+
+/* Zeroed, page-aligned user memory that Pinion owns, or NULL. Shutdown frees what is left. */
+void *pinion_user_alloc(size_t length);
+
+/* False if `buffer` is not such memory, or is secured. Locked pages outlive the call. */
+bool pinion_user_free(void *buffer);
+
+/* The physical device object of the named device, or of the first for NULL. NULL if there is none.
+ */
+PDEVICE_OBJECT pinion_device(const char *name);
+
+/* An NDIS_HANDLE for a bus-master adapter with 64-bit DMA registered, with no miniport needed. */
+PVOID pinion_ndis_adapter(PDEVICE_OBJECT device);
+
+/*
+ * The device reads or writes memory at a logical address. A refused access moves nothing, is a
+ * finding, and gives STATUS_ACCESS_VIOLATION.
+ */
+NTSTATUS pinion_dma_read(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, void *to, size_t length);
+NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const void *from,
+                          size_t length);
+
+/* The NUMA node that holds a physical address, or -1 if it is not RAM. */
+int pinion_physical_node(PHYSICAL_ADDRESS physical);
+
+/*
+ * The attributes recorded for an address in pool, a block or a mapping: a PAGE_ protection, with
+ * PAGE_NOCACHE or PAGE_WRITECOMBINE if it is not cached. 0 for memory that Pinion does not own.
+ */
+ULONG pinion_page_protection(const void *address);
+
+PINION_END_DECLS

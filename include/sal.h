@@ -1,0 +1,47 @@
+/* Source annotations. They guide static analysis on Windows, and mean nothing here. */
+#pragma once
+
+#define IN
+#define OUT
+#define OPTIONAL
+#define _In_
+#define _In_opt_
+#define _In_z_
+#define _Inout_
+#define _Inout_opt_
+#define _Out_
+#define _Out_opt_
+#define _Outptr_
+#define _Outptr_opt_
+#define _Outptr_result_maybenull_
+#define _Check_return_
+#define _Must_inspect_result_
+#define _Ret_maybenull_
+#define _Use_decl_annotations_
+#define _IRQL_requires_same_
+#define _IRQL_saves_
+#define _IRQL_restores_
+
+#define _In_reads_(...)
+#define _In_reads_opt_(...)
+#define _In_reads_bytes_(...)
+#define _In_reads_bytes_opt_(...)
+#define _In_range_(...)
+#define _Inout_updates_(...)
+#define _Inout_updates_bytes_(...)
+#define _Out_writes_(...)
+#define _Out_writes_opt_(...)
+#define _Out_writes_bytes_(...)
+#define _Out_writes_bytes_opt_(...)
+#define _Out_writes_bytes_to_(...)
+#define _Field_size_(...)
+#define _Field_size_bytes_(...)
+#define _Function_class_(...)
+#define _IRQL_raises_(...)
+#define _IRQL_requires_(...)
+#define _IRQL_requires_max_(...)
+#define _IRQL_requires_min_(...)
+#define _Requires_lock_held_(...)
+#define _Success_(...)
+#define _When_(...)
+#define _Analysis_assume_(...)

@@ -1,0 +1,32 @@
+/* Copying, filling and comparing memory. */
+#pragma once
+
+#include <wdk/types.h>
+
+#define RtlCopyMemory(to, from, length) ((void)__builtin_memcpy((to), (from), (length)))
+#define RtlCopyBytes                    RtlCopyMemory
+#define RtlMoveMemory(to, from, length) ((void)__builtin_memmove((to), (from), (length)))
+#define RtlFillMemory(to, length, fill) ((void)__builtin_memset((to), (fill), (length)))
+#define RtlZeroMemory(to, length)       ((void)__builtin_memset((to), 0, (length)))
+#define RtlEqualMemory(a, b, length)    (__builtin_memcmp((a), (b), (length)) == 0)
+
+/* Returns how many bytes match before the first difference. */
+PINION_INLINE SIZE_T RtlCompareMemory(const VOID *Source1, const VOID *Source2, SIZE_T Length)
+{
+    SIZE_T same = 0;
+
+    while (same < Length && ((const UCHAR *)Source1)[same] == ((const UCHAR *)Source2)[same])
+        same++;
+    return same;
+}
+
+PINION_INLINE PVOID RtlSecureZeroMemory(PVOID Ptr, SIZE_T cnt)
+{
+    __builtin_memset(Ptr, 0, cnt);
+    __asm__ volatile("" : : "r"(Ptr) : "memory");
+    return Ptr;
+}
+
+#define RtlUshortByteSwap(value)    __builtin_bswap16(value)
+#define RtlUlongByteSwap(value)     __builtin_bswap32(value)
+#define RtlUlonglongByteSwap(value) __builtin_bswap64(value)

@@ -1,0 +1,56 @@
+/* What Microsoft's compiler gives a driver, spelled for gcc and clang. */
+#pragma once
+
+#if !defined(__x86_64__) || !defined(__linux__)
+#error "Pinion hosts drivers on x86-64 Linux only"
+#endif
+
+#ifdef __cplusplus
+#define EXTERN_C       extern "C"
+#define EXTERN_C_START extern "C" {
+#define EXTERN_C_END   }
+#define C_ASSERT(fact) static_assert(fact, #fact)
+#else
+#define EXTERN_C extern
+#define EXTERN_C_START
+#define EXTERN_C_END
+#define C_ASSERT(fact) _Static_assert(fact, #fact)
+#endif
+
+/* Whatever is declared between these two is exported by the library, and nothing else is. */
+#define PINION_BEGIN_DECLS EXTERN_C_START _Pragma("GCC visibility push(default)")
+#define PINION_END_DECLS   _Pragma("GCC visibility pop") EXTERN_C_END
+
+/* A routine that lives in a header. A fault inside it is reported at the caller's line. */
+#ifdef __clang__
+#define PINION_INLINE static inline __attribute__((always_inline, nodebug))
+#else
+#define PINION_INLINE static inline __attribute__((always_inline, artificial))
+#endif
+
+#define NTAPI
+#define FASTCALL
+#define NTKERNELAPI
+#define NTSYSAPI
+#define UNALIGNED
+#define CONST               const
+#define FORCEINLINE         inline __attribute__((always_inline))
+#define DECLSPEC_ALIGN(n)   __attribute__((aligned(n)))
+#define DECLSPEC_CACHEALIGN DECLSPEC_ALIGN(64)
+#define DECLSPEC_NOINLINE   __attribute__((noinline))
+#define DECLSPEC_NORETURN   __attribute__((noreturn))
+#define POINTER_ALIGNMENT   DECLSPEC_ALIGN(8)
+
+#define UNREFERENCED_PARAMETER(name) ((void)(name))
+#define NOTHING
+
+#define ANYSIZE_ARRAY               1
+#define FIELD_OFFSET(type, field)   ((LONG) __builtin_offsetof(type, field))
+#define RTL_FIELD_SIZE(type, field) (sizeof(((type *)0)->field))
+#define RTL_SIZEOF_THROUGH_FIELD(type, field)                                                      \
+    (__builtin_offsetof(type, field) + RTL_FIELD_SIZE(type, field))
+#define RTL_NUMBER_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ARRAYSIZE(array)     RTL_NUMBER_OF(array)
+#define TYPE_ALIGNMENT(type) __alignof__(type)
+#define CONTAINING_RECORD(address, type, field)                                                    \
+    ((type *)((char *)(address) - __builtin_offsetof(type, field)))

@@ -1,0 +1,86 @@
+/* Events and waiting. Times count in 100 ns: negative from now, positive from the year 1601. */
+#pragma once
+
+#include <wdk/processor.h>
+
+PINION_BEGIN_DECLS
+
+typedef enum _EVENT_TYPE {
+    NotificationEvent,
+    SynchronizationEvent
+} EVENT_TYPE;
+typedef enum _TIMER_TYPE {
+    NotificationTimer,
+    SynchronizationTimer
+} TIMER_TYPE;
+typedef enum _WAIT_TYPE {
+    WaitAll,
+    WaitAny
+} WAIT_TYPE;
+
+typedef enum _KWAIT_REASON {
+    Executive,
+    FreePage,
+    PageIn,
+    PoolAllocation,
+    DelayExecution,
+    Suspended,
+    UserRequest
+} KWAIT_REASON;
+
+#define IO_NO_INCREMENT      0
+#define IO_NETWORK_INCREMENT 2
+#define THREAD_WAIT_OBJECTS  3
+#define MAXIMUM_WAIT_OBJECTS 64
+
+/* The start of every object that a thread can wait for. Drivers leave it alone. */
+typedef struct _DISPATCHER_HEADER {
+    UCHAR Type;
+    UCHAR Reserved[3];
+    LONG SignalState;
+    LIST_ENTRY WaitListHead;
+} DISPATCHER_HEADER;
+
+typedef struct _KEVENT {
+    DISPATCHER_HEADER Header;
+} KEVENT, *PKEVENT, *PRKEVENT;
+
+typedef struct _KWAIT_BLOCK {
+    ULONG_PTR Reserved[6];
+} KWAIT_BLOCK, *PKWAIT_BLOCK;
+
+typedef struct _KTIMER {
+    DISPATCHER_HEADER Header;
+    ULONG_PTR Reserved[5];
+} KTIMER, *PKTIMER;
+
+typedef struct _FAST_MUTEX {
+    LONG Count;
+    PVOID Owner;
+    ULONG Contention;
+    KEVENT Event;
+    ULONG OldIrql;
+} FAST_MUTEX, *PFAST_MUTEX;
+
+VOID KeInitializeEvent(PRKEVENT Event, EVENT_TYPE Type, BOOLEAN State);
+
+/* Setting and resetting return the previous state. */
+LONG KeSetEvent(PRKEVENT Event, KPRIORITY Increment, BOOLEAN Wait);
+LONG KeResetEvent(PRKEVENT Event);
+VOID KeClearEvent(PRKEVENT Event);
+LONG KeReadStateEvent(PRKEVENT Event);
+
+/*
+ * Returns STATUS_WAIT_0 plus the index of the object that ended the wait, or STATUS_TIMEOUT. A NULL
+ * Timeout never expires. At DISPATCH_LEVEL, any Timeout but zero is a finding.
+ */
+NTSTATUS KeWaitForSingleObject(PVOID Object, KWAIT_REASON WaitReason, KPROCESSOR_MODE WaitMode,
+                               BOOLEAN Alertable, PLARGE_INTEGER Timeout);
+NTSTATUS KeWaitForMultipleObjects(ULONG Count, PVOID Object[], WAIT_TYPE WaitType,
+                                  KWAIT_REASON WaitReason, KPROCESSOR_MODE WaitMode,
+                                  BOOLEAN Alertable, PLARGE_INTEGER Timeout,
+                                  PKWAIT_BLOCK WaitBlockArray);
+NTSTATUS KeDelayExecutionThread(KPROCESSOR_MODE WaitMode, BOOLEAN Alertable,
+                                PLARGE_INTEGER Interval);
+
+PINION_END_DECLS

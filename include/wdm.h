@@ -1,0 +1,16 @@
+/* The kernel as a WDM driver sees it. A routine that Pinion does not implement is not declared. */
+#pragma once
+
+#include <bugcodes.h>
+#include <excpt.h>
+#include <ntstatus.h>
+#include <wdk/bytes.h>
+#include <wdk/device.h>
+#include <wdk/dpc.h>
+#include <wdk/mdl.h>
+#include <wdk/physical.h>
+#include <wdk/pool.h>
+#include <wdk/processor.h>
+#include <wdk/spinlock.h>
+#include <wdk/types.h>
+#include <wdk/wait.h>

@@ -1,0 +1,72 @@
+/* The two borders between a driver and the kernel: its calls in, and the kernel's calls out. */
+#pragma once
+
+#include "ke/thread.h"
+#include "verify/call.h"
+#include "verify/finding.h"
+#include "verify/verify.h"
+
+_Noreturn void stop_not_booted(void);
+void report_irql(enum rule rule, const char *relation, KIRQL limit);
+
+/* These report a breach under `rule`, and let the call go on. */
+static inline void require_irql_at_most(KIRQL limit, enum rule rule)
+{
+    if (current_thread.irql > limit)
+        report_irql(rule, "at most", limit);
+}
+
+static inline void require_irql_at_least(KIRQL limit, enum rule rule)
+{
+    if (current_thread.irql < limit)
+        report_irql(rule, "at least", limit);
+}
+
+static inline void require_machine(void)
+{
+    if (!machine_settings)
+        stop_not_booted();
+}
+
+/* Opens each routine that a driver can call: names it, and checks the machine and the IRQL. */
+#define KERNEL_CALL_RULED(highest_irql, rule)                                                      \
+    LIBRARY_CALL();                                                                                \
+    require_machine();                                                                             \
+    require_irql_at_most(highest_irql, rule)
+#define KERNEL_CALL(highest_irql) KERNEL_CALL_RULED(highest_irql, RULE_IRQL_TOO_HIGH)
+
+/* False, and a finding that names the argument, if it is NULL or points to no live memory. */
+bool require_pointer(const void *pointer, size_t size, const char *argument);
+#define REQUIRE_POINTER(pointer) require_pointer(pointer, sizeof *(pointer), #pointer)
+
+struct callback {
+    const char *what;
+    const void *routine;
+    KIRQL irql;
+    struct pinion_try *innermost_try;
+    const void *driver_entry;
+};
+
+struct callback callback_enter(const char *what, const void *routine, const void *frame);
+void callback_leave(const struct callback *callback);
+
+/*
+ * Marks the rest of the block as a call to the driver's `routine`. No exception passes out of it,
+ * its stack frames are kernel memory, and it must end at the IRQL that it began with.
+ */
+#define DRIVER_CALLBACK(what, routine)                                                             \
+    SCOPED(struct callback, callback_leave) =                                                      \
+        callback_enter(what, (const void *)(routine), __builtin_frame_address(0))
+
+static inline void restore_irql(const KIRQL *level)
+{
+    irql_lower(*level);
+}
+
+/* Runs the rest of the block at DISPATCH_LEVEL, or at the current level if that is higher. */
+#define AT_DISPATCH_LEVEL()                                                                        \
+    SCOPED(KIRQL, restore_irql) =                                                                  \
+        irql_raise(current_thread.irql > DISPATCH_LEVEL ? current_thread.irql : DISPATCH_LEVEL)
+
+/* Whether `address` is in a stack frame of the driver's, on this thread. */
+bool is_on_kernel_stack(const void *address);

@@ -1,0 +1,40 @@
+/*
+ * Work for the kernel's own thread, which runs it in order at DISPATCH_LEVEL.
+ *
+ * On a `late` machine, work is held back until some thread waits or polls, or a few milliseconds
+ * have passed. A driver that forgets to wait then loses the race every time.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
+struct deferred {
+    void (*run)(struct deferred *work);
+    uint64_t due;
+    struct deferred **queue; /* NULL unless it is queued */
+    struct deferred *prev, *next;
+};
+
+/* These do nothing to work that is queued already. They may be called under any lock. */
+void deferred_queue(struct deferred *work);
+void deferred_queue_after(struct deferred *work, uint64_t nanoseconds);
+
+/* True if the work was queued, and now will not run. Otherwise it may be running still. */
+bool deferred_cancel(struct deferred *work);
+
+/* The caller polls for a result, so stop holding back what is queued now. */
+void deferred_hurry(void);
+
+/* Bracket a blocking wait: nothing is held back while a thread waits. */
+void deferred_wait_begin(void);
+void deferred_wait_end(void);
+
+/* Returns when no work is queued or running, except that which waits for a time. */
+void deferred_drain(void);
+
+/* Ends the thread, and drops the work that waits for a time. */
+void deferred_stop(void);
+
+uint64_t monotonic_nanoseconds(void);

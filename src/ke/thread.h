@@ -1,0 +1,37 @@
+/* What the kernel knows of the calling thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <wdm.h>
+
+struct thread {
+    KIRQL irql;
+    unsigned processor;
+    KAFFINITY affinity; /* 0: any processor */
+    bool has_dpcs;
+    bool hides_paged_pool;
+    struct pinion_try *innermost_try;
+    const void *driver_entry; /* the frame where Pinion called the driver, if it has */
+};
+
+extern _Thread_local struct thread current_thread;
+
+/* Change IRQL with no checks. Lowering may run DPCs. Raising returns the previous level. */
+KIRQL irql_raise(KIRQL level);
+void irql_lower(KIRQL level);
+
+/* `hook` hears when a thread reaches DISPATCH_LEVEL, and when it has left it. */
+void irql_set_hook(void (*hook)(bool raised));
+
+unsigned current_node(void);
+
+/* Gives the calling thread a processor to itself, or takes that back. */
+void processor_claim(void);
+void processor_release(void);
+
+/* Forgets what an aborted test left behind in the calling thread and the processors. */
+void processors_reset(void);
+
+/* Runs the DPCs that the calling thread has queued. It is at DISPATCH_LEVEL. */
+void dpcs_run_own(void);
+void dpcs_stop(void);

@@ -1,0 +1,28 @@
+/* The host memory behind all owned pages: one memfd, mapped once for drivers and once for the bus.
+ */
+#pragma once
+
+#include "machine/page.h"
+
+/* An extent for `count` pages, with a guard page on each side and no frames yet, or NULL. */
+struct span *arena_take(enum memory_kind kind, size_t count);
+
+/* The addresses are not used again until many others have been. */
+void arena_give_back(struct span *span);
+
+bool arena_contains(const void *address);
+
+/* The kind of memory that lives around an address that the arena contains. */
+enum memory_kind arena_kind_at(const void *address);
+
+/* The page of a live span at an address that the arena contains, or NULL. */
+struct page *arena_page_at(const void *address);
+
+/* Maps `count` host-adjacent pages, from `first` on, over the reserved addresses at `to`. */
+bool arena_map_again(const struct page *first, size_t count, void *to, int host_protection);
+
+/* Makes all of paged pool fault when the driver touches it, or stops that. */
+void arena_protect_paged(bool inaccessible);
+
+bool arena_start(void);
+void arena_stop(void);

@@ -1,0 +1,55 @@
+/*
+ * A device's address space. Every common buffer, NDIS block, scatter/gather list and logical
+ * address mapping is one `struct mapping` in it.
+ */
+#pragma once
+
+#include <bsd/sys/tree.h>
+
+#include "machine/hold.h"
+
+enum device_access {
+    DEVICE_READS = 1,
+    DEVICE_WRITES = 2,
+    DEVICE_READS_AND_WRITES = 3
+};
+
+struct domain {
+    bool translates; /* an IOMMU stands between; otherwise logical addresses are physical */
+    RB_HEAD(mapping_tree, mapping) mappings; /* only if it translates */
+    size_t mapping_count;
+    uint64_t next_page[3]; /* where the search goes on in each of the windows that it tries */
+};
+
+struct mapping {
+    struct hold hold; /* of kind HOLD_DEVICE */
+    enum device_access access;
+    struct domain *domain;
+    uint64_t first_page; /* logical, if the domain translates */
+    unsigned stride;     /* logical pages from one page to the next */
+    RB_ENTRY(mapping) by_address;
+};
+
+/* Where a translating domain may put a mapping. Inclusive. */
+struct logical_limits {
+    uint64_t lowest;
+    uint64_t highest;
+    uint64_t alignment; /* 0 for a page */
+    bool scattered;     /* nothing promises the driver one range, so leave gaps */
+};
+
+/*
+ * Shows the device the pages that `mapping->hold` has taken. False if there is no logical room; the
+ * hold is then still the caller's. Without translation it cannot fail, and ignores the limits.
+ */
+bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
+                  const struct logical_limits *limits);
+
+/* Ends the mapping, and releases its hold. */
+void mapping_close(struct mapping *mapping);
+
+/* The logical address of byte `offset`. `run`, unless NULL, gets how many bytes are adjacent. */
+uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run);
+
+/* In a translating domain, the mapping and the index of its page at `logical`, or NULL. */
+const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index);

@@ -1,0 +1,62 @@
+/* Physical memory: which frames exist, which are free, and which page each one labels. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FOUR_GIB (1ULL << 32)
+
+struct page;
+
+/* Where memory may lie. Addresses are physical, in bytes, and inclusive. */
+struct placement {
+    uint64_t lowest;
+    uint64_t highest;
+    unsigned node;
+    bool node_is_binding;
+    bool may_use_low_reserve; /* under NOLOWMEM, if nothing higher will do */
+
+    bool contiguous;
+    uint64_t alignment; /* of a contiguous run; 0 for a page */
+    uint64_t boundary;  /* a power of two whose multiples it must not straddle, or 0 */
+    bool quick;         /* give up instead of searching for long */
+};
+
+/* Anywhere that ordinary memory lies, on `node` if it has room. */
+static inline struct placement ordinary_placement(unsigned node)
+{
+    return (struct placement){.highest = UINT64_MAX, .node = node};
+}
+
+/* Takes up to `count` frames, no two in a row adjacent if memory allows. Returns how many. */
+size_t frames_take_scattered(const struct placement *placement, size_t count, uint64_t *frames);
+
+/* Takes `count` adjacent frames, or none. */
+bool frames_take_run(const struct placement *placement, size_t count, uint64_t *frames);
+
+void frame_label(uint64_t frame, struct page *page);
+void frame_give_back(uint64_t frame);
+
+/* Takes a frame out of RAM for good, as hot removal does. It stays usable until it is given back.
+ */
+void frame_remove(uint64_t frame);
+
+/* NULL if the frame is free, or not RAM. */
+struct page *frame_page(uint64_t frame);
+
+/* -1 if the frame is not RAM. */
+int frame_node(uint64_t frame);
+
+/* One past the highest frame. */
+uint64_t frames_end(void);
+
+/* The frames that ordinary allocations can use: all of them, and the free ones. */
+uint64_t frames_ordinary_total(void);
+uint64_t frames_ordinary_free(void);
+
+/* Finds the first stretch of RAM, within one node, at or above *start. False if there is none. */
+bool frames_next_range(uint64_t *start, uint64_t *end);
+
+bool frames_start(void);
+void frames_stop(void);

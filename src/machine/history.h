@@ -1,0 +1,24 @@
+/* The device-visible ranges that ended most recently, to explain an access that comes too late. */
+#pragma once
+
+#include "machine/domain.h"
+
+struct ended_range {
+    const struct domain *domain; /* NULL for physical addresses */
+    uint64_t start;
+    uint64_t length;
+    const char *what;
+    const struct stack *began_at;
+    const struct stack *ended_at;
+};
+
+void history_add(const struct ended_range *range);
+
+/* Adds the physical ranges of a hold or a span that ends at the current call. */
+void history_add_hold(const struct hold *hold);
+void history_add_span(const struct span *span);
+
+/* The latest range that held `address`, or NULL. */
+const struct ended_range *history_find(const struct domain *domain, uint64_t address);
+
+void history_clear(void);

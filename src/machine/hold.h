@@ -1,0 +1,60 @@
+/*
+ * A hold keeps a range of bytes in its frames. Locked MDLs, mappings, common buffers and regions
+ * are all holds, so whatever frees or unlocks memory can name whoever still needs it.
+ */
+#pragma once
+
+#include "machine/page.h"
+
+enum hold_kind {
+    HOLD_LOCK,   /* makes pageable memory resident */
+    HOLD_VIEW,   /* a mapping for the processor; it may outlast the lock */
+    HOLD_DEVICE, /* part of a `struct mapping` */
+    HOLD_PEER,   /* a registered region */
+};
+
+struct hold_link {
+    struct hold *hold;
+    struct hold_link *prev, *next;
+};
+
+/* It must stay at one address while it is taken. */
+struct hold {
+    enum hold_kind kind;
+    const char *what; /* "common buffer" */
+    const struct stack *taken_at;
+    size_t offset; /* into the first page */
+    size_t length;
+    size_t count;
+    struct page **pages;
+    struct hold_link *links; /* one for each page, while verifying */
+    void *storage;
+};
+
+/* A range of bytes within one page. */
+struct page_part {
+    size_t start;
+    size_t end;
+};
+
+/*
+ * These take the hold; `kind` and `what` must be set. False if the host or the machine is out of
+ * memory. The addresses must be accessible, and the frames in use. `offset` counts from the first.
+ */
+bool hold_addresses(struct hold *hold, const void *address, size_t length);
+bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length);
+
+/* Ending a lock that a device or peer still relies on is a finding. Safe on an empty hold. */
+void hold_release(struct hold *hold);
+
+/* Gives up the first `length` bytes, which must be fewer than all. */
+void hold_advance(struct hold *hold, size_t length);
+
+/* What a holder of a page holds of it. */
+struct page_part hold_part(const struct hold_link *link);
+
+/* Reports the first lock, device or peer that holds any of these bytes as they are freed. */
+void holds_check_free(const struct span *span, size_t offset, size_t length, const char *what);
+
+/* The bus address of byte `offset`, and in *run how many bytes are adjacent to it in the host. */
+char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run);

@@ -1,0 +1,63 @@
+/*
+ * A page of host memory with a frame number as its label. It is owned, as part of a span, or
+ * borrowed from the program's heap, stack or globals.
+ */
+#pragma once
+
+#include <wdk/page.h>
+
+#include "verify/stack.h"
+
+enum memory_kind {
+    MEMORY_NONPAGED,
+    MEMORY_PAGED,
+    MEMORY_USER,
+    MEMORY_KINDS
+};
+
+/* Owned pages that are adjacent in the host, whatever their frames. */
+struct span {
+    char *address; /* where the driver sees them */
+    struct page *pages;
+    size_t count;
+    size_t length; /* the bytes that may be touched */
+    enum memory_kind kind;
+    bool executable;
+    bool is_zero; /* as it was created */
+    bool freed;
+    size_t held_pages; /* these keep a freed span's memory and frames */
+    size_t users;      /* blocks that share it */
+    const char *what;
+    const struct stack *allocated_at;
+
+    unsigned size_class;
+    struct span *prev, *next;
+};
+
+struct page {
+    char *bus; /* where devices and peers reach it: never poisoned or protected, if it is owned */
+    uint64_t frame;
+    struct span *span;              /* NULL if it is borrowed */
+    struct hold_link *holders;      /* only while verifying */
+    const struct stack *exposed_at; /* the last MmGetPhysicalAddress of it */
+    uint32_t holds;
+    uint32_t locks;
+    int8_t cache;  /* MEMORY_CACHING_TYPE; MmNotMapped until something decides it */
+    bool nonpaged; /* borrowed, and taken for nonpaged memory until shutdown */
+};
+
+static inline bool page_is_nonpaged(const struct page *page)
+{
+    return page->span ? page->span->kind == MEMORY_NONPAGED && !page->span->freed : page->nonpaged;
+}
+
+/* Whether a device may count on the page staying where it is. */
+static inline bool page_is_resident(const struct page *page)
+{
+    return page->locks || page_is_nonpaged(page);
+}
+
+static inline size_t pages_spanned(size_t offset, size_t length)
+{
+    return (BYTE_OFFSET(offset) + length + PAGE_SIZE - 1) / PAGE_SIZE;
+}

@@ -1,0 +1,19 @@
+/* Giving owned pages their frames, and taking them back. */
+#pragma once
+
+#include "machine/frames.h"
+#include "machine/page.h"
+
+/* Pages for `length` bytes, or NULL. Their contents are undefined unless `is_zero` is set. */
+struct span *span_allocate(enum memory_kind kind, size_t length, const struct placement *placement,
+                           const char *what);
+
+/* The same, over frames that the caller has taken. On failure they are given back. */
+struct span *span_from_frames(enum memory_kind kind, const uint64_t *frames, size_t count,
+                              const char *what);
+
+/* The driver's addresses end now; the memory and frames, when the last hold on them does. */
+void span_free(struct span *span);
+
+/* For holds: the last one has left one of the span's pages. */
+void span_page_let_go(struct span *span);

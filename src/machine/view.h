@@ -1,0 +1,41 @@
+/* A second address for owned pages, with rights of its own; and what lies at any address. */
+#pragma once
+
+#include <bsd/sys/tree.h>
+
+#include "machine/hold.h"
+
+struct view {
+    char *base;
+    size_t capacity;         /* pages reserved */
+    const struct hold *hold; /* what is mapped, or NULL */
+    size_t first;            /* the reserved page where the hold's first page is */
+    ULONG protection;        /* PAGE_READWRITE and the like */
+    bool read_locked;        /* writing is a finding, though Windows lets it through */
+    bool is_user;
+    const struct stack *mapped_at;
+    RB_ENTRY(view) by_address;
+};
+
+/* Reserves addresses, with an inaccessible page on each side. `alignment` is 0 or a power of two.
+ */
+bool view_reserve(struct view *view, size_t pages, size_t alignment);
+void view_unreserve(struct view *view);
+
+/* Shows the hold's pages, which must all be owned, from the base on. The hold must outlive that. */
+bool view_map(struct view *view, const struct hold *hold, ULONG protection);
+bool view_protect(struct view *view, ULONG protection);
+
+/* Makes the first `pages` mapped pages inaccessible, after the hold has advanced past them. */
+void view_advance(struct view *view, size_t pages);
+void view_unmap(struct view *view);
+
+/* What lies at an address. For borrowed memory, `ours` is false and the rest is empty. */
+struct location {
+    bool ours;
+    bool is_user;
+    struct view *view; /* NULL for the memory's first address */
+    struct page *page; /* NULL if nothing is there now */
+};
+
+struct location locate(const void *address);

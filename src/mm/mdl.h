@@ -1,0 +1,41 @@
+/* MDLs for the floors above. An MDL is judged by its fields and frames, since drivers build their
+ * own. */
+#pragma once
+
+#include <wdm.h>
+
+#include "machine/hold.h"
+#include "verify/rules.h"
+
+static inline size_t mdl_page_count(const MDL *mdl)
+{
+    return pages_spanned(mdl->ByteOffset, mdl->ByteCount);
+}
+
+static inline const PFN_NUMBER *mdl_frames(const MDL *mdl)
+{
+    return (const PFN_NUMBER *)(mdl + 1);
+}
+
+/* Whether the driver has an address for the MDL's bytes, in MappedSystemVa. */
+static inline bool mdl_has_system_address(const MDL *mdl)
+{
+    return mdl->MdlFlags & (MDL_MAPPED_TO_SYSTEM_VA | MDL_SOURCE_IS_NONPAGED_POOL);
+}
+
+/* All of these take the memory lock. Hold it around them to make several into one step. */
+
+/* False, and a finding, if `mdl` is NULL, freed, or no MDL at all. Call it before the others. */
+bool mdl_require(const MDL *mdl);
+
+/* Whether the flags claim pinned pages, and those of this range of bytes are resident. */
+bool mdl_is_pinned(const MDL *mdl, size_t offset, size_t length);
+
+/* The same for all of the MDL, with a finding under `rule` that says why not. */
+bool mdl_require_pinned(const MDL *mdl, enum rule rule);
+
+/* Whether MmProbeAndLockPages has the MDL locked with IoReadAccess. */
+bool mdl_is_read_locked(const MDL *mdl);
+
+/* Takes `hold`, whose kind and name are set, on a pinned range. False if the host has no memory. */
+bool mdl_hold(struct hold *hold, const MDL *mdl, size_t offset, size_t length);

@@ -1,0 +1,60 @@
+#include "settings/keys.h"
+
+#include <strings.h>
+
+#define KIB (1ULL << 10)
+#define MIB (1ULL << 20)
+#define GIB (1ULL << 30)
+#define TIB (1ULL << 40)
+
+#define MACHINE(member, kind)                                                                      \
+    .name = #member, .type = (kind), .offset = offsetof(struct settings, member)
+#define DEVICE(member, kind)                                                                       \
+    .name = #member, .type = (kind), .offset = offsetof(struct device_settings, member)
+#define RANGE(low, high) .minimum = (low), .maximum = (high)
+#define CHOICES(...)     .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
+const struct key machine_keys[] = {
+    {MACHINE(format, KEY_NUMBER), RANGE(1, 1)},
+    {MACHINE(ram, KEY_SIZE), RANGE(16 * MIB, 16 * TIB)},
+    {MACHINE(nodes, KEY_NUMBER), RANGE(1, SETTINGS_MAX_NODES)},
+    {MACHINE(processors, KEY_NUMBER), RANGE(2, SETTINGS_MAX_PROCESSORS)},
+    {MACHINE(first_node_free, KEY_SIZE), RANGE(0, SETTING_UNLIMITED)},
+    {MACHINE(nolowmem, KEY_SWITCH)},
+    {MACHINE(low_reserve, KEY_SIZE), RANGE(0, 3 * GIB)},
+    {MACHINE(longest_free_run, KEY_SIZE), RANGE(4 * KIB, SETTING_UNLIMITED)},
+    {MACHINE(mapping_space, KEY_SIZE), RANGE(0, SETTING_UNLIMITED)},
+    {MACHINE(dma_version, KEY_NUMBER), RANGE(1, 3)},
+    {MACHINE(completion, KEY_CHOICE), CHOICES("inline", "late", "early")},
+    {MACHINE(seed, KEY_NUMBER), RANGE(0, UINT64_MAX - 1)},
+    {MACHINE(verify, KEY_SWITCH)},
+    {NULL},
+};
+
+const struct key device_keys[] = {
+    {DEVICE(address_bits, KEY_NUMBER), RANGE(12, 64)},
+    {DEVICE(node, KEY_NUMBER), RANGE(0, SETTINGS_MAX_NODES - 1)},
+    {DEVICE(remapping, KEY_SWITCH)},
+
+    {DEVICE(interface, KEY_NUMBER), RANGE(0, UINT32_MAX)},
+    {DEVICE(address, KEY_ADDRESSES)},
+    {DEVICE(link, KEY_CHOICE), CHOICES("local")},
+    {DEVICE(read_sink_required, KEY_SWITCH)},
+    {NULL},
+};
+
+const struct key severity_key = {
+    .name = "a rule",
+    .type = KEY_CHOICE,
+    .offset = offsetof(struct rule_setting, severity),
+    CHOICES("off", "warn", "error"),
+};
+
+const struct key *key_find(const struct key *table, const char *name)
+{
+    for (const struct key *key = table; key->name; key++) {
+        if (strcasecmp(key->name, name) == 0)
+            return key;
+    }
+    return NULL;
+}

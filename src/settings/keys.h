@@ -1,0 +1,32 @@
+/* The keys of a machine file, and reading their values. */
+#pragma once
+
+#include "settings/settings.h"
+
+enum key_type {
+    KEY_SWITCH,
+    KEY_NUMBER,
+    KEY_SIZE,
+    KEY_CHOICE,
+    KEY_ADDRESSES
+};
+
+struct key {
+    const char *name;
+    enum key_type type;
+    size_t offset;
+    uint64_t minimum;
+    uint64_t maximum;           /* SETTING_UNLIMITED admits the word `unlimited` */
+    const char *const *choices; /* in the order of their enum, ending with NULL */
+};
+
+/* Each table ends with a NULL name. */
+extern const struct key machine_keys[];
+extern const struct key device_keys[];
+extern const struct key severity_key;
+
+const struct key *key_find(const struct key *table, const char *name);
+
+/* Stores `text` in the key's member of `target`, or says what the key takes instead. */
+bool key_assign(const struct key *key, void *target, const char *text, const char *origin,
+                struct settings_error *error);

@@ -1,0 +1,20 @@
+/* Applying one `key = value` of a section to the settings. */
+#pragma once
+
+#include "settings/settings.h"
+
+struct assignment {
+    struct settings *settings;
+    const char *origin; /* "board.ini:12", for messages */
+    struct settings_error *error;
+};
+
+/* Each of these returns false with the error set. A device name of "*" means every device. */
+bool declare_device(const struct assignment *to, const char *name);
+bool assign_machine_key(const struct assignment *to, const char *key, const char *value);
+bool assign_device_key(const struct assignment *to, const char *device, const char *key,
+                       const char *value);
+bool assign_rule(const struct assignment *to, const char *rule, const char *value);
+
+/* Cuts white space from both ends, in place. */
+char *trim(char *text);

@@ -1,0 +1,105 @@
+/* A machine's settings, and reading them from a list of layers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SETTING_UNLIMITED UINT64_MAX
+
+enum {
+    SETTINGS_MAX_DEVICES = 32,
+    SETTINGS_MAX_NODES = 16,
+    SETTINGS_MAX_PROCESSORS = 64,
+    SETTINGS_MAX_ADDRESSES = 8,
+    SETTINGS_MAX_RULES = 256,
+    SETTINGS_NAME_SIZE = 64,
+    SETTINGS_ERROR_SIZE = 1024,
+};
+
+enum completion_mode {
+    COMPLETION_INLINE,
+    COMPLETION_LATE,
+    COMPLETION_EARLY
+};
+enum link_type {
+    LINK_LOCAL
+};
+enum severity {
+    SEVERITY_OFF,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR
+};
+
+struct ip_address {
+    uint8_t size; /* 4 or 16 */
+    uint8_t bytes[16];
+};
+
+struct ip_addresses {
+    size_t count;
+    struct ip_address items[SETTINGS_MAX_ADDRESSES];
+};
+
+/* Numbers, sizes and choices are all uint64_t, so that one table of keys can fill them in. */
+struct device_settings {
+    char name[SETTINGS_NAME_SIZE];
+    uint64_t address_bits;
+    uint64_t node;
+    bool remapping;
+
+    uint64_t interface; /* NDK interface index; 0: the device has no NDK adapter */
+    struct ip_addresses address;
+    uint64_t link; /* enum link_type */
+    bool read_sink_required;
+};
+
+/* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */
+struct rule_setting {
+    char name[SETTINGS_NAME_SIZE];
+    uint64_t severity; /* enum severity */
+    char *origin;
+};
+
+struct settings {
+    uint64_t format;
+    uint64_t ram;
+    uint64_t nodes;
+    uint64_t processors;
+    uint64_t first_node_free;
+    bool nolowmem;
+    uint64_t low_reserve;
+    uint64_t longest_free_run;
+    uint64_t mapping_space;
+    uint64_t dma_version;
+    uint64_t completion; /* enum completion_mode */
+    uint64_t seed;
+    bool verify;
+
+    struct device_settings every_device; /* what a newly declared device starts from */
+    struct device_settings devices[SETTINGS_MAX_DEVICES];
+    size_t device_count;
+
+    struct rule_setting rules[SETTINGS_MAX_RULES];
+    size_t rule_count;
+};
+
+/* One line for the user: where the mistake is, what it is, and the nearest valid name. */
+struct settings_error {
+    char text[SETTINGS_ERROR_SIZE];
+};
+
+/* Applies the comma-separated `layers` over `default`. NULL, with `error` set, on a mistake. */
+struct settings *settings_load(const char *layers, struct settings_error *error);
+void settings_free(struct settings *settings);
+
+/* Sets `error` to "origin: message", and returns false. */
+bool settings_fail(struct settings_error *error, const char *origin, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The files in machines/. Each opens with a comment that describes it. Ends with a NULL name. */
+struct builtin_layer {
+    const char *name;
+    const char *text;
+};
+extern const struct builtin_layer builtin_layers[];

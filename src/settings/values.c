@@ -1,0 +1,150 @@
+/* Turning the text of a value into what its key holds. */
+#include "settings/keys.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char units[] = "KMGT";
+
+static bool parse_choice(const char *const *choices, const char *text, uint64_t *value)
+{
+    for (*value = 0; choices[*value]; ++*value) {
+        if (strcasecmp(choices[*value], text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool parse_switch(const char *text, bool *value)
+{
+    static const char *const pairs[] = {"off", "on", "no", "yes", "false", "true", "0", "1", NULL};
+    uint64_t index = 0;
+    bool known = parse_choice(pairs, text, &index);
+
+    *value = index % 2;
+    return known;
+}
+
+/* K, KB and KiB all mean 1024, as they do on Windows. */
+static bool parse_unit(const char *text, uint64_t *multiplier)
+{
+    const char *unit = *text ? strchr(units, toupper((unsigned char)*text)) : NULL;
+
+    *multiplier = unit ? 1ULL << (10 * (unit - units + 1)) : 1;
+    if (unit)
+        text++;
+    return !*text || strcasecmp(text, "B") == 0 || (unit && strcasecmp(text, "iB") == 0);
+}
+
+static bool parse_number(const struct key *key, const char *text, uint64_t *value)
+{
+    uint64_t multiplier = 1;
+    char *rest;
+
+    if (key->maximum == SETTING_UNLIMITED && strcasecmp(text, "unlimited") == 0) {
+        *value = SETTING_UNLIMITED;
+        return true;
+    }
+    if (!isdigit((unsigned char)*text))
+        return false;
+    errno = 0;
+    *value = strtoull(text, &rest, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    rest += strspn(rest, " \t");
+    if (errno || (key->type == KEY_SIZE ? !parse_unit(rest, &multiplier) : *rest != '\0'))
+        return false;
+    return !__builtin_mul_overflow(*value, multiplier, value) && *value >= key->minimum &&
+           *value <= key->maximum;
+}
+
+static bool parse_addresses(const char *text, struct ip_addresses *list)
+{
+    static const char separators[] = " \t,";
+
+    for (list->count = 0; *(text += strspn(text, separators)); list->count++) {
+        size_t length = strcspn(text, separators);
+        char word[INET6_ADDRSTRLEN] = "";
+
+        if (length >= sizeof word || list->count == SETTINGS_MAX_ADDRESSES)
+            return false;
+        memcpy(word, text, length);
+        text += length;
+
+        struct ip_address *address = &list->items[list->count];
+        *address = (struct ip_address){.size = strchr(word, ':') ? 16 : 4};
+        if (inet_pton(address->size == 4 ? AF_INET : AF_INET6, word, address->bytes) != 1)
+            return false;
+    }
+    return true;
+}
+
+static void print_amount(FILE *out, const struct key *key, uint64_t amount)
+{
+    size_t unit = 0;
+
+    for (; key->type == KEY_SIZE && amount && amount % 1024 == 0 && units[unit]; unit++)
+        amount /= 1024;
+    fprintf(out, "%" PRIu64, amount);
+    if (unit)
+        fputc(units[unit - 1], out);
+}
+
+static void print_valid_values(FILE *out, const struct key *key)
+{
+    switch (key->type) {
+    case KEY_SWITCH:
+        fputs("on or off", out);
+        break;
+    case KEY_CHOICE:
+        for (const char *const *choice = key->choices; *choice; choice++)
+            fprintf(out, "%s%s", choice == key->choices ? "" : choice[1] ? ", " : " or ", *choice);
+        break;
+    case KEY_ADDRESSES:
+        fprintf(out, "up to %d IPv4 or IPv6 addresses", SETTINGS_MAX_ADDRESSES);
+        break;
+    case KEY_NUMBER:
+    case KEY_SIZE:
+        fputs(key->type == KEY_SIZE ? "a whole size from " : "a whole number from ", out);
+        print_amount(out, key, key->minimum);
+        fputs(" to ", out);
+        if (key->maximum == SETTING_UNLIMITED)
+            fputs("unlimited", out);
+        else
+            print_amount(out, key, key->maximum);
+        break;
+    }
+}
+
+static bool parse_value(const struct key *key, const char *text, void *member)
+{
+    switch (key->type) {
+    case KEY_SWITCH:
+        return parse_switch(text, member);
+    case KEY_CHOICE:
+        return parse_choice(key->choices, text, member);
+    case KEY_ADDRESSES:
+        return parse_addresses(text, member);
+    default:
+        return parse_number(key, text, member);
+    }
+}
+
+bool key_assign(const struct key *key, void *target, const char *text, const char *origin,
+                struct settings_error *error)
+{
+    char valid[256] = "";
+
+    if (parse_value(key, text, (char *)target + key->offset))
+        return true;
+
+    FILE *out = fmemopen(valid, sizeof valid, "w");
+    if (out) {
+        print_valid_values(out, key);
+        fclose(out);
+    }
+    return settings_fail(error, origin, "%s takes %s, not '%.200s'", key->name, valid, text);
+}

@@ -1,0 +1,37 @@
+/* The routine that the program under test has called, for messages and for injected faults. */
+#pragma once
+
+#include "verify/scope.h"
+#include "verify/stack.h"
+
+struct call {
+    const char *routine;
+    bool nested; /* Pinion itself made the innermost call, so that one is never failed */
+};
+
+extern _Thread_local struct call current_call;
+
+static inline struct call call_enter(const char *routine, const void *return_address)
+{
+    struct call outer = current_call;
+
+    current_call.nested = is_own_code(return_address);
+    if (!current_call.nested || !outer.routine)
+        current_call.routine = routine;
+    return outer;
+}
+
+static inline void call_leave(const struct call *outer)
+{
+    current_call = *outer;
+}
+
+/* Opens a routine that works without a machine. Those that need one use KERNEL_CALL (ke/call.h). */
+#define LIBRARY_CALL_NAMED(routine)                                                                \
+    SCOPED(struct call, call_leave) = call_enter(routine, __builtin_return_address(0))
+#define LIBRARY_CALL() LIBRARY_CALL_NAMED(__func__)
+
+static inline const char *current_routine(void)
+{
+    return current_call.routine ? current_call.routine : "a call";
+}

@@ -1,0 +1,253 @@
+#include "verify/finding.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "verify/finding_text.h"
+#include "verify/hash.h"
+#include "verify/record.h"
+#include "verify/verify.h"
+
+/* The findings of one rule at one place. Only the first is shown, so a loop cannot flood the log.
+ */
+struct tally {
+    UT_hash_handle hh;
+    struct tally_key {
+        uint64_t rule;
+        const struct stack *stack;
+    } key;
+    enum severity severity;
+    size_t count;
+    char serial[32];
+};
+
+/* All guarded by record_begin and record_end. */
+static struct tally *tallies;
+static size_t errors;
+static unsigned last_serial;
+
+static enum severity severities_now[RULE_COUNT];
+
+#define FORMAT_INTO(text, format)                                                                  \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        vsnprintf(text, sizeof(text), format, arguments);                                          \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+/* `pinion run --gdb` breaks here. */
+__attribute__((noinline, used)) static void pinion_finding_reported(void)
+{
+    __asm__ volatile("");
+}
+
+static enum severity severity_of(enum rule rule)
+{
+    return machine_settings ? severities_now[rule] : rule_table[rule].severity;
+}
+
+bool rule_enabled(enum rule rule)
+{
+    return verifying() && severity_of(rule) != SEVERITY_OFF;
+}
+
+static struct tally *open_tally(struct tally_key key, enum severity severity)
+{
+    struct tally *tally = calloc(1, sizeof *tally);
+
+    if (!tally)
+        return NULL;
+    tally->key = key;
+    tally->severity = severity;
+    /* Test frameworks fork, and their children share one record. */
+    snprintf(tally->serial, sizeof tally->serial, "%d.%u", getpid(), ++last_serial);
+    HASH_ADD(hh, tallies, key, sizeof key, tally);
+    if (HASH_ADDED(tally))
+        return tally;
+    free(tally);
+    return NULL;
+}
+
+static void submit(const struct finding *finding, enum severity severity)
+{
+    struct tally_key key = {finding->rule, finding->stack};
+    struct tally *tally;
+
+    record_begin();
+    HASH_FIND(hh, tallies, &key, sizeof key, tally);
+    if (!tally || finding->is_leak) {
+        tally = tally ? tally : open_tally(key, severity);
+        finding_print(finding, severity);
+        finding_record(finding, severity, tally ? tally->serial : "0");
+    }
+    if (tally)
+        tally->count += finding->count;
+    if (severity == SEVERITY_ERROR)
+        errors += finding->count;
+    record_end();
+    pinion_finding_reported();
+}
+
+void finding_submit(const struct finding *finding)
+{
+    if (rule_enabled(finding->rule))
+        submit(finding, severity_of(finding->rule));
+}
+
+void finding_submit_fatal(const struct finding *finding)
+{
+    submit(finding, SEVERITY_ERROR);
+}
+
+void finding_stop(const struct finding *finding)
+{
+    finding_submit_fatal(finding);
+    fflush(NULL);
+    _exit(1);
+}
+
+static void start(struct finding *finding, enum rule rule)
+{
+    finding->rule = rule;
+    finding->stack = stack_here();
+    finding->is_leak = false;
+    finding->count = 1;
+    finding->note_count = 0;
+    finding->range_count = 0;
+}
+
+void finding_begin(struct finding *finding, enum rule rule, const char *format, ...)
+{
+    start(finding, rule);
+    FORMAT_INTO(finding->message, format);
+}
+
+void finding_note(struct finding *finding, const struct stack *where, const char *format, ...)
+{
+    if (finding->note_count == FINDING_MAX_NOTES)
+        return;
+
+    struct finding_note *note = &finding->notes[finding->note_count++];
+    note->stack = where;
+    FORMAT_INTO(note->message, format);
+}
+
+void finding_range(struct finding *finding, enum address_space space, uint64_t start,
+                   uint64_t length, const char *label)
+{
+    if (finding->range_count < FINDING_MAX_RANGES)
+        finding->ranges[finding->range_count++] =
+            (struct finding_range){space, start, length, label};
+}
+
+void report(enum rule rule, const char *format, ...)
+{
+    struct finding finding;
+
+    if (!rule_enabled(rule))
+        return;
+    start(&finding, rule);
+    FORMAT_INTO(finding.message, format);
+    finding_submit(&finding);
+}
+
+void report_with_note(enum rule rule, const struct stack *where, const char *note,
+                      const char *format, ...)
+{
+    struct finding finding;
+
+    start(&finding, rule);
+    FORMAT_INTO(finding.message, format);
+    if (where)
+        finding_note(&finding, where, "%s", note);
+    finding_submit(&finding);
+}
+
+static void refuse(const char *message, bool print)
+{
+    enum {
+        REPEATS_SHOWN = 2
+    };
+    static const struct stack *last;
+    static unsigned repeats;
+    const struct stack *here = stack_here();
+
+    record_begin();
+    repeats = here == last ? repeats + 1 : 0;
+    last = here;
+    if (repeats < REPEATS_SHOWN) {
+        record_line("refused", message, NULL);
+        record_frames(here);
+        if (print)
+            note_print(here, message);
+    }
+    record_end();
+}
+
+void report_refusal(const char *format, ...)
+{
+    char message[FINDING_TEXT_SIZE];
+
+    FORMAT_INTO(message, format);
+    refuse(message, false);
+}
+
+void report_limit(const char *format, ...)
+{
+    char message[FINDING_TEXT_SIZE];
+
+    FORMAT_INTO(message, format);
+    refuse(message, true);
+}
+
+/* Untaken findings stay in the record, since they still count against the run. */
+static size_t remove_tallies(const char *pattern, bool taken)
+{
+    struct tally *tally;
+    struct tally *next;
+    size_t count = 0;
+
+    record_begin();
+    HASH_ITER (hh, tallies, tally, next) {
+        if (pattern && !rule_matches((enum rule)tally->key.rule, pattern))
+            continue;
+        if (taken)
+            record_line("taken", tally->serial, NULL);
+        if (tally->severity == SEVERITY_ERROR)
+            errors -= tally->count;
+        count += tally->count;
+        HASH_DEL(tallies, tally);
+        free(tally);
+    }
+    record_end();
+    return count;
+}
+
+void findings_reset(const enum severity severities[RULE_COUNT])
+{
+    remove_tallies(NULL, false);
+    errors = 0;
+    memcpy(severities_now, severities, sizeof severities_now);
+}
+
+void findings_mute(void)
+{
+    for (enum rule rule = RULE_NONE; rule < RULE_COUNT; rule++)
+        severities_now[rule] = SEVERITY_OFF;
+}
+
+size_t findings_take(const char *pattern)
+{
+    return remove_tallies(pattern, true);
+}
+
+size_t findings_error_count(void)
+{
+    record_begin();
+    size_t count = errors;
+    record_end();
+    return count;
+}

@@ -1,0 +1,83 @@
+/*
+ * Findings: what happened, where, and where the object came from. After a report the call fails or
+ * does the safe thing, and the run goes on. Reports may be made under any of Pinion's locks.
+ */
+#pragma once
+
+#include "verify/rules.h"
+#include "verify/stack.h"
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum {
+    FINDING_TEXT_SIZE = 512,
+    FINDING_MAX_NOTES = 4,
+    FINDING_MAX_RANGES = 6
+};
+enum address_space {
+    SPACE_VIRTUAL,
+    SPACE_PHYSICAL,
+    SPACE_LOGICAL
+};
+
+struct finding {
+    enum rule rule;
+    const struct stack *stack; /* the guilty line; the caller's, unless it is set otherwise */
+    bool is_leak;
+    size_t count; /* how many objects this one report stands for */
+    char message[FINDING_TEXT_SIZE];
+
+    struct finding_note {
+        const struct stack *stack;
+        char message[FINDING_TEXT_SIZE];
+    } notes[FINDING_MAX_NOTES];
+    size_t note_count;
+
+    struct finding_range {
+        enum address_space space;
+        uint64_t start;
+        uint64_t length;
+        const char *label;
+    } ranges[FINDING_MAX_RANGES];
+    size_t range_count;
+};
+
+/* A finding with no notes. */
+void report(enum rule rule, const char *format, ...) PRINTF_LIKE(2);
+
+/* A finding with one note, such as "locked here". */
+void report_with_note(enum rule rule, const struct stack *where, const char *note,
+                      const char *format, ...) PRINTF_LIKE(4);
+
+/* Any other finding: begin it, add to it, and submit it. */
+void finding_begin(struct finding *finding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
+void finding_note(struct finding *finding, const struct stack *where, const char *format, ...)
+    PRINTF_LIKE(3);
+void finding_range(struct finding *finding, enum address_space space, uint64_t start,
+                   uint64_t length, const char *label);
+void finding_submit(const struct finding *finding);
+
+/* Submits a finding that the run cannot survive, whatever its rule is set to. */
+void finding_submit_fatal(const struct finding *finding);
+
+/* The same, and ends the process with status 1. */
+_Noreturn void finding_stop(const struct finding *finding);
+
+/* Whether a report under this rule would be heard. For checks that cost time. */
+bool rule_enabled(enum rule rule);
+
+/* The machine could not meet a legal request. It is no finding, but it explains a failed run. */
+void report_refusal(const char *format, ...) PRINTF_LIKE(1);
+
+/* A refusal that comes from a limit of Pinion's or the host's, and so is also printed. */
+void report_limit(const char *format, ...) PRINTF_LIKE(1);
+
+/* Forgets the last machine's findings, and sets the rules for the next. */
+void findings_reset(const enum severity severities[RULE_COUNT]);
+
+/* Turns every rule off, while a shutdown takes apart what the driver left. */
+void findings_mute(void);
+
+/* `pattern` is as for rule_matches, or NULL for all. */
+size_t findings_take(const char *pattern);
+size_t findings_error_count(void);

@@ -1,0 +1,33 @@
+/* uthash, set up so that the host running out of memory is an error that the caller sees. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t hash_mix(uint64_t state, uint64_t word)
+{
+    state = (state ^ word) * 0x9E3779B97F4A7C15ULL;
+    return state ^ (state >> 32);
+}
+
+/* Every key here is a whole number of words, which this hashes much faster than uthash does. */
+static inline unsigned hash_words(const void *key, size_t size)
+{
+    uint64_t state = 0;
+
+    for (size_t at = 0; at + sizeof state <= size; at += sizeof state) {
+        uint64_t word;
+
+        memcpy(&word, (const char *)key + at, sizeof word);
+        state = hash_mix(state, word);
+    }
+    return (unsigned)state;
+}
+
+#define HASH_FUNCTION(key, size, result) ((result) = hash_words((key), (size)))
+#define HASH_NONFATAL_OOM                1
+#include <uthash.h>
+
+/* After HASH_ADD: whether the item went in. */
+#define HASH_ADDED(item) ((item)->hh.tbl != NULL)

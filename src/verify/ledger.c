@@ -1,0 +1,194 @@
+/* The ledger's storage. What it says about its rows is in ledger_report.c. */
+#include "verify/ledger.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "verify/call.h"
+
+enum {
+    CLOSED_ROWS_KEPT = 8192
+};
+
+static pthread_mutex_t ledger_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct ledger_row *by_key; /* the live rows, and the latest closed one of each other key */
+static struct ledger_row *live_rows;
+static struct ledger_row *closed_rows;
+static size_t closed_count;
+
+void *ledger_new(const struct ledger_kind *kind, size_t size)
+{
+    struct ledger_row *row = calloc(1, size);
+
+    if (row)
+        row->key.kind = kind;
+    return row;
+}
+
+static struct ledger_row *look_up(const struct ledger_kind *kind, const void *address)
+{
+    struct ledger_key key = {kind, address};
+    struct ledger_row *row;
+
+    HASH_FIND(hh, by_key, &key, sizeof key, row);
+    return row;
+}
+
+static void unindex(struct ledger_row *row)
+{
+    if (!HASH_ADDED(row))
+        return;
+    HASH_DEL(by_key, row);
+    row->hh.tbl = NULL;
+}
+
+bool ledger_open(struct ledger_row *row, const void *address, size_t length)
+{
+    row->key.address = address;
+    row->length = length;
+    row->routine = current_routine();
+    row->opened_at = stack_here();
+
+    LOCKED(&ledger_lock);
+    /* A live row under this key was lost by its driver. It stays on the list, and ends as a leak.
+     */
+    struct ledger_row *earlier = look_up(row->key.kind, address);
+    if (earlier)
+        unindex(earlier);
+    HASH_ADD(hh, by_key, key, sizeof row->key, row);
+    if (!HASH_ADDED(row))
+        return false;
+    row->live = true;
+    DL_APPEND(live_rows, row);
+    return true;
+}
+
+static struct ledger_row *take_oldest_closed(size_t keep)
+{
+    LOCKED(&ledger_lock);
+    struct ledger_row *row = closed_rows;
+
+    if (closed_count <= keep)
+        return NULL;
+    DL_DELETE(closed_rows, row);
+    closed_count--;
+    unindex(row);
+    return row;
+}
+
+/* The hooks run outside the ledger's lock, since they take those of higher floors. */
+static void forget_closed(size_t keep)
+{
+    for (struct ledger_row *row; (row = take_oldest_closed(keep));) {
+        if (row->key.kind->forget)
+            row->key.kind->forget(row);
+        free(row);
+    }
+}
+
+static void move_to_closed(struct ledger_row *row, const struct stack *where)
+{
+    LOCKED(&ledger_lock);
+    if (!row->live)
+        return;
+    row->live = false;
+    row->closed_at = where;
+    DL_DELETE(live_rows, row);
+    DL_APPEND(closed_rows, row);
+    closed_count++;
+}
+
+void ledger_close(struct ledger_row *row)
+{
+    move_to_closed(row, stack_here());
+    forget_closed(CLOSED_ROWS_KEPT);
+}
+
+void *ledger_find(const struct ledger_kind *kind, const void *address)
+{
+    LOCKED(&ledger_lock);
+    struct ledger_row *row = look_up(kind, address);
+
+    return row && row->live ? row : NULL;
+}
+
+void *ledger_find_closed(const struct ledger_kind *kind, const void *address)
+{
+    LOCKED(&ledger_lock);
+    struct ledger_row *row = look_up(kind, address);
+
+    return row && !row->live ? row : NULL;
+}
+
+/* 0 inside the row's memory, and otherwise one more than the bytes between. */
+static size_t distance_to(const struct ledger_row *row, uintptr_t address)
+{
+    uintptr_t start = (uintptr_t)row->key.address;
+
+    if (address < start)
+        return start - address;
+    return address - start < row->length ? 0 : address - start - row->length + 1;
+}
+
+const struct ledger_row *ledger_memory_near(const void *address, size_t slack)
+{
+    const struct ledger_row *nearest = NULL;
+    const struct ledger_row *row;
+
+    LOCKED(&ledger_lock);
+    /* Among equals the last one wins: a live row over a closed one, and a newer over an older. */
+    const struct ledger_row *const lists[] = {closed_rows, live_rows};
+    for (size_t i = 0; i < 2; i++) {
+        DL_FOREACH (lists[i], row) {
+            size_t distance = distance_to(row, (uintptr_t)address);
+
+            if (row->key.kind->is_memory && distance <= slack) {
+                nearest = row;
+                slack = distance;
+            }
+        }
+    }
+    return nearest;
+}
+
+const struct ledger_row *ledger_any_at(const void *address)
+{
+    const struct ledger_row *found = NULL;
+    const struct ledger_row *row;
+
+    LOCKED(&ledger_lock);
+    DL_FOREACH (live_rows, row) {
+        if (row->key.address == address)
+            return row;
+    }
+    DL_FOREACH (closed_rows, row) {
+        if (row->key.address == address)
+            found = row;
+    }
+    return found;
+}
+
+void ledger_each(void (*visit)(struct ledger_row *row, void *context), void *context)
+{
+    struct ledger_row *row;
+
+    LOCKED(&ledger_lock);
+    DL_FOREACH (live_rows, row)
+        visit(row, context);
+}
+
+static struct ledger_row *newest_live(void)
+{
+    LOCKED(&ledger_lock);
+    return live_rows ? live_rows->prev : NULL;
+}
+
+void ledger_clear(void)
+{
+    for (struct ledger_row *row; (row = newest_live());) {
+        move_to_closed(row, NULL);
+        if (row->key.kind->discard)
+            row->key.kind->discard(row);
+    }
+    forget_closed(0);
+}

@@ -1,0 +1,95 @@
+/*
+ * The ledger of live objects, which gives leak, double-free and mismatch reports to all of them.
+ *
+ * An object starts with a `struct ledger_row`, and is known by its kind and the address that the
+ * driver holds. The ledger owns its memory, and keeps it for a while after it is closed, so that a
+ * stale handle still finds a report instead of a crash.
+ */
+#pragma once
+
+#include "verify/finding.h"
+#include "verify/hash.h"
+
+struct ledger_row;
+
+struct ledger_kind {
+    const char *name;    /* "common buffer" */
+    const char *release; /* "FreeCommonBuffer"; NULL for what is no leak at shutdown */
+    const char *opened;  /* "allocated", unless it is set */
+    const char *closed;  /* "freed", unless it is set */
+    bool is_memory;      /* the key is the first of `length` bytes that the driver may touch */
+
+    /* Each of these has a general rule as its default. */
+    enum rule null_rule;
+    enum rule unknown_rule;
+    enum rule stale_rule;
+    enum rule leak_rule;
+
+    /* Optional. Words for a report, in place of the name and length. */
+    void (*describe)(const struct ledger_row *row, char *text, size_t size);
+    /* Optional. Releases what a live object holds, at shutdown, newest first, with no findings. */
+    void (*discard)(struct ledger_row *row);
+    /* Optional. Releases what an object kept after its close, just before its memory is freed. */
+    void (*forget)(struct ledger_row *row);
+};
+
+struct ledger_row {
+    struct ledger_key {
+        const struct ledger_kind *kind;
+        const void *address;
+    } key;
+    size_t length; /* bytes, for reports; 0 if that means nothing */
+    bool live;
+    bool leak_reported;
+    const char *routine; /* the one that opened it */
+    const struct stack *opened_at;
+    const struct stack *closed_at;
+    struct ledger_row *prev, *next;
+    UT_hash_handle hh;
+};
+
+/* A zeroed object of `size` bytes, or NULL. Until it is opened, free() gets rid of it. */
+void *ledger_new(const struct ledger_kind *kind, size_t size);
+
+/* Enters the object under `address`. False if the host is out of memory. */
+bool ledger_open(struct ledger_row *row, const void *address, size_t length);
+
+/* Ends the object. It stays readable until thousands of others have ended after it. */
+void ledger_close(struct ledger_row *row);
+
+/* The live object, or NULL. */
+void *ledger_find(const struct ledger_kind *kind, const void *address);
+
+/* The object that most recently ended at this address, if none is live there, or NULL. */
+void *ledger_find_closed(const struct ledger_kind *kind, const void *address);
+
+/* The live object; or NULL, and a finding that says what `address` is instead. */
+void *ledger_require(const struct ledger_kind *kind, const void *address);
+
+/* Slow. The memory that holds `address`, or ends or starts within `slack` bytes of it, or NULL. */
+const struct ledger_row *ledger_memory_near(const void *address, size_t slack);
+
+/* Slow. Any object with this address, a live one if there is one, or NULL. */
+const struct ledger_row *ledger_any_at(const void *address);
+
+/* "common buffer of 4096 bytes". Returns `text`. */
+const char *ledger_describe(const struct ledger_row *row, char *text, size_t size);
+
+/* Adds "allocated here", and "freed here" if the object has ended. */
+void ledger_add_notes(struct finding *finding, const struct ledger_row *row);
+
+/* Adds the same, and how `address` lies to the nearest memory. False if there is none. */
+bool ledger_explain_address(struct finding *finding, const void *address);
+
+/* A finding with those notes. */
+void report_about(enum rule rule, const struct ledger_row *row, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* Calls `visit` for each live object, oldest first. It must neither open nor close one. */
+void ledger_each(void (*visit)(struct ledger_row *row, void *context), void *context);
+
+/* Reports each live object that has a `release`, unless it has been reported before. */
+void ledger_report_leaks(void);
+
+/* Discards and frees every object. */
+void ledger_clear(void);

@@ -1,0 +1,75 @@
+#include "verify/record.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "verify/symbols.h"
+
+static pthread_mutex_t record_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_once_t opened = PTHREAD_ONCE_INIT;
+static FILE *record;
+
+static void open_record(void)
+{
+    const char *path = getenv(RECORD_VARIABLE);
+
+    record = path ? fopen(path, "ae") : NULL;
+}
+
+bool recording(void)
+{
+    pthread_once(&opened, open_record);
+    return record;
+}
+
+void record_begin(void)
+{
+    pthread_mutex_lock(&record_lock);
+}
+
+void record_end(void)
+{
+    pthread_mutex_unlock(&record_lock);
+}
+
+static void write_field(const char *field)
+{
+    fputc('\t', record);
+    for (; *field; field++) {
+        if (*field == '\\' || *field == '\t' || *field == '\n')
+            fputc('\\', record);
+        fputc(*field == '\t' ? 't' : *field == '\n' ? 'n' : *field, record);
+    }
+}
+
+void record_line(const char *keyword, ...)
+{
+    va_list fields;
+
+    if (!recording())
+        return;
+    record_begin();
+    fputs(keyword, record);
+    va_start(fields, keyword);
+    for (const char *field; (field = va_arg(fields, const char *));)
+        write_field(field);
+    va_end(fields);
+    fputc('\n', record);
+    fflush(record);
+    record_end();
+}
+
+void record_frames(const struct stack *stack)
+{
+    struct source_place places[STACK_DEPTH];
+    size_t count = recording() ? symbols_resolve(stack, places) : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        char line[16];
+
+        snprintf(line, sizeof line, "%d", places[i].line);
+        record_line("frame", places[i].file, line, places[i].function, NULL);
+    }
+}

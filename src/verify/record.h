@@ -1,0 +1,39 @@
+/*
+ * The record of a run, which tells `pinion check` and `pinion run` what happened inside a program.
+ *
+ * The library appends to the file that $PINION_RECORD names. A line is a keyword and its fields,
+ * separated by tabs; in a field, a backslash, tab and newline are written \\, \t and \n. Each line
+ * is written at once, so the record is whole up to a crash.
+ *
+ *   boot      layers                    a machine started
+ *   shutdown                            leaks follow, if there are any
+ *   place     fault-id routine          a way to fail a call; listed once, when first reached
+ *   injected  fault-id routine          $PINION_FAULT took effect; frames follow
+ *   refused   message                   the machine could not meet a request; frames follow
+ *   finding   serial severity rule code is-leak message
+ *                                       severity is "error" or "warning", is-leak 0 or 1; frames,
+ *                                       notes and ranges follow. Repeats at one place are left out.
+ *   note      message                   belongs to the last finding; frames follow
+ *   range     space start length label  belongs to the last finding; space is "virtual", "physical"
+ *                                       or "logical", and the numbers are hexadecimal
+ *   frame     file line function        innermost first
+ *   taken     serial                    the test expected that finding
+ *   declined                            the driver failed to start, and cleaned up
+ */
+#pragma once
+
+#include "verify/stack.h"
+
+#define RECORD_VARIABLE  "PINION_RECORD"
+#define FAULT_VARIABLE   "PINION_FAULT"
+#define MACHINE_VARIABLE "PINION_MACHINE"
+
+bool recording(void);
+
+/* Keeps other threads' lines out of a group, and Pinion's messages on standard error apart. */
+void record_begin(void);
+void record_end(void);
+
+/* The fields end with NULL. */
+void record_line(const char *keyword, ...) __attribute__((sentinel));
+void record_frames(const struct stack *stack);

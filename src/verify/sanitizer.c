@@ -1,0 +1,84 @@
+#include "verify/sanitizer.h"
+
+#include <sanitizer/asan_interface.h>
+#include <string.h>
+
+#include "verify/ledger.h"
+#include "verify/verify.h"
+
+/* One build of the library serves programs with the sanitizer and without. */
+#pragma weak __asan_poison_memory_region
+#pragma weak __asan_unpoison_memory_region
+#pragma weak __asan_region_is_poisoned
+#pragma weak __asan_get_current_fake_stack
+#pragma weak __asan_addr_is_in_fake_stack
+#pragma weak __asan_set_error_report_callback
+#pragma weak __asan_get_report_pc
+#pragma weak __asan_get_report_address
+#pragma weak __asan_get_report_access_type
+#pragma weak __asan_get_report_access_size
+#pragma weak __asan_get_report_description
+
+void poison(const void *start, size_t length)
+{
+    if (__asan_poison_memory_region && verifying())
+        __asan_poison_memory_region(start, length);
+}
+
+void unpoison(const void *start, size_t length)
+{
+    if (__asan_unpoison_memory_region && verifying())
+        __asan_unpoison_memory_region(start, length);
+}
+
+const void *first_poisoned(const void *start, size_t length)
+{
+    return __asan_region_is_poisoned ? __asan_region_is_poisoned((void *)start, length) : NULL;
+}
+
+const void *real_stack_address(const void *address)
+{
+    void *fake_stack = __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
+    const void *real =
+        fake_stack ? __asan_addr_is_in_fake_stack(fake_stack, (void *)address, NULL, NULL) : NULL;
+
+    return real ? real : address;
+}
+
+/* To the sanitizer, all of Pinion's memory is just "poisoned". The ledger knows why. */
+static const char *cause_of(const void *address)
+{
+    const char *description = __asan_get_report_description();
+    const struct ledger_row *row = ledger_memory_near(address, 4096);
+
+    if (!row || strcmp(description, "use-after-poison") != 0)
+        return description;
+    if ((size_t)((const char *)address - (const char *)row->key.address) >= row->length)
+        return "outside the buffer";
+    return row->live ? "the device owns the buffer" : "use after free";
+}
+
+static void add_finding_to_report(const char *report_text)
+{
+    const void *address = __asan_get_report_address();
+    size_t size = __asan_get_report_access_size();
+    struct finding finding;
+
+    (void)report_text;
+    /* Other reports, such as those of a signal or a leak, have no access to explain. */
+    if (size == 0)
+        return;
+    finding_begin(&finding, RULE_BAD_ACCESS, "%s of %zu byte%s at %p: %s",
+                  __asan_get_report_access_type() ? "write" : "read", size, size == 1 ? "" : "s",
+                  address, cause_of(address));
+    finding.stack = stack_of_fault(__asan_get_report_pc());
+    finding_range(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
+    ledger_explain_address(&finding, address);
+    finding_submit_fatal(&finding);
+}
+
+__attribute__((constructor)) static void hear_sanitizer_reports(void)
+{
+    if (__asan_set_error_report_callback)
+        __asan_set_error_report_callback(add_finding_to_report);
+}

@@ -1,0 +1,15 @@
+/* Working with AddressSanitizer, if the program has it. Without it these do nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Makes the program's own accesses to these bytes a report, or stops that. */
+void poison(const void *start, size_t length);
+void unpoison(const void *start, size_t length);
+
+/* The first poisoned byte of the range, or NULL. */
+const void *first_poisoned(const void *start, size_t length);
+
+/* Where a local variable would be on the real stack, had the sanitizer not moved it. */
+const void *real_stack_address(const void *address);

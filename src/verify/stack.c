@@ -1,0 +1,144 @@
+#include "verify/stack.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "verify/hash.h"
+#include "verify/scope.h"
+#include "verify/verify.h"
+
+struct stack {
+    UT_hash_handle hh;
+    atomic_uint visits;
+    size_t depth;
+    const void *frames[];
+};
+
+struct frame_record {
+    const struct frame_record *caller;
+    const void *return_address;
+};
+
+static pthread_mutex_t stacks_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct stack *stacks;
+static _Thread_local uintptr_t stack_bottom, stack_top;
+
+static void find_stack_bounds(void)
+{
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+
+    if (stack_top || pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    stack_bottom = (uintptr_t)bottom;
+    stack_top = stack_bottom + size;
+}
+
+bool is_on_own_stack(const void *address)
+{
+    find_stack_bounds();
+    return (uintptr_t)address >= stack_bottom && (uintptr_t)address < stack_top;
+}
+
+static const struct stack *intern(const void *const *frames, size_t depth)
+{
+    size_t size = depth * sizeof *frames;
+    struct stack *stack;
+
+    if (!depth)
+        return NULL;
+
+    LOCKED(&stacks_lock);
+    HASH_FIND(hh, stacks, frames, size, stack);
+    if (stack)
+        return stack;
+    stack = calloc(1, sizeof *stack + size);
+    if (!stack)
+        return NULL;
+    stack->depth = depth;
+    memcpy(stack->frames, frames, size);
+    HASH_ADD_KEYPTR(hh, stacks, stack->frames, size, stack);
+    if (HASH_ADDED(stack))
+        return stack;
+    free(stack);
+    return NULL;
+}
+
+/* Code built without frame pointers leaves anything in that register, so trust no link. */
+static bool leads_outward(const struct frame_record *frame)
+{
+    uintptr_t caller = (uintptr_t)frame->caller;
+
+    return caller > (uintptr_t)frame && caller % 16 == 0 && caller <= stack_top - sizeof *frame;
+}
+
+__attribute__((no_sanitize("address", "thread"))) const struct stack *stack_here(void)
+{
+    const struct frame_record *frame = __builtin_frame_address(0);
+    const void *frames[STACK_DEPTH];
+    size_t depth = 0;
+
+    if (!verifying() || !is_on_own_stack(frame))
+        return NULL;
+    for (; depth < STACK_DEPTH; frame = frame->caller) {
+        if (!is_own_code(frame->return_address))
+            frames[depth++] = frame->return_address;
+        if (!leads_outward(frame))
+            break;
+    }
+    return intern(frames, depth);
+}
+
+const struct stack *stack_of_fault(const void *pc)
+{
+    void *unwound[2 * STACK_DEPTH];
+    const void *frames[STACK_DEPTH];
+    int count = backtrace(unwound, 2 * STACK_DEPTH);
+    int first = 0;
+    size_t depth = 0;
+
+    while (first < count && unwound[first] != pc)
+        first++;
+    /* Every other frame is a return address, which points past its instruction. */
+    if (!is_own_code(pc))
+        frames[depth++] = (const char *)pc + 1;
+    for (int i = first + 1; i < count && depth < STACK_DEPTH; i++) {
+        if (!is_own_code(unwound[i]))
+            frames[depth++] = unwound[i];
+    }
+    return intern(frames, depth);
+}
+
+size_t stack_depth(const struct stack *stack)
+{
+    return stack ? stack->depth : 0;
+}
+
+const void *stack_frame(const struct stack *stack, size_t index)
+{
+    return stack->frames[index];
+}
+
+uint64_t stack_fingerprint(const struct stack *stack)
+{
+    uint64_t fingerprint = 1;
+    struct dl_find_object module;
+
+    for (size_t i = 0; i < stack_depth(stack); i++) {
+        if (_dl_find_object((void *)stack->frames[i], &module) != 0)
+            break;
+        fingerprint =
+            hash_mix(fingerprint, (uintptr_t)stack->frames[i] - (uintptr_t)module.dlfo_map_start);
+    }
+    return fingerprint;
+}
+
+unsigned stack_visit(const struct stack *stack)
+{
+    return stack ? atomic_fetch_add(&((struct stack *)stack)->visits, 1) : 0;
+}

@@ -1,0 +1,40 @@
+/* Call stacks of the program under test. Pinion's own frames are left out of them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    STACK_DEPTH = 24
+};
+
+/* Equal stacks are one object, which lives as long as the process. NULL is the empty stack. */
+struct stack;
+
+/* The calling thread's stack, by frame pointers. NULL with verify=off. */
+const struct stack *stack_here(void);
+
+/* Slow, but right inside a signal handler or a sanitizer's report. `pc` is the faulting address. */
+const struct stack *stack_of_fault(const void *pc);
+
+/* Return addresses, innermost first. */
+size_t stack_depth(const struct stack *stack);
+const void *stack_frame(const struct stack *stack, size_t index);
+
+/* The same in every run of one program, wherever it is loaded. */
+uint64_t stack_fingerprint(const struct stack *stack);
+
+/* Counts a visit, and returns how many came before it. */
+unsigned stack_visit(const struct stack *stack);
+
+bool is_on_own_stack(const void *address);
+
+/* The build gathers all of Pinion's code between these two. */
+extern const char own_text_start[] __attribute__((visibility("hidden")));
+extern const char own_text_end[] __attribute__((visibility("hidden")));
+
+static inline bool is_own_code(const void *pc)
+{
+    return (uintptr_t)pc >= (uintptr_t)own_text_start && (uintptr_t)pc < (uintptr_t)own_text_end;
+}

@@ -1,0 +1,26 @@
+#include "verify/verify.h"
+
+#include "verify/call.h"
+#include "verify/fault.h"
+#include "verify/finding.h"
+
+const struct settings *machine_settings;
+_Thread_local struct call current_call;
+
+bool verify_start(const struct settings *settings, struct settings_error *error)
+{
+    enum severity severities[RULE_COUNT];
+
+    if (!rules_configure(settings, severities, error))
+        return false;
+    findings_reset(severities);
+    faults_start();
+    machine_settings = settings;
+    return true;
+}
+
+void verify_stop(void)
+{
+    faults_stop();
+    machine_settings = NULL;
+}

@@ -1,0 +1,40 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+# Without optimisation, as `pinion check` builds: locals then keep their values in a handler.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC pinion PkgConfig::CMOCKA Threads::Threads)
+
+# Each FLOOR/NAME_test.c is a program, and the test FLOOR/NAME.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "_test\\.c$" "" name ${source})
+  string(REPLACE "/" "_" program ${name}_test)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
+endforeach()
+
+# Each FLOOR/NAME_test.py drives the command, which it finds in $PINION.
+file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+foreach(script ${script_tests})
+  string(REGEX REPLACE "_test\\.py$" "" name ${script})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS command ENVIRONMENT
+    "PINION=${PROJECT_BINARY_DIR}/bin/pinion;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+endforeach()
+
+set(abi_areas
+    base
+    mm
+)
+foreach(area ${abi_areas})
+  add_test(NAME abi/${area} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/abi/check
+                                    ${PROJECT_SOURCE_DIR}/include --area ${area})
+  set_tests_properties(abi/${area} PROPERTIES LABELS headers ENVIRONMENT CC=${CMAKE_C_COMPILER})
+endforeach()
