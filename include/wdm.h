@@ -4,8 +4,10 @@
 #include <bugcodes.h>
 #include <excpt.h>
 #include <ntstatus.h>
+#include <wdk/bus.h>
 #include <wdk/bytes.h>
 #include <wdk/device.h>
+#include <wdk/dma.h>
 #include <wdk/dpc.h>
 #include <wdk/mdl.h>
 #include <wdk/physical.h>

@@ -32,6 +32,7 @@ endforeach()
 set(abi_areas
     base
     mm
+    dma
 )
 foreach(area ${abi_areas})
   add_test(NAME abi/${area} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/abi/check
