@@ -1,0 +1,24 @@
+/* `pinion check` */
+#include "cli/build.h"
+#include "cli/commands.h"
+#include "cli/machines.h"
+#include "cli/sweep.h"
+#include "cli/text_report.h"
+#include "cli/workspace.h"
+
+int command_check(int argc, char **argv)
+{
+    struct options options;
+    struct results results = {.options = &options};
+
+    options_parse(&options, COMMAND_CHECK, argc, argv);
+
+    struct words machines = machines_to_check(&options);
+    workspace_open();
+    sweep(&results, build_program(&options), &machines);
+    workspace_close();
+
+    results_conclude(&results);
+    text_report_write(stdout, &results);
+    return results.error_count ? EXIT_FAULTS : EXIT_CLEAN;
+}

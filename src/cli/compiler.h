@@ -1,0 +1,21 @@
+/* The compiler, and the flags that make it take driver source. */
+#pragma once
+
+#include "cli/base.h"
+
+#define COMPILER_VARIABLE "PINION_CC"
+
+/* The path of $PINION_CC, or else of clang, or else of gcc. Exits if there is none. */
+const char *compiler_path(void);
+
+/* The WDK's dialect and headers. These go first, so that the user's own flags win. */
+void add_dialect_flags(struct words *command);
+
+/* What Windows code may do although C forbids it. These go after any -fsanitize. */
+void add_sanitizer_exceptions(struct words *command);
+
+/* Has the linker look in `folder`, and the program too when it starts. */
+void add_library_folder(struct words *command, const char *folder);
+
+/* Links libpinion. These go after the objects. */
+void add_link_flags(struct words *command);

@@ -1,0 +1,6 @@
+/* Where the headers and the library are: beside the command, in the build tree or installed. */
+#pragma once
+
+/* Absolute paths, with no link in them. Each exits if its folder is missing. */
+const char *header_folder(void);
+const char *library_folder(void);

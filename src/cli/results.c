@@ -1,0 +1,172 @@
+#include "cli/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/installation.h"
+
+/* An inline routine of the WDK is never the guilty line: its caller is. */
+static bool is_own_header(const char *file)
+{
+    const char *folder = header_folder();
+    char *path = realpath(file, NULL);
+    bool is_own = path && starts_with(path, folder) && path[strlen(folder)] == '/';
+
+    free(path);
+    return is_own;
+}
+
+void stack_add(struct frame **stack, const char *file, int line, const char *function)
+{
+    if (is_own_header(file))
+        return;
+
+    struct frame *frame = allocate(sizeof *frame);
+    *frame = (struct frame){text_copy(file), text_copy(function), line};
+    DL_APPEND(*stack, frame);
+}
+
+bool same_line(const struct frame *one, const struct frame *other)
+{
+    if (!one || !other)
+        return one == other;
+    return one->line == other->line && same_text(one->file, other->file) &&
+           (one->line || same_text(one->function, other->function));
+}
+
+struct note *note_add(struct note **notes, const char *message, struct frame *stack)
+{
+    struct note *note = allocate(sizeof *note);
+
+    *note = (struct note){text_copy(message), stack};
+    DL_APPEND(*notes, note);
+    return note;
+}
+
+struct problem *problem_new(enum run_rule rule, const char *message)
+{
+    struct problem *problem = allocate(sizeof *problem);
+
+    *problem = (struct problem){.rule = run_rules[rule].name,
+                                .code = "",
+                                .message = message,
+                                .is_error = run_rules[rule].severity == SEVERITY_ERROR};
+    return problem;
+}
+
+bool problem_is(const struct problem *problem, enum run_rule rule)
+{
+    return same_text(problem->rule, run_rules[rule].name);
+}
+
+bool run_has_error(const struct run *run)
+{
+    const struct problem *problem = run->problems;
+
+    while (problem && !problem->is_error)
+        problem = problem->next;
+    return problem;
+}
+
+/* Every leak through a driver's own allocation helper starts at one line: the caller differs. */
+static const struct frame *helper_caller(const struct problem *leak)
+{
+    const struct frame *caller = leak->stack ? leak->stack->next : NULL;
+
+    return caller && same_text(caller->file, leak->stack->file) ? caller : NULL;
+}
+
+static const struct frame *first_note_stack(const struct problem *problem)
+{
+    return problem->notes ? problem->notes->stack : NULL;
+}
+
+/* A finding's message is no part of its identity, since it holds addresses. */
+static bool is_repeat(const struct defect *defect, const struct problem *problem,
+                      const struct run *run)
+{
+    const struct problem *known = defect->problem;
+
+    if (!same_text(known->rule, problem->rule) || known->is_error != problem->is_error ||
+        known->place_varies != problem->place_varies)
+        return false;
+    if (problem->place_varies) {
+        const struct run *first = defect->sightings->run;
+
+        return !first->injected || same_line(first->injected_at, run->injected_at);
+    }
+    if (!same_line(known->stack, problem->stack))
+        return false;
+    if (problem->is_leak)
+        return same_line(helper_caller(known), helper_caller(problem));
+    if (!problem->stack && !problem->serial)
+        return same_text(known->message, problem->message) &&
+               same_line(first_note_stack(known), first_note_stack(problem));
+    return true;
+}
+
+/* What a machine shows with no call failed, each run of its sweep would only show again. */
+static bool adds_nothing(const struct defect *defect, const struct run *run)
+{
+    const struct sighting *seen;
+
+    DL_FOREACH (defect->sightings, seen) {
+        if (seen->run == run || (seen->run->machine == run->machine && !seen->run->fault))
+            return true;
+    }
+    return false;
+}
+
+static struct defect *add_defect(struct results *results, const struct problem *problem)
+{
+    struct defect *defect = allocate(sizeof *defect);
+
+    defect->problem = problem;
+    DL_APPEND(results->defects, defect);
+    if (problem->is_error)
+        results->error_count++;
+    else if (!problem_is(problem, RUN_DECLINED))
+        results->warning_count++;
+    return defect;
+}
+
+static void merge_run(struct results *results, const struct run *run)
+{
+    const struct problem *problem;
+
+    DL_FOREACH (run->problems, problem) {
+        struct defect *defect = results->defects;
+
+        while (defect && !is_repeat(defect, problem, run))
+            defect = defect->next;
+        if (!defect)
+            defect = add_defect(results, problem);
+        if (adds_nothing(defect, run))
+            continue;
+
+        struct sighting *sighting = allocate(sizeof *sighting);
+        sighting->run = run;
+        DL_APPEND(defect->sightings, sighting);
+    }
+}
+
+void results_conclude(struct results *results)
+{
+    struct machine_result *end = results->machines + results->machine_count;
+
+    /* Plain runs first, since they make the simplest replay. */
+    for (struct machine_result *machine = results->machines; machine < end; machine++) {
+        merge_run(results, machine->runs);
+        machine->verdict = machine->runs->verdict;
+    }
+    for (struct machine_result *machine = results->machines; machine < end; machine++) {
+        for (const struct run *run = machine->runs->next; run; run = run->next) {
+            merge_run(results, run);
+            machine->places_tried++;
+            machine->places_failed += run->injected;
+            if (run->verdict == VERDICT_FAULT)
+                machine->verdict = VERDICT_FAULT;
+        }
+        results->run_count += 1 + machine->places_tried;
+    }
+}

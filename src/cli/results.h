@@ -1,0 +1,130 @@
+/* What a check found: the model that every report is written from. It lasts until exit. */
+#pragma once
+
+#include <stdint.h>
+#include <utlist.h>
+
+#include "cli/options.h"
+#include "cli/run_rules.h"
+
+/* A stack is a list of frames, innermost first. Any stack may be empty. */
+struct frame {
+    const char *file;
+    const char *function;
+    int line; /* 0 without debug information: `file` then names the program */
+    struct frame *prev, *next;
+};
+
+struct note {
+    const char *message;
+    struct frame *stack;
+    struct note *prev, *next;
+};
+
+struct range {
+    const char *space; /* "virtual", "physical" or "logical" */
+    uint64_t start;
+    uint64_t length;
+    const char *label;
+    struct range *prev, *next;
+};
+
+/* One thing that went wrong in one run: a finding of the library's, or what the command saw. */
+struct problem {
+    const char *rule;
+    const char *code; /* Windows' bug check code, or "" */
+    const char *message;
+    bool is_error; /* or else a warning */
+    struct frame *stack;
+    struct note *notes;
+    struct range *ranges;
+    const char *output; /* the end of the program's output, if that helps to explain it */
+
+    const char *serial; /* the library's name for a finding */
+    bool is_leak;
+    bool at_shutdown;  /* a leak can also be found earlier, when a driver unloads */
+    bool place_varies; /* the stack is a sample, as of a hang: the next run may give another */
+    struct problem *prev, *next;
+};
+
+/* One way to fail one call. */
+struct place {
+    const char *id;
+    const char *routine;
+    struct place *prev, *next;
+};
+
+/* In rising order of gravity. */
+enum verdict {
+    VERDICT_CLEAN,
+    VERDICT_DECLINED,
+    VERDICT_FAULT
+};
+
+struct run {
+    const char *machine;
+    const struct place *fault; /* the call to fail; NULL in a machine's plain run */
+
+    /* From the record. */
+    struct problem *problems; /* after judging, only those that count */
+    struct note *refusals;
+    struct place *places; /* kept for a plain run only */
+    bool injected;
+    struct frame *injected_at;
+    size_t boots;
+    size_t shutdowns;
+    bool booted_as_asked;
+    const char *own_machine; /* one that the program named itself */
+    bool driver_declined;
+
+    enum verdict verdict;
+    bool timed_out;
+    double seconds;
+    struct run *prev, *next;
+};
+
+struct machine_result {
+    struct run *runs; /* the plain run, then the sweep */
+    enum verdict verdict;
+    size_t places_tried;
+    size_t places_failed; /* fewer, if the program does not take the same path each time */
+};
+
+struct sighting {
+    const struct run *run;
+    struct sighting *prev, *next;
+};
+
+/* One problem, and the runs that showed it. The first of them is the one to replay. */
+struct defect {
+    const struct problem *problem;
+    struct sighting *sightings;
+    struct defect *prev, *next;
+};
+
+struct results {
+    const struct options *options;
+    struct machine_result *machines;
+    size_t machine_count;
+
+    /* From results_conclude. */
+    struct defect *defects;
+    size_t run_count;
+    size_t error_count;
+    size_t warning_count; /* declined machines are not among them */
+};
+
+/* Adds a frame at the outer end, unless it lies in Pinion's own headers. Copies the strings. */
+void stack_add(struct frame **stack, const char *file, int line, const char *function);
+
+/* Whether both stacks start at one line, or are both empty. */
+bool same_line(const struct frame *one, const struct frame *other);
+
+struct note *note_add(struct note **notes, const char *message, struct frame *stack);
+
+struct problem *problem_new(enum run_rule rule, const char *message);
+bool problem_is(const struct problem *problem, enum run_rule rule);
+bool run_has_error(const struct run *run);
+
+/* Once every run is judged: merges their problems into defects, and sums up. */
+void results_conclude(struct results *results);

@@ -1,0 +1,69 @@
+/* `pinion rules` */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/base.h"
+#include "cli/commands.h"
+#include "cli/run_rules.h"
+#include "settings/nearest.h"
+
+static const char *const levels[] = {
+    [SEVERITY_OFF] = "off", [SEVERITY_WARNING] = "warn", [SEVERITY_ERROR] = "error"};
+
+static void list_row(const struct rule_row *row)
+{
+    printf("%-32s %-5s  %s\n", row->name, levels[row->severity], row->meaning);
+}
+
+static void list_rules(void)
+{
+    for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        list_row(&rule_table[rule]);
+    for (enum run_rule rule = 0; rule < RUN_RULE_COUNT; rule++)
+        list_row(&run_rules[rule]);
+    puts("\n`pinion rules RULE` explains one, by its name or by a code such as 0xE6/03.");
+}
+
+static void explain_row(const struct rule_row *row, size_t *shown)
+{
+    printf("%s%s\n  %s\n  Fix: %s\n", (*shown)++ ? "\n" : "", row->name, row->meaning, row->fix);
+    if (*row->codes)
+        printf("  Bug check on Windows: %s\n", row->codes);
+}
+
+static void explain(const char *pattern)
+{
+    struct nearest nearest = {.typed = pattern};
+    size_t shown = 0;
+
+    for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++) {
+        const struct rule_row *row = &rule_table[rule];
+
+        nearest_offer(&nearest, row->name);
+        if (!rule_matches(rule, pattern))
+            continue;
+        explain_row(row, &shown);
+        printf("  Level: %s; to change it, --with rules.%s=error|warn|off\n", levels[row->severity],
+               row->name);
+    }
+    for (enum run_rule rule = 0; rule < RUN_RULE_COUNT; rule++) {
+        nearest_offer(&nearest, run_rules[rule].name);
+        if (strcasecmp(run_rules[rule].name, pattern) == 0)
+            explain_row(&run_rules[rule], &shown);
+    }
+    if (!shown)
+        die("unknown rule '%s'; the nearest is '%s'", pattern, nearest.best);
+}
+
+int command_rules(int argc, char **argv)
+{
+    if (argc > 2)
+        die("`pinion rules` takes one rule at most");
+    if (argc == 1)
+        list_rules();
+    else if (asks_for_help(argv[1]))
+        puts("usage: pinion rules [RULE]\n\nLists the rules, or explains one by name or code.");
+    else
+        explain(argv[1]);
+    return EXIT_CLEAN;
+}

@@ -1,0 +1,114 @@
+/* `pinion run` */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "cli/build.h"
+#include "cli/commands.h"
+#include "cli/explain.h"
+#include "cli/launch.h"
+#include "cli/machines.h"
+#include "cli/record_reader.h"
+#include "cli/text_report.h"
+#include "cli/workspace.h"
+#include "verify/record.h"
+
+static const char *choose_machine(const struct options *options)
+{
+    const char *inherited = getenv(MACHINE_VARIABLE);
+
+    if (options->machines.count > 1)
+        die("`pinion run` takes one machine; join layers with commas: --machine nolowmem,iommu");
+    if (options->machines.count)
+        return machine_prepare(options, options->machines.items[0]);
+    return machine_prepare(options, inherited && *inherited ? inherited : "default");
+}
+
+static void put_under_gdb(struct job *job)
+{
+    WORDS_ADD(&job->command, "gdb", "-quiet", "-iex", "set debuginfod enabled off");
+    /* The library turns SIGSEGV into exceptions and findings. */
+    WORDS_ADD(&job->command, "-ex", "handle SIGSEGV nostop noprint pass");
+    WORDS_ADD(&job->command, "-ex", "set breakpoint pending on");
+    WORDS_ADD(&job->command, "-ex", "break pinion_finding_reported");
+    WORDS_ADD(&job->command, "-ex", "break __sanitizer::Die");
+    WORDS_ADD(&job->command, "-ex", "run", "--args");
+    job->handles_interrupt = true;
+}
+
+/* The program's own status, in the shell's terms. */
+static int report_ending(const struct job *job)
+{
+    if (job->timed_out) {
+        complain("the program was still running after %g s", job->timeout);
+        return EXIT_FAULTS;
+    }
+    if (!WIFSIGNALED(job->wait_status))
+        return WEXITSTATUS(job->wait_status);
+    complain("the program got a signal: %s", strsignal(WTERMSIG(job->wait_status)));
+    return 128 + WTERMSIG(job->wait_status);
+}
+
+static void report_refusals(const struct run *run)
+{
+    const struct note *refusal;
+
+    DL_FOREACH (run->refusals, refusal) {
+        char *message = text_format("the machine refused: %s", refusal->message);
+
+        if (refusal == run->refusals || !same_line(refusal->stack, refusal->prev->stack))
+            text_report_note(stderr, refusal->stack, message);
+        free(message);
+    }
+}
+
+static int conclude(struct run *run, const struct job *job)
+{
+    int status = report_ending(job);
+
+    if (status == EXIT_CLEAN && run_has_error(run))
+        status = EXIT_FAULTS;
+    if (status != EXIT_CLEAN) {
+        run->verdict = VERDICT_FAULT;
+        report_refusals(run);
+    }
+
+    char *gap = describe_gap(run);
+    if (gap && !job->handles_interrupt)
+        complain("%s", gap);
+    free(gap);
+    if (run->injected)
+        text_report_note(stderr, run->injected_at, "the failure was injected here");
+    if (!run->fault || run->injected)
+        return status;
+    complain("fault '%s' was never reached, so no call was failed. An id holds only for the same "
+             "sources, options, compiler and machine: `pinion check` gives the new one.",
+             run->fault->id);
+    return status == EXIT_CLEAN ? EXIT_USAGE : status;
+}
+
+int command_run(int argc, char **argv)
+{
+    struct options options;
+    struct job job = {.attached = true};
+
+    options_parse(&options, COMMAND_RUN, argc, argv);
+
+    struct place fault = {.id = options.fault};
+    struct run run = {.machine = choose_machine(&options), .fault = fault.id ? &fault : NULL};
+    if (options.gdb) {
+        put_under_gdb(&job);
+        /* So that it can be added to the replay line of a hang. */
+        options.timeout = 0;
+    }
+    workspace_open();
+
+    char *record = launch_prepare(&job, &run, build_program(&options), &options);
+    jobs_add(&job);
+    jobs_run(1);
+    record_read(&run, record);
+    workspace_close();
+    free(record);
+    job_free(&job);
+    return conclude(&run, &job);
+}

@@ -1,0 +1,74 @@
+#include "cli/sweep.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/launch.h"
+#include "cli/record_reader.h"
+#include "cli/terminal.h"
+#include "cli/verdict.h"
+
+struct sweep {
+    const struct options *options;
+    const char *program;
+    size_t planned;
+    size_t done;
+};
+
+struct attempt {
+    struct job job;
+    struct sweep *sweep;
+    struct machine_result *machine;
+    struct run *run;
+    char *record;
+};
+
+static void attempt_finished(struct job *job);
+
+static void plan_run(struct sweep *sweep, struct machine_result *machine, const char *layers,
+                     const struct place *fault)
+{
+    struct attempt *attempt = allocate(sizeof *attempt);
+    struct run *run = allocate(sizeof *run);
+
+    *run = (struct run){.machine = layers, .fault = fault};
+    DL_APPEND(machine->runs, run);
+    *attempt = (struct attempt){
+        {.finished = attempt_finished, .context = attempt}, sweep, machine, run, NULL};
+    attempt->record = launch_prepare(&attempt->job, run, sweep->program, sweep->options);
+    jobs_add(&attempt->job);
+    sweep->planned++;
+}
+
+static void attempt_finished(struct job *job)
+{
+    struct attempt *attempt = job->context;
+    struct sweep *sweep = attempt->sweep;
+    struct run *run = attempt->run;
+
+    record_read(run, attempt->record);
+    unlink(attempt->record);
+    judge_run(run, job, sweep->options->strict);
+    /* After a hang, most runs of the sweep would only wait out the time limit too. */
+    if (!sweep->options->no_faults && !run->timed_out) {
+        for (const struct place *place = run->places; place; place = place->next)
+            plan_run(sweep, attempt->machine, run->machine, place);
+    }
+    progress_show("running", ++sweep->done, sweep->planned);
+    job_free(job);
+    free(attempt->record);
+    free(attempt);
+}
+
+void sweep(struct results *results, const char *program, const struct words *machines)
+{
+    struct sweep sweep = {.options = results->options, .program = program};
+
+    results->machine_count = machines->count;
+    results->machines = allocate(machines->count * sizeof *results->machines);
+    for (size_t i = 0; i < machines->count; i++)
+        plan_run(&sweep, &results->machines[i], machines->items[i], NULL);
+    progress_show("running", 0, sweep.planned);
+    jobs_run(sweep.options->jobs);
+    progress_clear();
+}

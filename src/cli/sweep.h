@@ -1,0 +1,8 @@
+/* The runs of a check: each machine plainly, then once for each place that the plain run reached.
+ */
+#pragma once
+
+#include "cli/results.h"
+
+/* Fills in results->machines, with every run judged. */
+void sweep(struct results *results, const char *program, const struct words *machines);
