@@ -3,5 +3,6 @@
 
 #include <ntddk.h>
 #include <wdk/ndis_memory.h>
+#include <wdk/ndis_ndk.h>
 #include <wdk/ndis_shared_memory.h>
 #include <wdk/ndis_types.h>

@@ -33,6 +33,7 @@ set(abi_areas
     base
     mm
     dma
+    ndk
 )
 foreach(area ${abi_areas})
   add_test(NAME abi/${area} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/abi/check
