@@ -84,7 +84,7 @@ VOID MmUnlockPages(PMDL MemoryDescriptorList);
 
 /* The target shares the source's pin and mapping. Length 0 means up to the source's end. */
 VOID IoBuildPartialMdl(PMDL SourceMdl, PMDL TargetMdl, PVOID VirtualAddress, ULONG Length);
-VOID MmPrepareMdlForReuse(PMDL MDL);
+VOID MmPrepareMdlForReuse(PMDL Mdl);
 
 /* Moves the start forward and unlocks the pages left behind. At least one byte must remain. */
 NTSTATUS MmAdvanceMdl(PMDL Mdl, ULONG NumberOfBytes);
@@ -102,7 +102,7 @@ NTSTATUS MmProtectMdlSystemAddress(PMDL MemoryDescriptorList, ULONG NewProtect);
 
 /* Obsolete, since a failure stops the system. Using either is a finding. */
 PVOID MmMapLockedPages(PMDL MemoryDescriptorList, KPROCESSOR_MODE AccessMode);
-PVOID MmGetSystemAddressForMdl(PMDL MDL);
+PVOID MmGetSystemAddressForMdl(PMDL Mdl);
 
 /* Reserved mappings: address space taken ahead, so that a later mapping cannot run short. */
 PVOID MmAllocateMappingAddress(SIZE_T NumberOfBytes, ULONG PoolTag);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -34,7 +35,13 @@ void deferred_wait_end(void);
 /* Returns when no work is queued or running, except that which waits for a time. */
 void deferred_drain(void);
 
-/* Ends the thread, and drops the work that waits for a time. */
+/* Stopping ends the thread and drops what is queued; nothing can be queued until the next start. */
+void deferred_start(void);
 void deferred_stop(void);
 
+#define NEVER UINT64_MAX
+
 uint64_t monotonic_nanoseconds(void);
+
+/* pthread_cond_wait, until a time of that clock, or NEVER. */
+void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);

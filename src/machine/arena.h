@@ -4,8 +4,11 @@
 
 #include "machine/page.h"
 
-/* An extent for `count` pages, with a guard page on each side and no frames yet, or NULL. */
+/* `count` pages between two guard pages, with no frames yet, or NULL. Kernel memory is poisoned. */
 struct span *arena_take(enum memory_kind kind, size_t count);
+
+/* Marks the span as freed, and makes the driver's addresses of it a fault. */
+void arena_close_addresses(struct span *span);
 
 /* The addresses are not used again until many others have been. */
 void arena_give_back(struct span *span);
@@ -23,6 +26,7 @@ bool arena_map_again(const struct page *first, size_t count, void *to, int host_
 
 /* Makes all of paged pool fault when the driver touches it, or stops that. */
 void arena_protect_paged(bool inaccessible);
+bool arena_has_paged(void);
 
 bool arena_start(void);
 void arena_stop(void);

@@ -53,8 +53,19 @@ void hold_advance(struct hold *hold, size_t length);
 /* What a holder of a page holds of it. */
 struct page_part hold_part(const struct hold_link *link);
 
+static inline bool is_lock_on(const struct hold_link *link, size_t offset_in_page)
+{
+    struct page_part part = hold_part(link);
+
+    return link->hold->kind == HOLD_LOCK && offset_in_page >= part.start &&
+           offset_in_page < part.end;
+}
+
 /* Reports the first lock, device or peer that holds any of these bytes as they are freed. */
 void holds_check_free(const struct span *span, size_t offset, size_t length, const char *what);
+
+/* Reports the first device or peer that relies on the lock for one of its first `count` pages. */
+void holds_check_unlock(const struct hold *lock, size_t count);
 
 /* The bus address of byte `offset`, and in *run how many bytes are adjacent to it in the host. */
 char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run);

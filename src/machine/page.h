@@ -23,13 +23,15 @@ struct span {
     size_t length; /* the bytes that may be touched */
     enum memory_kind kind;
     bool executable;
-    bool is_zero; /* as it was created */
+    bool cache_by_mapping; /* the first mapping decides the cache type */
+    bool is_zero;          /* as it was created */
     bool freed;
     size_t held_pages; /* these keep a freed span's memory and frames */
     size_t users;      /* blocks that share it */
     const char *what;
     const struct stack *allocated_at;
 
+    unsigned generation; /* how many spans had these addresses before */
     unsigned size_class;
     struct span *prev, *next;
 };

@@ -14,6 +14,7 @@ struct view {
     bool read_locked;        /* writing is a finding, though Windows lets it through */
     bool is_user;
     const struct stack *mapped_at;
+    const struct stack *unmapped_at;
     RB_ENTRY(view) by_address;
 };
 

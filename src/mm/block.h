@@ -13,6 +13,8 @@ struct block {
     struct span *span;
     char *address;
     size_t length;
+    size_t redzone;
+    unsigned generation; /* the span's */
 };
 
 struct block_request {
@@ -29,8 +31,9 @@ struct block_request {
  * room. */
 bool block_allocate(struct block *block, const struct block_request *request);
 
-/* Makes a block of `length` bytes at `offset` in a span that several share. */
-void block_carve(struct block *block, struct span *span, size_t offset, size_t length, bool zeroed);
+/* Makes a block of `length` bytes, and `redzone` more, at `offset` in a span that several share. */
+void block_carve(struct block *block, struct span *span, size_t offset, size_t length,
+                 size_t redzone, bool zeroed);
 
 /* Reports an overrun, and whoever still holds the bytes, as faults against `row`. Then frees them.
  */
@@ -38,3 +41,20 @@ void block_free(struct block *block, const struct ledger_row *row);
 
 /* Gives up one share of a span, and frees it with the last. */
 void span_drop_user(struct span *span);
+
+/* Records that the machine has no room for `length` bytes so placed. */
+void report_no_room(const char *what, size_t length, const struct placement *placement);
+
+/* Anywhere, by a node as Windows names one. False, and a finding, if a binding one does not exist.
+ */
+bool placement_on_node(struct placement *placement, NODE_REQUIREMENT node);
+
+/* Sets the bounds. False, and a finding, if they are the wrong way round. */
+bool placement_between(struct placement *placement, PHYSICAL_ADDRESS lowest,
+                       PHYSICAL_ADDRESS highest);
+
+/* False, and a finding, if `cache` is no cache type. */
+bool require_cache_type(MEMORY_CACHING_TYPE cache);
+
+/* Whether a request of this EX_POOL_PRIORITY or MM_PAGE_PRIORITY may leave so little free. */
+bool priority_allows(unsigned priority, uint64_t wanted, uint64_t available, uint64_t total);

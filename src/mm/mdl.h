@@ -25,6 +25,9 @@ static inline bool mdl_has_system_address(const MDL *mdl)
 
 /* All of these take the memory lock. Hold it around them to make several into one step. */
 
+/* What IoAllocateMdl does, with no checks and no injected failure. IoFreeMdl frees it. */
+PMDL mdl_allocate(const void *address, ULONG length);
+
 /* False, and a finding, if `mdl` is NULL, freed, or no MDL at all. Call it before the others. */
 bool mdl_require(const MDL *mdl);
 
@@ -33,6 +36,9 @@ bool mdl_is_pinned(const MDL *mdl, size_t offset, size_t length);
 
 /* The same for all of the MDL, with a finding under `rule` that says why not. */
 bool mdl_require_pinned(const MDL *mdl, enum rule rule);
+
+/* Locks a fresh MDL. It returns what MmProbeAndLockPages would raise, and sets `cause` to why. */
+NTSTATUS mdl_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write, const char **cause);
 
 /* Whether MmProbeAndLockPages has the MDL locked with IoReadAccess. */
 bool mdl_is_read_locked(const MDL *mdl);

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 static inline uint64_t hash_mix(uint64_t state, uint64_t word)
@@ -31,3 +32,14 @@ static inline unsigned hash_words(const void *key, size_t size)
 
 /* After HASH_ADD: whether the item went in. */
 #define HASH_ADDED(item) ((item)->hh.tbl != NULL)
+
+/* Empties a table whose items came from malloc. */
+#define HASH_FREE_ALL(table)                                                                       \
+    do {                                                                                           \
+        __typeof__(table) item = (table);                                                          \
+        HASH_CLEAR(hh, table);                                                                     \
+        for (__typeof__(table) following; item; item = following) {                                \
+            following = item->hh.next;                                                             \
+            free(item);                                                                            \
+        }                                                                                          \
+    } while (0)

@@ -114,6 +114,13 @@ const struct stack *stack_of_fault(const void *pc)
     return intern(frames, depth);
 }
 
+const struct stack *stack_of_routine(const void *routine)
+{
+    const void *frame = (const char *)routine + 1;
+
+    return intern(&frame, routine ? 1 : 0);
+}
+
 size_t stack_depth(const struct stack *stack)
 {
     return stack ? stack->depth : 0;

@@ -18,6 +18,9 @@ const struct stack *stack_here(void);
 /* Slow, but right inside a signal handler or a sanitizer's report. `pc` is the faulting address. */
 const struct stack *stack_of_fault(const void *pc);
 
+/* A stack of one frame, which names the first line of a routine. */
+const struct stack *stack_of_routine(const void *routine);
+
 /* Return addresses, innermost first. */
 size_t stack_depth(const struct stack *stack);
 const void *stack_frame(const struct stack *stack, size_t index);

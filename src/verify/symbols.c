@@ -11,9 +11,10 @@
 
 #define LIBDW_ROUTINES(X)                                                                          \
     X(dwfl_begin)                                                                                  \
-    X(dwfl_report_begin) X(dwfl_linux_proc_report) X(dwfl_report_end) X(dwfl_linux_proc_find_elf)  \
-        X(dwfl_addrmodule) X(dwfl_module_info) X(dwfl_module_nextcu) X(dwfl_module_addrname)       \
-            X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)
+    X(dwfl_report_begin)                                                                           \
+    X(dwfl_linux_proc_report) X(dwfl_report_end) X(dwfl_linux_proc_find_elf) X(dwfl_addrmodule)    \
+        X(dwfl_module_info) X(dwfl_module_nextcu) X(dwfl_module_addrname) X(dwarf_haspc)           \
+            X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)
 
 /* Loaded at the first report: linking libdw would slow the start of every run that has none. */
 static struct {
@@ -110,7 +111,7 @@ static bool resolve(const void *return_address, struct source_place *place)
     return !is_runtime_source(file);
 }
 
-size_t symbols_resolve(const struct stack *stack, struct source_place places[STACK_DEPTH])
+static size_t resolve_all(const struct stack *stack, struct source_place *places)
 {
     size_t count = 0;
 
@@ -125,4 +126,31 @@ size_t symbols_resolve(const struct stack *stack, struct source_place places[STA
     if (count == 0 && resolve(stack_frame(stack, 0), &places[0]))
         count = 1;
     return count;
+}
+
+struct errand {
+    const struct stack *stack;
+    struct source_place *places;
+    size_t count;
+};
+
+static void *run_errand(void *context)
+{
+    struct errand *errand = context;
+
+    errand->count = resolve_all(errand->stack, errand->places);
+    return NULL;
+}
+
+size_t symbols_resolve(const struct stack *stack, struct source_place places[STACK_DEPTH])
+{
+    struct errand errand = {stack, places, 0};
+    pthread_t thread;
+
+    /* libdw needs far more stack than a signal handler has. */
+    if (is_on_own_stack(__builtin_frame_address(0)))
+        run_errand(&errand);
+    else if (pthread_create(&thread, NULL, run_errand, &errand) == 0)
+        pthread_join(thread, NULL);
+    return errand.count;
 }

@@ -1,0 +1,99 @@
+/* Booting and shutting down: each floor starts after those below it, and stops before them. */
+#include <errno.h>
+#include <pinion.h>
+#include <stdio.h>
+
+#include "io/device.h"
+#include "ke/call.h"
+#include "ke/deferred.h"
+#include "machine/machine.h"
+#include "mm/mm.h"
+#include "verify/ledger.h"
+#include "verify/record.h"
+
+static struct settings *settings;
+
+static NTSTATUS refuse_boot(NTSTATUS status, const char *cause)
+{
+    fprintf(stderr, "pinion: %s\n", cause);
+    report_refusal("pinion_boot failed: %s", cause);
+    return status;
+}
+
+static NTSTATUS start_floors(const char *layers)
+{
+    struct settings_error error;
+
+    settings = settings_load(layers, &error);
+    if (!settings || !verify_start(settings, &error))
+        return refuse_boot(STATUS_INVALID_PARAMETER, error.text);
+    if (!machine_start()) {
+        settings_fail(&error, "the host cannot give the machine its memory", "%s", strerror(errno));
+        verify_stop();
+        return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
+    }
+    processors_reset();
+    deferred_start();
+    mm_start();
+    pdos_start();
+    return STATUS_SUCCESS;
+}
+
+NTSTATUS pinion_boot(const char *machine)
+{
+    LIBRARY_CALL();
+    if (machine_settings)
+        return refuse_boot(STATUS_INVALID_DEVICE_STATE,
+                           "a machine is running already: call pinion_shutdown first");
+    if (!machine)
+        machine = getenv(MACHINE_VARIABLE);
+    if (!machine || !*machine)
+        machine = "default";
+
+    NTSTATUS status = start_floors(machine);
+    if (NT_SUCCESS(status))
+        record_line("boot", machine, NULL);
+    else
+        settings_free(settings);
+    return status;
+}
+
+void pinion_drain(void)
+{
+    KERNEL_CALL(APC_LEVEL);
+    if (current_thread.irql < DISPATCH_LEVEL)
+        deferred_drain();
+}
+
+size_t pinion_shutdown(void)
+{
+    LIBRARY_CALL();
+    if (!machine_settings)
+        return findings_error_count();
+    require_irql_at_most(PASSIVE_LEVEL, RULE_IRQL_UNBALANCED);
+    irql_lower(PASSIVE_LEVEL);
+    pinion_drain();
+    deferred_stop();
+    record_line("shutdown", NULL);
+    ledger_report_leaks();
+
+    findings_mute();
+    ledger_clear();
+    mm_stop();
+    dpcs_stop();
+    processors_reset();
+    machine_stop();
+    verify_stop();
+    settings_free(settings);
+    return findings_error_count();
+}
+
+size_t pinion_take_findings(const char *rule)
+{
+    const char *nearest = rule ? rule_misspelt(rule) : NULL;
+
+    if (nearest)
+        fprintf(stderr, "pinion: no rule has the name or code '%s'; the nearest is '%s'\n", rule,
+                nearest);
+    return findings_take(rule);
+}

@@ -1,0 +1,123 @@
+#include "ke/call.h"
+
+#include "machine/borrowed.h"
+#include "machine/machine.h"
+#include "machine/view.h"
+#include "verify/ledger.h"
+#include "verify/sanitizer.h"
+
+void stop_not_booted(void)
+{
+    struct finding finding;
+
+    finding_begin(&finding, RULE_NOT_BOOTED,
+                  "%s was called with no machine running: call pinion_boot first",
+                  current_routine());
+    finding_stop(&finding);
+}
+
+static const char *level_name(KIRQL level)
+{
+    static const char *const names[] = {"PASSIVE_LEVEL", "APC_LEVEL", "DISPATCH_LEVEL"};
+
+    return level <= DISPATCH_LEVEL ? names[level]
+           : level == HIGH_LEVEL   ? "HIGH_LEVEL"
+                                   : "a device's IRQL";
+}
+
+void report_irql(enum rule rule, const char *relation, KIRQL limit)
+{
+    report(rule, "%s was called at %s, but needs %s %s", current_routine(),
+           level_name(current_thread.irql), relation, level_name(limit));
+}
+
+/* Asking the host costs a system call, and the same few pages come up again and again. */
+static bool is_mapped_in_host(const void *pointer)
+{
+    enum {
+        REMEMBERED = 16
+    };
+    static _Thread_local const void *known_pages[REMEMBERED];
+    const void **known = &known_pages[(uintptr_t)pointer / PAGE_SIZE % REMEMBERED];
+
+    if (*known != PAGE_ALIGN(pointer) && !host_allows(pointer, 1, false))
+        return false;
+    *known = PAGE_ALIGN(pointer);
+    return true;
+}
+
+static bool is_mapped(const void *pointer)
+{
+    if (is_on_own_stack(pointer))
+        return true;
+
+    LOCKED(&memory_lock);
+    struct location location = locate(pointer);
+    return location.ours ? location.page != NULL : is_mapped_in_host(pointer);
+}
+
+static bool is_live_memory(const void *pointer, size_t size)
+{
+    const char *last = (const char *)pointer + size - 1;
+
+    if (!verifying() || size == 0)
+        return true;
+    return last >= (const char *)pointer && is_mapped(pointer) &&
+           (PAGE_ALIGN(last) == PAGE_ALIGN(pointer) || is_mapped(last)) &&
+           !first_poisoned(pointer, size);
+}
+
+bool require_pointer(const void *pointer, size_t size, const char *argument)
+{
+    struct finding finding;
+
+    /* A member of a structure at NULL is as null as the structure. */
+    if ((uintptr_t)pointer < PAGE_SIZE) {
+        report(RULE_BAD_POINTER, "%s got NULL for %s", current_routine(), argument);
+        return false;
+    }
+    if (is_live_memory(pointer, size))
+        return true;
+    finding_begin(&finding, RULE_BAD_POINTER,
+                  "%s got %p for %s, where %zu bytes of live memory are not to be found",
+                  current_routine(), pointer, argument, size);
+    ledger_explain_address(&finding, pointer);
+    finding_submit(&finding);
+    return false;
+}
+
+struct callback callback_enter(const char *what, const void *routine, const void *frame)
+{
+    struct callback callback = {what, routine, current_thread.irql, current_thread.innermost_try,
+                                current_thread.driver_entry};
+
+    current_thread.innermost_try = NULL;
+    if (!current_thread.driver_entry)
+        current_thread.driver_entry = frame;
+    return callback;
+}
+
+void callback_leave(const struct callback *callback)
+{
+    struct finding finding;
+
+    current_thread.innermost_try = callback->innermost_try;
+    current_thread.driver_entry = callback->driver_entry;
+    if (current_thread.irql == callback->irql)
+        return;
+    finding_begin(&finding, RULE_IRQL_UNBALANCED, "this %s was called at %s, but returned at %s",
+                  callback->what, level_name(callback->irql), level_name(current_thread.irql));
+    finding.stack = stack_of_routine(callback->routine);
+    finding_submit(&finding);
+    if (current_thread.irql < callback->irql)
+        irql_raise(callback->irql);
+    else
+        irql_lower(callback->irql);
+}
+
+bool is_on_kernel_stack(const void *address)
+{
+    const void *real = real_stack_address(address);
+
+    return (uintptr_t)real < (uintptr_t)current_thread.driver_entry && is_on_own_stack(real);
+}

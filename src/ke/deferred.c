@@ -1,0 +1,217 @@
+#include "ke/deferred.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+#include <utlist.h>
+
+#include "ke/call.h"
+
+enum {
+    LATE_NANOSECONDS = 20 * 1000 * 1000,
+    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000
+};
+
+static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t went_idle = PTHREAD_COND_INITIALIZER;
+
+static struct deferred *ready; /* in order of arrival; `due` is when holding it back ends */
+static struct deferred *timed; /* in order of `due` */
+static atomic_bool may_hold_work;
+static unsigned waiting_threads;
+static bool running;
+static bool stopping;
+static bool started;
+static pthread_t worker;
+
+uint64_t monotonic_nanoseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)
+{
+    struct timespec time = {(time_t)(deadline / NANOSECONDS_PER_SECOND),
+                            (long)(deadline % NANOSECONDS_PER_SECOND)};
+
+    if (deadline == NEVER)
+        pthread_cond_wait(condition, mutex);
+    else
+        pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &time);
+}
+
+static void unqueue(struct deferred *work)
+{
+    DL_DELETE(*work->queue, work);
+    work->queue = NULL;
+}
+
+static void append_ready(struct deferred *work, uint64_t due)
+{
+    work->due = due;
+    work->queue = &ready;
+    DL_APPEND(ready, work);
+}
+
+static struct deferred *await_work(void)
+{
+    while (!stopping) {
+        uint64_t now = monotonic_nanoseconds();
+
+        for (struct deferred *work; (work = timed) && work->due <= now;) {
+            unqueue(work);
+            append_ready(work, 0);
+        }
+        if (ready && (waiting_threads || ready->due <= now))
+            return ready;
+        if (!ready)
+            pthread_cond_broadcast(&went_idle);
+        wait_until(&work_changed, &queue_lock,
+                   min(ready ? ready->due : NEVER, timed ? timed->due : NEVER));
+    }
+    return NULL;
+}
+
+static void *work_until_stopped(void *unused)
+{
+    LOCKED(&queue_lock);
+    current_thread.processor = 1;
+    for (struct deferred *work; (work = await_work());) {
+        void (*run)(struct deferred *) = work->run;
+
+        unqueue(work);
+        running = true;
+        pthread_mutex_unlock(&queue_lock);
+        irql_raise(DISPATCH_LEVEL);
+        run(work);
+        irql_lower(PASSIVE_LEVEL);
+        pthread_mutex_lock(&queue_lock);
+        running = false;
+    }
+    return unused;
+}
+
+/* Started on demand, since most boots never need it. */
+static void wake_worker(void)
+{
+    int error = started ? 0 : pthread_create(&worker, NULL, work_until_stopped, NULL);
+
+    if (error)
+        report_limit("the host gives no thread for deferred work: %s", strerror(error));
+    started = !error;
+    pthread_cond_signal(&work_changed);
+}
+
+static bool is_worker(void)
+{
+    return started && pthread_equal(worker, pthread_self());
+}
+
+void deferred_queue(struct deferred *work)
+{
+    LOCKED(&queue_lock);
+    /* What the worker queues for itself is late already. */
+    bool hold = machine_settings->completion == COMPLETION_LATE && !is_worker();
+
+    if (work->queue || stopping)
+        return;
+    append_ready(work, hold ? monotonic_nanoseconds() + LATE_NANOSECONDS : 0);
+    if (hold)
+        may_hold_work = true;
+    wake_worker();
+}
+
+void deferred_queue_after(struct deferred *work, uint64_t nanoseconds)
+{
+    LOCKED(&queue_lock);
+    if (work->queue || stopping)
+        return;
+    if (__builtin_add_overflow(monotonic_nanoseconds(), nanoseconds, &work->due))
+        work->due = NEVER;
+    work->queue = &timed;
+
+    /* From the end, since most timeouts are equally long. */
+    struct deferred *before = timed ? timed->prev : NULL;
+    while (before && before->due > work->due)
+        before = before == timed ? NULL : before->prev;
+    DL_APPEND_ELEM(timed, before, work);
+    wake_worker();
+}
+
+bool deferred_cancel(struct deferred *work)
+{
+    LOCKED(&queue_lock);
+    if (!work->queue)
+        return false;
+    unqueue(work);
+    pthread_cond_signal(&work_changed);
+    return true;
+}
+
+void deferred_hurry(void)
+{
+    struct deferred *work;
+
+    if (!atomic_load_explicit(&may_hold_work, memory_order_relaxed))
+        return;
+
+    LOCKED(&queue_lock);
+    may_hold_work = false;
+    DL_FOREACH (ready, work)
+        work->due = 0;
+    pthread_cond_signal(&work_changed);
+}
+
+void deferred_wait_begin(void)
+{
+    LOCKED(&queue_lock);
+    waiting_threads++;
+    if (ready)
+        pthread_cond_signal(&work_changed);
+}
+
+void deferred_wait_end(void)
+{
+    LOCKED(&queue_lock);
+    waiting_threads--;
+}
+
+void deferred_drain(void)
+{
+    LOCKED(&queue_lock);
+    if (is_worker())
+        return;
+    waiting_threads++;
+    pthread_cond_signal(&work_changed);
+    while (started && (ready || running))
+        pthread_cond_wait(&went_idle, &queue_lock);
+    waiting_threads--;
+}
+
+void deferred_stop(void)
+{
+    pthread_mutex_lock(&queue_lock);
+    stopping = true;
+    pthread_cond_signal(&work_changed);
+    pthread_mutex_unlock(&queue_lock);
+    if (started)
+        pthread_join(worker, NULL);
+
+    LOCKED(&queue_lock);
+    while (ready)
+        unqueue(ready);
+    while (timed)
+        unqueue(timed);
+    started = false;
+}
+
+void deferred_start(void)
+{
+    LOCKED(&queue_lock);
+    waiting_threads = 0;
+    stopping = false;
+}

@@ -1,0 +1,186 @@
+/* DPCs. DpcData names the thread that is to run a queued one, or the kernel's own. */
+#include "ke/call.h"
+#include "ke/deferred.h"
+
+enum {
+    DPC_OBJECT_TYPE = 0x13,
+    HAS_TARGET = 0x500
+};
+
+static void run_elsewhere(struct deferred *work);
+
+static pthread_mutex_t dpc_lock = PTHREAD_MUTEX_INITIALIZER;
+static SINGLE_LIST_ENTRY queued;
+static struct deferred kernel_thread = {.run = run_elsewhere};
+
+static PKDPC dpc_at(PSINGLE_LIST_ENTRY entry)
+{
+    return CONTAINING_RECORD(entry, KDPC, DpcListEntry);
+}
+
+/* Unqueues the first DPC that is `dpc`, or is for `runner`, and copies it out. */
+static PKDPC unqueue(const KDPC *dpc, const void *runner, KDPC *copy)
+{
+    LOCKED(&dpc_lock);
+    for (PSINGLE_LIST_ENTRY before = &queued; before->Next; before = before->Next) {
+        PKDPC found = dpc_at(before->Next);
+
+        if (found == dpc || found->DpcData == runner) {
+            before->Next = found->DpcListEntry.Next;
+            found->DpcData = NULL;
+            *copy = *found;
+            return found;
+        }
+    }
+    return NULL;
+}
+
+static void move_to(KAFFINITY affinity)
+{
+    processor_release();
+    current_thread.affinity = affinity;
+    processor_claim();
+}
+
+/* From a copy, since the DPC may be queued again, with other arguments, while it runs. */
+static bool run_next(const void *runner)
+{
+    KDPC copy;
+    PKDPC dpc = unqueue(NULL, runner, &copy);
+
+    if (!dpc)
+        return false;
+    if (copy.Number >= HAS_TARGET)
+        move_to((KAFFINITY)1 << (copy.Number - HAS_TARGET));
+
+    DRIVER_CALLBACK("DPC", copy.DeferredRoutine);
+    copy.DeferredRoutine(dpc, copy.DeferredContext, copy.SystemArgument1, copy.SystemArgument2);
+    return true;
+}
+
+/* One at a time, so that a DPC which queues itself again does not starve other work. */
+static void run_elsewhere(struct deferred *work)
+{
+    if (run_next(work))
+        deferred_queue(work);
+    current_thread.affinity = 0;
+}
+
+void dpcs_run_own(void)
+{
+    while (run_next(&current_thread))
+        continue;
+    current_thread.has_dpcs = false;
+}
+
+void dpcs_stop(void)
+{
+    LOCKED(&dpc_lock);
+    queued.Next = NULL;
+}
+
+static bool require_dpc(const KDPC *Dpc)
+{
+    if (!REQUIRE_POINTER(Dpc))
+        return false;
+    if (Dpc->Type == DPC_OBJECT_TYPE && Dpc->DeferredRoutine)
+        return true;
+    report(RULE_BAD_POINTER, "%s got a DPC that KeInitializeDpc has not given a routine",
+           current_routine());
+    return false;
+}
+
+VOID KeInitializeDpc(PRKDPC Dpc, PKDEFERRED_ROUTINE DeferredRoutine, PVOID DeferredContext)
+{
+    KDPC copy;
+
+    LIBRARY_CALL();
+    if (!REQUIRE_POINTER(Dpc))
+        return;
+    if (unqueue(Dpc, NULL, &copy))
+        report(RULE_BAD_ARGUMENT, "%s got a DPC that is still queued", current_routine());
+    *Dpc = (KDPC){
+        .Type = DPC_OBJECT_TYPE,
+        .Importance = MediumImportance,
+        .DeferredRoutine = DeferredRoutine,
+        .DeferredContext = DeferredContext,
+    };
+}
+
+VOID KeSetImportanceDpc(PRKDPC Dpc, KDPC_IMPORTANCE Importance)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (require_dpc(Dpc))
+        Dpc->Importance = (UCHAR)Importance;
+}
+
+NTSTATUS KeSetTargetProcessorDpcEx(PKDPC Dpc, PPROCESSOR_NUMBER ProcNumber)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (!require_dpc(Dpc) || !REQUIRE_POINTER(ProcNumber) || ProcNumber->Group != 0 ||
+        ProcNumber->Number >= machine_settings->processors)
+        return STATUS_INVALID_PARAMETER;
+    Dpc->Number = HAS_TARGET + ProcNumber->Number;
+    return STATUS_SUCCESS;
+}
+
+static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
+{
+    PSINGLE_LIST_ENTRY before = &queued;
+
+    LOCKED(&dpc_lock);
+    if (dpc->DpcData)
+        return false;
+    dpc->DpcData = runner;
+    dpc->SystemArgument1 = argument1;
+    dpc->SystemArgument2 = argument2;
+    while (before->Next && dpc->Importance != HighImportance)
+        before = before->Next;
+    dpc->DpcListEntry.Next = before->Next;
+    before->Next = &dpc->DpcListEntry;
+    return true;
+}
+
+BOOLEAN KeInsertQueueDpc(PRKDPC Dpc, PVOID SystemArgument1, PVOID SystemArgument2)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (!require_dpc(Dpc))
+        return FALSE;
+    if (Dpc->Number >= HAS_TARGET || machine_settings->completion == COMPLETION_LATE) {
+        bool added = enqueue(Dpc, &kernel_thread, SystemArgument1, SystemArgument2);
+
+        deferred_queue(&kernel_thread);
+        return added;
+    }
+
+    AT_DISPATCH_LEVEL();
+    current_thread.has_dpcs = true;
+    return enqueue(Dpc, &current_thread, SystemArgument1, SystemArgument2);
+}
+
+BOOLEAN KeRemoveQueueDpc(PRKDPC Dpc)
+{
+    KDPC copy;
+
+    KERNEL_CALL(HIGH_LEVEL);
+    return require_dpc(Dpc) && unqueue(Dpc, NULL, &copy);
+}
+
+VOID KeFlushQueuedDpcs(void)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    if (current_thread.irql >= DISPATCH_LEVEL)
+        return;
+    deferred_drain();
+
+    /* Another thread runs its DPCs before it gives up its processor, so visit each one. */
+    KAFFINITY affinity = current_thread.affinity;
+    unsigned home = current_thread.processor;
+    for (unsigned processor = 0; processor < machine_settings->processors; processor++) {
+        current_thread.affinity = (KAFFINITY)1 << processor;
+        processor_claim();
+        processor_release();
+    }
+    current_thread.affinity = affinity;
+    current_thread.processor = home;
+}

@@ -1,0 +1,95 @@
+/* The processor's faults. One on a user address is an exception; any other ends the run. */
+#include <errno.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "ke/call.h"
+#include "ke/exception.h"
+#include "verify/ledger.h"
+
+enum {
+    PAGE_FAULT_WAS_WRITE = 2,
+    NULL_REGION = 64 * 1024
+};
+
+static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sigaction displaced;
+static trap_judge *judge_trap;
+
+static void report_crash(const siginfo_t *fault, bool is_write, const struct stack *where)
+{
+    const char *access = is_write ? "write" : "read";
+    struct finding finding;
+
+    /* The processor gives no address for one that is not canonical, such as a fill pattern. */
+    if (fault->si_code == SI_KERNEL) {
+        finding_begin(&finding, RULE_CRASH, "access through a wild or uninitialised pointer");
+    } else if ((uintptr_t)fault->si_addr < NULL_REGION) {
+        finding_begin(&finding, RULE_NULL_DEREFERENCE, "%s through a null pointer, at offset %zu",
+                      access, (size_t)fault->si_addr);
+    } else {
+        finding_begin(&finding, RULE_CRASH, "%s at %p, which is not accessible", access,
+                      fault->si_addr);
+        ledger_explain_address(&finding, fault->si_addr);
+    }
+    finding.stack = where;
+    finding_submit_fatal(&finding);
+}
+
+/* A fault is the thread's own doing, so unlike other signals it may take locks and allocate. */
+static void on_fault(int number, siginfo_t *fault, void *context)
+{
+    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+    const void *pc = (const void *)registers[REG_RIP];
+    bool is_write = registers[REG_ERR] & PAGE_FAULT_WAS_WRITE;
+    int interrupted_errno = errno;
+    enum trap_outcome outcome = fault->si_code == SI_KERNEL || !judge_trap
+                                    ? TRAP_KERNEL_ADDRESS
+                                    : judge_trap(fault->si_addr, is_write, pc);
+
+    errno = interrupted_errno;
+    if (outcome == TRAP_RESOLVED)
+        return;
+    if (outcome == TRAP_USER_ADDRESS)
+        raise_fault(STATUS_ACCESS_VIOLATION, stack_of_fault(pc));
+    if (outcome != TRAP_REPORTED)
+        report_crash(fault, is_write, stack_of_fault(pc));
+    /* The access faults again, into whatever would have happened without Pinion. */
+    sigaction(number, &displaced, NULL);
+}
+
+static bool is_armed(struct sigaction *current)
+{
+    sigaction(SIGSEGV, NULL, current);
+    return current->sa_sigaction == on_fault;
+}
+
+void traps_arm(void)
+{
+    const struct sigaction ours = {.sa_sigaction = on_fault,
+                                   .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    struct sigaction current;
+
+    LOCKED(&handler_lock);
+    if (!is_armed(&current))
+        displaced = current;
+    else if (current.sa_flags & SA_SIGINFO) /* signal() puts a handler back without it */
+        return;
+    sigaction(SIGSEGV, &ours, NULL);
+}
+
+void traps_start(trap_judge *judge)
+{
+    judge_trap = judge;
+    traps_arm();
+}
+
+void traps_stop(void)
+{
+    struct sigaction current;
+
+    LOCKED(&handler_lock);
+    judge_trap = NULL;
+    if (is_armed(&current))
+        sigaction(SIGSEGV, &displaced, NULL);
+}

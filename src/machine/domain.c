@@ -1,0 +1,182 @@
+#include "machine/domain.h"
+
+#include <sys/param.h>
+
+#include "machine/frames.h"
+#include "machine/history.h"
+
+/* Logical pages, from `start` up to but not including `end`. */
+struct window {
+    uint64_t start;
+    uint64_t end;
+};
+
+static int compare_mappings(const struct mapping *a, const struct mapping *b)
+{
+    return (a->first_page > b->first_page) - (a->first_page < b->first_page);
+}
+
+RB_GENERATE_INTERNAL(mapping_tree, mapping, by_address, compare_mappings,
+                     __attribute__((unused)) static)
+
+static uint64_t extent_of(const struct mapping *mapping)
+{
+    return mapping->hold.count ? (mapping->hold.count - 1) * mapping->stride + 1 : 1;
+}
+
+/* The mapping that starts last among those that start before `page`. */
+static struct mapping *last_before(struct domain *domain, uint64_t page)
+{
+    struct mapping *found = NULL;
+
+    for (struct mapping *node = RB_ROOT(&domain->mappings); node;) {
+        if (node->first_page < page) {
+            found = node;
+            node = RB_RIGHT(node, by_address);
+        } else {
+            node = RB_LEFT(node, by_address);
+        }
+    }
+    return found;
+}
+
+static bool matches_a_frame(const struct mapping *mapping, uint64_t first_page)
+{
+    for (size_t i = 0; i < mapping->hold.count; i++) {
+        if (mapping->hold.pages[i]->frame == first_page + i * mapping->stride)
+            return true;
+    }
+    return false;
+}
+
+/* The first page of the lowest place that is `margin` pages clear of other mappings, or 0. */
+static uint64_t find_room(const struct mapping *mapping, struct window window, uint64_t alignment,
+                          uint64_t margin)
+{
+    uint64_t extent = extent_of(mapping);
+
+    for (uint64_t page = window.start;;) {
+        page = ALIGN_UP_BY(page, alignment);
+        if (page + extent > window.end)
+            return 0;
+
+        const struct mapping *other = last_before(mapping->domain, page + extent + margin);
+        uint64_t clear_from = other ? other->first_page + extent_of(other) + margin : 0;
+        if (clear_from > page)
+            page = clear_from;
+        else if (matches_a_frame(mapping, page))
+            page++;
+        else
+            return page;
+    }
+}
+
+/* Goes on after the last mapping, so that an address which has ended stays unused for long. */
+static uint64_t place_in(const struct mapping *mapping, struct window window, uint64_t alignment,
+                         uint64_t *next_page)
+{
+    struct window ahead = {MAX(window.start, *next_page), window.end};
+    uint64_t page = find_room(mapping, ahead, alignment, 1);
+
+    if (!page)
+        page = find_room(mapping, window, alignment, 0);
+    if (page)
+        *next_page = page + extent_of(mapping) + 1;
+    return page;
+}
+
+static uint64_t place(const struct mapping *mapping, const struct logical_limits *limits)
+{
+    const uint64_t four_gib = FOUR_GIB / PAGE_SIZE;
+    uint64_t lowest = MAX(limits->lowest / PAGE_SIZE + (BYTE_OFFSET(limits->lowest) != 0), 1);
+    uint64_t end = limits->highest / PAGE_SIZE + (BYTE_OFFSET(limits->highest) == PAGE_SIZE - 1);
+
+    /*
+     * First where there is no RAM, above it and then in the hole below 4 GiB: a physical address
+     * given to the device then misses every mapping, and is caught.
+     */
+    const struct window windows[] = {
+        {ALIGN_UP_BY(frames_end(), four_gib) + four_gib / 4, end},
+        {four_gib / 4 * 3, four_gib},
+        {1, end},
+    };
+    for (size_t i = 0; i < sizeof windows / sizeof *windows; i++) {
+        struct window window = {MAX(windows[i].start, lowest), MIN(windows[i].end, end)};
+        uint64_t page = place_in(mapping, window, MAX(limits->alignment / PAGE_SIZE, 1),
+                                 &mapping->domain->next_page[i]);
+
+        if (page)
+            return page;
+    }
+    return 0;
+}
+
+bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
+                  const struct logical_limits *limits)
+{
+    mapping->domain = domain;
+    mapping->access = access;
+    if (domain->translates) {
+        mapping->stride = limits->scattered ? 2 : 1;
+        mapping->first_page = place(mapping, limits);
+        if (!mapping->first_page) {
+            mapping->domain = NULL;
+            return false;
+        }
+        RB_INSERT(mapping_tree, &domain->mappings, mapping);
+    }
+    domain->mapping_count++;
+    return true;
+}
+
+void mapping_close(struct mapping *mapping)
+{
+    struct domain *domain = mapping->domain;
+
+    if (domain && domain->translates) {
+        history_add(&(struct ended_range){domain, mapping->first_page * PAGE_SIZE,
+                                          extent_of(mapping) * PAGE_SIZE, mapping->hold.what,
+                                          mapping->hold.taken_at, stack_here()});
+        RB_REMOVE(mapping_tree, &domain->mappings, mapping);
+    }
+    if (domain)
+        domain->mapping_count--;
+    mapping->domain = NULL;
+    hold_release(&mapping->hold);
+}
+
+static uint64_t logical_page(const struct mapping *mapping, size_t index)
+{
+    return mapping->domain->translates ? mapping->first_page + index * mapping->stride
+                                       : mapping->hold.pages[index]->frame;
+}
+
+uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run)
+{
+    const struct hold *hold = &mapping->hold;
+    size_t index = (hold->offset + offset) / PAGE_SIZE;
+    size_t within = BYTE_OFFSET(hold->offset + offset);
+    uint64_t page = logical_page(mapping, index);
+
+    if (run) {
+        size_t adjacent = 1;
+
+        while (index + adjacent < hold->count &&
+               logical_page(mapping, index + adjacent) == page + adjacent)
+            adjacent++;
+        *run = MIN(adjacent * PAGE_SIZE - within, hold->length - offset);
+    }
+    return page * PAGE_SIZE + within;
+}
+
+const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index)
+{
+    const struct mapping *mapping = last_before(domain, logical / PAGE_SIZE + 1);
+
+    if (!mapping)
+        return NULL;
+
+    uint64_t distance = logical / PAGE_SIZE - mapping->first_page;
+    *page_index = distance / mapping->stride;
+    return distance % mapping->stride == 0 && *page_index < mapping->hold.count ? mapping : NULL;
+}

@@ -1,0 +1,161 @@
+/* A device reaches memory only by translation: logical address, to frame, to host page. */
+#include "machine/transfer.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "machine/frames.h"
+#include "machine/machine.h"
+
+/* Sets the transfer's page and mapping. Returns the page's index in that mapping. */
+static size_t translate(struct transfer *transfer)
+{
+    struct domain *domain = transfer->device->domain;
+    size_t index = 0;
+
+    transfer->mapping = NULL;
+    if (!domain->translates) {
+        transfer->page = frame_page(transfer->address / PAGE_SIZE);
+        return 0;
+    }
+    transfer->mapping = domain_translate(domain, transfer->address, &index);
+    transfer->page = transfer->mapping ? transfer->mapping->hold.pages[index] : NULL;
+    return index;
+}
+
+static struct page_part part_in_page(const struct transfer *transfer)
+{
+    size_t start = BYTE_OFFSET(transfer->address);
+    size_t left = transfer->length - (transfer->address - transfer->start);
+
+    return (struct page_part){start, start + MIN(left, PAGE_SIZE - start)};
+}
+
+static enum refusal judge_translated(const struct transfer *transfer, size_t index)
+{
+    const struct hold *hold = &transfer->mapping->hold;
+    struct page_part part = part_in_page(transfer);
+
+    if (!(transfer->mapping->access & transfer->access))
+        return REFUSED_DIRECTION;
+    if (index * PAGE_SIZE + part.start < hold->offset ||
+        index * PAGE_SIZE + part.end > hold->offset + hold->length)
+        return REFUSED_OVERRUN;
+    return NOT_REFUSED;
+}
+
+/* The device's mappings of the page that touch `part`, one after the other. */
+static const struct hold_link *next_mapped(const struct transfer *transfer, struct page_part part,
+                                           const struct hold_link *after)
+{
+    const struct hold_link *link;
+
+    DL_FOREACH (after ? after->next : transfer->page->holders, link) {
+        if (link->hold->kind == HOLD_DEVICE &&
+            ((const struct mapping *)link->hold)->domain == transfer->device->domain &&
+            hold_part(link).start < part.end && part.start < hold_part(link).end)
+            break;
+    }
+    return link;
+}
+
+/* Moves `part` on past each mapping that allows the access. True if nothing of it is left. */
+static bool is_covered(const struct transfer *transfer, struct page_part part)
+{
+    for (const struct hold_link *link = NULL; (link = next_mapped(transfer, part, link));) {
+        if (!(((const struct mapping *)link->hold)->access & transfer->access) ||
+            hold_part(link).start > part.start)
+            continue;
+        part.start = hold_part(link).end;
+        if (part.start >= part.end)
+            return true;
+        link = NULL;
+    }
+    return false;
+}
+
+/* With no IOMMU any resident byte will do, but an access that meets a mapping must keep to it. */
+static enum refusal judge_untranslated(struct transfer *transfer)
+{
+    struct page_part part = part_in_page(transfer);
+    const struct hold_link *link = next_mapped(transfer, part, NULL);
+    const struct span *span = transfer->page->span;
+
+    if (link && is_covered(transfer, part))
+        return NOT_REFUSED;
+    if (link) {
+        transfer->mapping = (const struct mapping *)link->hold;
+        return transfer->mapping->access & transfer->access ? REFUSED_OVERRUN : REFUSED_DIRECTION;
+    }
+    if (span && (size_t)(transfer->page - span->pages) * PAGE_SIZE + part.end > span->length)
+        return REFUSED_OVERRUN;
+    return NOT_REFUSED;
+}
+
+static enum refusal judge_page(struct transfer *transfer)
+{
+    uint64_t bits = transfer->device->settings->address_bits;
+    size_t index = translate(transfer);
+
+    if (bits < 64 && transfer->address >> bits)
+        return REFUSED_OUT_OF_REACH;
+    if (!transfer->page)
+        return REFUSED_UNMAPPED;
+    if (!page_is_resident(transfer->page))
+        return REFUSED_NOT_RESIDENT;
+    return transfer->mapping ? judge_translated(transfer, index) : judge_untranslated(transfer);
+}
+
+static bool has_more(const struct transfer *transfer)
+{
+    return transfer->address - transfer->start < transfer->length;
+}
+
+static void step_to_next_page(struct transfer *transfer)
+{
+    transfer->address += PAGE_SIZE - BYTE_OFFSET(transfer->address);
+}
+
+/* One copy for each run of pages that are adjacent in the host. */
+static void move_bytes(struct transfer *transfer, char *buffer)
+{
+    for (transfer->address = transfer->start; has_more(transfer);) {
+        char *memory = NULL;
+        size_t run = 0;
+
+        for (; has_more(transfer); step_to_next_page(transfer)) {
+            struct page_part part = part_in_page(transfer);
+
+            translate(transfer);
+            if (!memory)
+                memory = transfer->page->bus + part.start;
+            else if (transfer->page->bus != memory + run)
+                break;
+            run += part.end - part.start;
+        }
+        if (transfer->access == DEVICE_WRITES)
+            memmove(memory, buffer, run);
+        else
+            memmove(buffer, memory, run);
+        buffer += run;
+    }
+}
+
+bool device_transfer(const struct device *device, enum device_access access, uint64_t logical,
+                     void *buffer, size_t length)
+{
+    struct transfer transfer = {device, access, logical, length, .address = logical};
+
+    LOCKED(&memory_lock);
+    for (; has_more(&transfer); step_to_next_page(&transfer)) {
+        enum refusal refusal = judge_page(&transfer);
+
+        if (refusal != NOT_REFUSED) {
+            transfer_report(&transfer, refusal);
+            return false;
+        }
+    }
+    move_bytes(&transfer, buffer);
+    return true;
+}

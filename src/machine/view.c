@@ -1,0 +1,156 @@
+#include "machine/view.h"
+
+#include <sys/mman.h>
+
+#include "machine/arena.h"
+#include "verify/sanitizer.h"
+
+enum {
+    SHADOW_GRAIN = 8
+};
+
+static int compare_views(const struct view *a, const struct view *b)
+{
+    return (a->base > b->base) - (a->base < b->base);
+}
+
+static RB_HEAD(view_tree, view) views;
+RB_GENERATE_INTERNAL(view_tree, view, by_address, compare_views, __attribute__((unused)) static)
+
+static char *reserve_addresses(void *at, size_t size)
+{
+    char *start = mmap(at, size, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
+
+    return start == MAP_FAILED ? NULL : start;
+}
+
+bool view_reserve(struct view *view, size_t pages, size_t alignment)
+{
+    size_t size = (pages + 2) * PAGE_SIZE;
+    size_t slack = alignment > PAGE_SIZE ? alignment : 0;
+    char *start = reserve_addresses(NULL, size + slack);
+
+    if (!start)
+        return false;
+    view->base = ALIGN_UP_POINTER_BY(start + PAGE_SIZE, slack ? slack : PAGE_SIZE);
+    view->capacity = pages;
+
+    size_t before = (size_t)(view->base - PAGE_SIZE - start);
+    if (before)
+        munmap(start, before);
+    if (slack)
+        munmap(start + before + size, slack - before);
+    RB_INSERT(view_tree, &views, view);
+    return true;
+}
+
+void view_unreserve(struct view *view)
+{
+    if (!view->base)
+        return;
+    unpoison(view->base, view->capacity * PAGE_SIZE);
+    RB_REMOVE(view_tree, &views, view);
+    munmap(view->base - PAGE_SIZE, (view->capacity + 2) * PAGE_SIZE);
+    view->base = NULL;
+}
+
+/* Execute rights are recorded, but never granted. */
+static int host_protection(const struct view *view)
+{
+    if (view->protection & PAGE_NOACCESS)
+        return PROT_NONE;
+    if (view->protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE) && !view->read_locked)
+        return PROT_READ | PROT_WRITE;
+    return PROT_READ;
+}
+
+/* Redzones must be as strict at the second address as at the first. */
+static void copy_poison(const struct page *page, char *to)
+{
+    const char *from = page->span->address + (page - page->span->pages) * PAGE_SIZE;
+
+    if (page->span->freed || !first_poisoned(from, PAGE_SIZE))
+        return;
+    for (size_t at = 0; at < PAGE_SIZE; at += SHADOW_GRAIN) {
+        const char *first = first_poisoned(from + at, SHADOW_GRAIN);
+
+        if (first)
+            poison(to + (first - from), (size_t)(from + at + SHADOW_GRAIN - first));
+    }
+}
+
+bool view_map(struct view *view, const struct hold *hold, ULONG protection)
+{
+    view->hold = hold;
+    view->first = 0;
+    view->protection = protection;
+    view->mapped_at = stack_here();
+    for (size_t first = 0, end; first < hold->count; first = end) {
+        for (end = first + 1; end < hold->count && hold->pages[end] == hold->pages[end - 1] + 1;)
+            end++;
+        if (!arena_map_again(hold->pages[first], end - first, view->base + first * PAGE_SIZE,
+                             host_protection(view))) {
+            view_unmap(view);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < hold->count; i++)
+        copy_poison(hold->pages[i], view->base + i * PAGE_SIZE);
+    return true;
+}
+
+bool view_protect(struct view *view, ULONG protection)
+{
+    view->protection = protection;
+    return mprotect(view->base + view->first * PAGE_SIZE, view->hold->count * PAGE_SIZE,
+                    host_protection(view)) == 0;
+}
+
+void view_advance(struct view *view, size_t pages)
+{
+    view->first += pages;
+    if (pages)
+        reserve_addresses(view->base, view->first * PAGE_SIZE);
+}
+
+void view_unmap(struct view *view)
+{
+    if (!view->hold)
+        return;
+    unpoison(view->base, (view->first + view->hold->count) * PAGE_SIZE);
+    reserve_addresses(view->base, view->capacity * PAGE_SIZE);
+    view->hold = NULL;
+    view->unmapped_at = stack_here();
+}
+
+/* The guard pages count as part of a view. */
+static struct view *view_around(uintptr_t address)
+{
+    struct view *view = RB_ROOT(&views);
+
+    while (view) {
+        if (address < (uintptr_t)view->base - PAGE_SIZE)
+            view = RB_LEFT(view, by_address);
+        else if (address >= (uintptr_t)view->base + (view->capacity + 1) * PAGE_SIZE)
+            view = RB_RIGHT(view, by_address);
+        else
+            break;
+    }
+    return view;
+}
+
+struct location locate(const void *address)
+{
+    if (arena_contains(address))
+        return (struct location){true, arena_kind_at(address) == MEMORY_USER, NULL,
+                                 arena_page_at(address)};
+
+    struct view *view = view_around((uintptr_t)address);
+    if (!view)
+        return (struct location){0};
+
+    size_t index = ((uintptr_t)address - (uintptr_t)view->base) / PAGE_SIZE - view->first;
+    bool mapped = view->hold && index < view->hold->count;
+    return (struct location){true, view->is_user, view, mapped ? view->hold->pages[index] : NULL};
+}

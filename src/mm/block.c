@@ -1,0 +1,81 @@
+#include "mm/block.h"
+
+#include <string.h>
+
+#include "machine/hold.h"
+#include "verify/sanitizer.h"
+#include "verify/verify.h"
+
+enum {
+    REDZONE_BYTE = 0xFD
+};
+
+static size_t offset_in_span(const struct block *block)
+{
+    return (size_t)(block->address - block->span->address);
+}
+
+static char *bus_address(const struct block *block)
+{
+    return block->span->pages->bus + offset_in_span(block);
+}
+
+void block_carve(struct block *block, struct span *span, size_t offset, size_t length,
+                 size_t redzone, bool zeroed)
+{
+    *block = (struct block){span, span->address + offset, length, verifying() ? redzone : 0,
+                            span->generation};
+    span->users++;
+    if (zeroed ? !span->is_zero : verifying())
+        memset(bus_address(block), zeroed ? 0 : UNINITIALISED_BYTE, length);
+    memset(bus_address(block) + length, REDZONE_BYTE, block->redzone);
+    if (span->kind != MEMORY_USER)
+        unpoison(block->address, length);
+}
+
+bool block_allocate(struct block *block, const struct block_request *request)
+{
+    struct span *span =
+        span_allocate(request->kind, request->length, &request->placement, request->what);
+
+    if (!span) {
+        report_no_room(request->what, request->length, &request->placement);
+        return false;
+    }
+    span->executable = request->executable;
+    for (size_t i = 0; i < span->count; i++)
+        span->pages[i].cache = (int8_t)request->cache;
+    block_carve(block, span, 0, request->length, span->count * PAGE_SIZE - request->length,
+                request->zeroed);
+    return true;
+}
+
+/* This catches what the sanitizer cannot: a program built without it, and a device's writes. */
+static void check_redzone(const struct block *block, const struct ledger_row *row)
+{
+    const unsigned char *redzone = (unsigned char *)bus_address(block) + block->length;
+    char what[128];
+
+    for (size_t i = 0; i < block->redzone; i++) {
+        if (redzone[i] == REDZONE_BYTE)
+            continue;
+        report_about(RULE_POOL_OVERRUN, row, "the %s has been overrun: byte %zu was written",
+                     ledger_describe(row, what, sizeof what), block->length + i);
+        return;
+    }
+}
+
+void block_free(struct block *block, const struct ledger_row *row)
+{
+    check_redzone(block, row);
+    holds_check_free(block->span, offset_in_span(block), block->length, block->span->what);
+    if (block->span->users > 1)
+        poison(block->address, ALIGN_UP_BY(block->length, MEMORY_ALLOCATION_ALIGNMENT));
+    span_drop_user(block->span);
+}
+
+void span_drop_user(struct span *span)
+{
+    if (--span->users == 0)
+        span_free(span);
+}

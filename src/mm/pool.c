@@ -1,0 +1,174 @@
+/*
+ * Small blocks are cut one after the other from a page of their kind, and the page is freed with
+ * the last of them. No address is used twice while its page lives, so stale pointers stay
+ * recognisable.
+ */
+#include "mm/pool.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "ke/thread.h"
+#include "machine/machine.h"
+
+enum {
+    LARGEST_SHARED_BLOCK = 2032,
+    SHARED_REDZONE = 16
+};
+enum pool_flavour {
+    POOL_NONPAGED,
+    POOL_EXECUTABLE,
+    POOL_PAGED,
+    POOL_FLAVOURS
+};
+
+/* The page that blocks are being cut from. It counts as one of that page's users. */
+static struct open_page {
+    struct span *span;
+    size_t used;
+} open_pages[SETTINGS_MAX_NODES][POOL_FLAVOURS];
+
+struct tag_text tag_text(ULONG tag)
+{
+    struct tag_text shown = {""};
+
+    for (char *letter = shown.text; tag; tag >>= 8)
+        *letter++ = (char)(isascii(tag & 0xFF) && isprint(tag & 0xFF) ? tag & 0xFF : '?');
+    return shown;
+}
+
+static void describe_block(const struct ledger_row *row, char *text, size_t size)
+{
+    ULONG tag = ((const struct pool_block *)row)->tag;
+
+    snprintf(text, size, "pool block of %zu bytes%s%s%s", row->length, tag ? " tagged '" : "",
+             tag_text(tag).text, tag ? "'" : "");
+}
+
+const struct ledger_kind pool_kind = {
+    .name = "pool block",
+    .release = "ExFreePool",
+    .is_memory = true,
+    .null_rule = RULE_POOL_BAD_FREE,
+    .unknown_rule = RULE_POOL_BAD_FREE,
+    .stale_rule = RULE_POOL_DOUBLE_FREE,
+    .leak_rule = RULE_POOL_LEAK,
+    .describe = describe_block,
+    .discard = pool_discard,
+};
+
+static enum memory_kind memory_kind_of(const struct pool_request *request)
+{
+    return request->paged ? MEMORY_PAGED : MEMORY_NONPAGED;
+}
+
+static void close_page(struct open_page *page)
+{
+    if (page->span)
+        span_drop_user(page->span);
+    *page = (struct open_page){0};
+}
+
+static bool open_page(struct open_page *page, const struct pool_request *request)
+{
+    close_page(page);
+    page->span = span_allocate(memory_kind_of(request), PAGE_SIZE, &request->placement, "pool");
+    if (!page->span) {
+        report_no_room("pool", request->length, &request->placement);
+        return false;
+    }
+    page->span->executable = request->executable;
+    page->span->users = 1;
+    return true;
+}
+
+/* A node's open page may lie on another node, if its own was full. */
+static bool suits(const struct open_page *page, const struct placement *placement)
+{
+    return page->span && (!placement->node_is_binding ||
+                          frame_node(page->span->pages->frame) == (int)placement->node);
+}
+
+static bool cut_block(struct block *block, const struct pool_request *request)
+{
+    enum pool_flavour flavour = request->paged        ? POOL_PAGED
+                                : request->executable ? POOL_EXECUTABLE
+                                                      : POOL_NONPAGED;
+    struct open_page *page = &open_pages[request->placement.node][flavour];
+    size_t size = ALIGN_UP_BY(request->length, MEMORY_ALLOCATION_ALIGNMENT) + SHARED_REDZONE;
+
+    if (request->cache_aligned)
+        page->used = ALIGN_UP_BY(page->used, SYSTEM_CACHE_ALIGNMENT_SIZE);
+    if ((!suits(page, &request->placement) || page->used + size > PAGE_SIZE) &&
+        !open_page(page, request))
+        return false;
+    block_carve(block, page->span, page->used, request->length, size - request->length,
+                request->zeroed);
+    page->used += size;
+    return true;
+}
+
+static bool take_memory(struct block *block, const struct pool_request *request)
+{
+    if (request->length <= LARGEST_SHARED_BLOCK)
+        return cut_block(block, request);
+    return block_allocate(block, &(struct block_request){
+                                     .what = "pool",
+                                     .kind = memory_kind_of(request),
+                                     .length = request->length,
+                                     .placement = request->placement,
+                                     .cache = MmCached,
+                                     .zeroed = request->zeroed,
+                                     .executable = request->executable,
+                                 });
+}
+
+struct pool_block *pool_allocate(const struct pool_request *request)
+{
+    struct pool_block *block = ledger_new(request->kind, sizeof *block);
+
+    LOCKED(&memory_lock);
+    if (block && take_memory(&block->block, request)) {
+        block->tag = request->tag;
+        if (ledger_open(&block->row, block->block.address, request->length))
+            return block;
+        block_free(&block->block, &block->row);
+    }
+    free(block);
+    return NULL;
+}
+
+struct pool_block *pool_allocate_nonpaged(const struct ledger_kind *kind, size_t length)
+{
+    return pool_allocate(&(struct pool_request){
+        .kind = kind, .length = length, .placement = ordinary_placement(current_node())});
+}
+
+void pool_discard(struct ledger_row *row)
+{
+    LOCKED(&memory_lock);
+    block_free(&((struct pool_block *)row)->block, row);
+}
+
+void pool_free(struct pool_block *block)
+{
+    LOCKED(&memory_lock);
+    block_free(&block->block, &block->row);
+    ledger_close(&block->row);
+}
+
+const struct pool_block *pool_find_freed(const struct ledger_kind *kind, const void *address)
+{
+    LOCKED(&memory_lock);
+    const struct pool_block *freed = ledger_find_closed(kind, address);
+
+    return freed && freed->block.generation == freed->block.span->generation ? freed : NULL;
+}
+
+void pool_stop(void)
+{
+    for (size_t node = 0; node < SETTINGS_MAX_NODES; node++) {
+        for (enum pool_flavour flavour = 0; flavour < POOL_FLAVOURS; flavour++)
+            close_page(&open_pages[node][flavour]);
+    }
+}

@@ -1,0 +1,45 @@
+/* Pool blocks, for the routines that hand them out under one name or another. */
+#pragma once
+
+#include "mm/block.h"
+
+struct pool_block {
+    struct ledger_row row;
+    struct block block;
+    ULONG tag;
+};
+
+struct pool_request {
+    const struct ledger_kind *kind;
+    size_t length;
+    ULONG tag;
+    struct placement placement;
+    bool paged;
+    bool executable;
+    bool zeroed;
+    bool cache_aligned;
+};
+
+extern const struct ledger_kind pool_kind;
+
+/* These take the memory lock, and neither check IRQL nor inject a failure. NULL if there is no
+ * room. */
+struct pool_block *pool_allocate(const struct pool_request *request);
+void pool_free(struct pool_block *block);
+
+/* Uninitialised nonpaged pool, from the caller's node. */
+struct pool_block *pool_allocate_nonpaged(const struct ledger_kind *kind, size_t length);
+
+/* The block of this kind that was freed at `address`, if nothing has been put there since. */
+const struct pool_block *pool_find_freed(const struct ledger_kind *kind, const void *address);
+
+/* For the `discard` of a kind whose objects are pool blocks. */
+void pool_discard(struct ledger_row *row);
+
+/* The tag as a debugger shows it, low byte first. */
+struct tag_text {
+    char text[5];
+};
+struct tag_text tag_text(ULONG tag);
+
+void pool_stop(void);

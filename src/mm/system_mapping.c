@@ -1,0 +1,168 @@
+/* An MDL's mapping in system space: making and ending it. The routines are in map_calls.c. */
+#include "ke/call.h"
+#include "ke/exception.h"
+#include "machine/machine.h"
+#include "mm/block.h"
+#include "mm/mdl_state.h"
+
+static size_t mapped_pages;
+
+bool mapping_space_take(size_t pages, ULONG priority)
+{
+    uint64_t total = machine_settings->mapping_space / PAGE_SIZE;
+
+    if (!priority_allows(priority, pages, total - mapped_pages, total)) {
+        report_refusal("%s found mapping space too short for %zu pages at priority %u",
+                       current_routine(), pages, priority);
+        return false;
+    }
+    mapped_pages += pages;
+    return true;
+}
+
+void mapping_space_give_back(size_t pages)
+{
+    mapped_pages -= pages;
+}
+
+static void discard_mapping(struct ledger_row *row)
+{
+    struct system_mapping *mapping = (struct system_mapping *)row;
+
+    LOCKED(&memory_lock);
+    if (mapping->view)
+        view_unmap(mapping->view);
+    hold_release(&mapping->hold);
+    mapping_space_give_back(mapping->charged_pages);
+}
+
+/* The addresses stay reserved until now, so that a late access faults and can be explained. */
+static void forget_mapping(struct ledger_row *row)
+{
+    LOCKED(&memory_lock);
+    view_unreserve(&((struct system_mapping *)row)->own_view);
+}
+
+const struct ledger_kind mapping_kind = {
+    .name = "system mapping",
+    .release = "MmUnmapLockedPages",
+    .opened = "mapped",
+    .closed = "unmapped",
+    .discard = discard_mapping,
+    .forget = forget_mapping,
+};
+
+bool require_mappable(const MDL *mdl)
+{
+    if (!mdl_require(mdl))
+        return false;
+    if (!mdl_has_system_address(mdl))
+        return mdl_require_pinned(mdl, RULE_MDL_NOT_PINNED);
+
+    const struct ledger_row *earlier = ledger_find(&mapping_kind, mdl);
+    report_with_note(RULE_MAP_TWICE, earlier ? earlier->opened_at : NULL, "mapped here",
+                     "%s got an MDL that %s", current_routine(),
+                     mdl->MdlFlags & MDL_SOURCE_IS_NONPAGED_POOL ? "is built for nonpaged pool"
+                                                                 : "is mapped already");
+    return false;
+}
+
+static size_t count_borrowed(const struct hold *hold)
+{
+    size_t borrowed = 0;
+
+    for (size_t i = 0; i < hold->count; i++)
+        borrowed += !hold->pages[i]->span;
+    return borrowed;
+}
+
+/* Linux cannot map heap, stack or globals twice, so their own address has to do. */
+static char *own_address(const struct system_mapping *mapping)
+{
+    const struct hold *hold = &mapping->hold;
+    size_t run;
+    char *address = hold_bytes(hold, 0, hold->length, &run);
+
+    if (!mapping->is_reserved && count_borrowed(hold) == hold->count && run == hold->length)
+        return address;
+    report_limit("%s cannot give heap, stack or global memory a second address; take the buffer "
+                 "from pinion_user_alloc or from pool",
+                 current_routine());
+    return NULL;
+}
+
+static char *second_address(struct system_mapping *mapping, struct view *view, ULONG protection,
+                            bool read_locked)
+{
+    view->read_locked = read_locked;
+    if (read_locked || !(protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE)))
+        traps_arm();
+    if ((!view->base && !view_reserve(view, mapping->hold.count, 0)) ||
+        !view_map(view, &mapping->hold, protection)) {
+        report_limit("%s found the host out of mappings or addresses", current_routine());
+        return NULL;
+    }
+    mapping->view = view;
+    return view->base + mapping->hold.offset;
+}
+
+static void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
+{
+    for (size_t i = 0; i < hold->count; i++) {
+        if (hold->pages[i]->cache == MmNotMapped)
+            hold->pages[i]->cache = (int8_t)cache;
+    }
+}
+
+static bool give_address(struct system_mapping *mapping, const MDL *mdl, ULONG protection,
+                         struct view *reserved)
+{
+    bool read_locked = rule_enabled(RULE_WRITE_TO_READ_LOCKED) && mdl_is_read_locked(mdl);
+
+    mapping->is_reserved = reserved;
+    mapping->hold = (struct hold){.kind = HOLD_VIEW, .what = "system mapping"};
+    if (!mdl_hold(&mapping->hold, mdl, 0, mdl->ByteCount))
+        return false;
+    mapping->address = count_borrowed(&mapping->hold)
+                           ? own_address(mapping)
+                           : second_address(mapping, reserved ? reserved : &mapping->own_view,
+                                            protection, read_locked);
+    return mapping->address;
+}
+
+struct system_mapping *system_mapping_make(PMDL mdl, ULONG protection, MEMORY_CACHING_TYPE cache,
+                                           struct view *reserved)
+{
+    struct system_mapping *mapping = ledger_new(&mapping_kind, sizeof *mapping);
+
+    if (!mapping)
+        return NULL;
+    if (!give_address(mapping, mdl, protection, reserved) ||
+        !ledger_open(&mapping->row, mdl, mdl->ByteCount)) {
+        discard_mapping(&mapping->row);
+        forget_mapping(&mapping->row);
+        free(mapping);
+        return NULL;
+    }
+    /* Unlocking or freeing the pages removes the mapping, so their leak is the one to report. */
+    mapping->row.leak_reported = ledger_find(&lock_kind, mdl) || ledger_find(&pages_kind, mdl);
+    settle_cache_type(&mapping->hold, cache);
+    mdl->MappedSystemVa = mapping->address;
+    mdl->MdlFlags |= MDL_MAPPED_TO_SYSTEM_VA;
+    if (mdl->MdlFlags & MDL_PARTIAL)
+        mdl->MdlFlags |= MDL_PARTIAL_HAS_BEEN_MAPPED;
+    return mapping;
+}
+
+void system_mapping_end(PMDL mdl)
+{
+    struct system_mapping *mapping = ledger_find(&mapping_kind, mdl);
+
+    if (!mapping)
+        return;
+    if (mapping->view)
+        traps_arm();
+    discard_mapping(&mapping->row);
+    ledger_close(&mapping->row);
+    mdl->MdlFlags &= ~(MDL_MAPPED_TO_SYSTEM_VA | MDL_PARTIAL_HAS_BEEN_MAPPED);
+}
