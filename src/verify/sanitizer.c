@@ -13,7 +13,6 @@
 #pragma weak __asan_get_current_fake_stack
 #pragma weak __asan_addr_is_in_fake_stack
 #pragma weak __asan_set_error_report_callback
-#pragma weak __asan_get_report_pc
 #pragma weak __asan_get_report_address
 #pragma weak __asan_get_report_access_type
 #pragma weak __asan_get_report_access_size
@@ -71,7 +70,8 @@ static void add_finding_to_report(const char *report_text)
     finding_begin(&finding, RULE_BAD_ACCESS, "%s of %zu byte%s at %p: %s",
                   __asan_get_report_access_type() ? "write" : "read", size, size == 1 ? "" : "s",
                   address, cause_of(address));
-    finding.stack = stack_of_fault(__asan_get_report_pc());
+    /* The program called the sanitizer, whose own frames have no lines and so are not shown. */
+    finding.stack = stack_unwound();
     finding_range(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
     ledger_explain_address(&finding, address);
     finding_submit_fatal(&finding);

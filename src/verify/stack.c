@@ -94,6 +94,20 @@ __attribute__((no_sanitize("address", "thread"))) const struct stack *stack_here
     return intern(frames, depth);
 }
 
+const struct stack *stack_unwound(void)
+{
+    void *unwound[2 * STACK_DEPTH];
+    const void *frames[STACK_DEPTH];
+    int count = backtrace(unwound, 2 * STACK_DEPTH);
+    size_t depth = 0;
+
+    for (int i = 0; i < count && depth < STACK_DEPTH; i++) {
+        if (!is_own_code(unwound[i]))
+            frames[depth++] = unwound[i];
+    }
+    return intern(frames, depth);
+}
+
 const struct stack *stack_of_fault(const void *pc)
 {
     void *unwound[2 * STACK_DEPTH];

@@ -15,7 +15,11 @@ struct stack;
 /* The calling thread's stack, by frame pointers. NULL with verify=off. */
 const struct stack *stack_here(void);
 
-/* Slow, but right inside a signal handler or a sanitizer's report. `pc` is the faulting address. */
+/* As stack_here, but slow, and right even below code without frame pointers, as a sanitizer's is.
+ */
+const struct stack *stack_unwound(void);
+
+/* The same from inside a signal handler. `pc` is the faulting address. */
 const struct stack *stack_of_fault(const void *pc);
 
 /* A stack of one frame, which names the first line of a routine. */
