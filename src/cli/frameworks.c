@@ -19,7 +19,7 @@ static struct assertion_form {
     struct pattern pattern;
     bool ends_process;
 } forms[] = {
-    {"cmocka", {"Failure!", "^\\[   LINE   \\] --- (.+):([0-9]+): error: Failure!"}},
+    {"cmocka", {"Failure!", "\\[   LINE   \\] --- ([^:]+):([0-9]+): error: Failure!"}},
     {"GoogleTest", {": Failure", "^(.+):([0-9]+): Failure$"}},
     {"Unity", {":FAIL", "^(.+):([0-9]+):[^:]+:FAIL"}},
     {"Catch2", {": FAILED:", "^(.+):([0-9]+): FAILED:"}},

@@ -110,7 +110,7 @@ static void read_taken(struct reader *reader, char **fields)
 
     DL_FOREACH_SAFE (reader->run->problems, finding, next) {
         if (same_text(finding->serial, fields[0]))
-            DL_DELETE(reader->run->problems, finding);
+            run_drop_problem(reader->run, finding);
     }
 }
 

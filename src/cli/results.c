@@ -59,6 +59,11 @@ bool problem_is(const struct problem *problem, enum run_rule rule)
     return same_text(problem->rule, run_rules[rule].name);
 }
 
+void run_drop_problem(struct run *run, struct problem *problem)
+{
+    DL_DELETE(run->problems, problem);
+}
+
 bool run_has_error(const struct run *run)
 {
     const struct problem *problem = run->problems;

@@ -124,6 +124,7 @@ struct note *note_add(struct note **notes, const char *message, struct frame *st
 
 struct problem *problem_new(enum run_rule rule, const char *message);
 bool problem_is(const struct problem *problem, enum run_rule rule);
+void run_drop_problem(struct run *run, struct problem *problem);
 bool run_has_error(const struct run *run);
 
 /* Once every run is judged: merges their problems into defects, and sums up. */

@@ -56,7 +56,10 @@ static void print_callers(FILE *to, const struct frame *stack)
 {
     const struct frame *caller = stack ? stack->next : NULL;
 
-    for (int shown = 0; caller && shown < CALLERS_SHOWN; caller = caller->next, shown++) {
+    for (int shown = 0; caller && shown < CALLERS_SHOWN; caller = caller->next) {
+        if (same_line(caller, caller->prev))
+            continue;
+        shown++;
         fputs("    called from ", to);
         print_place(to, caller);
         fputs(" (", to);

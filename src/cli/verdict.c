@@ -123,7 +123,7 @@ static void drop_excused_leaks(struct run *run, const char *output)
 
     DL_FOREACH_SAFE (run->problems, problem, next) {
         if (problem->is_leak && problem->at_shutdown && assertion_explains_leak(output, problem))
-            DL_DELETE(run->problems, problem);
+            run_drop_problem(run, problem);
     }
 }
 
@@ -196,11 +196,12 @@ void judge_run(struct run *run, const struct job *job, bool strict)
     run->timed_out = job->timed_out;
     run->seconds = job->seconds;
     add_death(run, &ending);
-    if (run->injected)
+    /* With nothing injected, the failed test is reported in place of the leaks that it caused. */
+    if (run->injected || (job->wait_status != 0 && ending.status != STATUS_DECLINED))
         drop_excused_leaks(run, job->output);
-    else if (run_has_error(run))
+    if (!run->injected && run_has_error(run))
         explain_null_pointers(run);
-    else
+    else if (!run->injected)
         judge_exit(run, &ending, strict);
     if (run_has_error(run))
         run->verdict = VERDICT_FAULT;
