@@ -1,0 +1,152 @@
+"""Each way in which a run can end gets its verdict, and its line."""
+import unittest
+
+from command import ONE_MACHINE, CommandTest, program, table
+
+DEATHS = program("""
+    char *heap = malloc(8); /* malloc */
+    if (MODE("divide")) argc /= argc - 2; /* divide */
+    if (MODE("recurse")) Recurse();
+    if (MODE("bad-free")) free(heap + 1); /* bad-free */
+    if (MODE("overrun")) argc = heap[8]; /* overrun */
+    if (MODE("memset")) memset(heap, 0, 7 + argc); /* memset */
+    if (MODE("returned")) argc = *Local(); /* returned */
+    if (MODE("signal")) raise(SIGFPE); /* signal */
+    if (MODE("assert")) assert(!heap); /* assert */
+    if (MODE("hang")) for (;;) pause(); /* hang */
+    if (MODE("killed")) raise(SIGKILL);
+""", before="""
+    static int Recurse(void) { return Recurse() + 1; } /* recurse */
+    static int *Local(void) { int local, *address = &local; return address; }
+""")
+
+FAILED_ASSERTIONS = {
+    "cmocka": "[   LINE   ] --- other.c:12: error: Failure!",
+    "GoogleTest": "other.cc:12: Failure",
+    "Unity": "other.c:12:test_start:FAIL: Expected 0 Was 1",
+    "Catch2": "other.cpp:12: FAILED:",
+    "doctest": "other.cpp:12: FATAL ERROR: REQUIRE( ok ) is NOT correct!",
+    "Check": "other.c:12:F:Core:test_start:0: Assertion 'ok' failed",
+    "Criterion": "[----] other.c:12: Assertion failed: ok",
+    "TAP": "not ok 1 - starts",
+}
+
+UNDER_CMOCKA = """
+#include <pinion.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <cmocka.h>
+static int boot(void **state) { return pinion_boot(NULL); }
+static void starts(void **state)
+{
+    void *ring = ExAllocatePool2(POOL_FLAG_NON_PAGED, 8, 'tseT');
+    if (!ring) return;
+    void *pool = ExAllocatePool2(POOL_FLAG_NON_PAGED, 8, 'tseT');
+    if (!pool) { ON_FAILURE; }
+#ifdef ALWAYS_FAILS
+    fail(); /* fails */
+#endif
+    ExFreePool(pool);
+    ExFreePool(ring);
+}
+static int shut_down(void **state) { assert_int_equal(pinion_shutdown(), 0); return 0; }
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test_setup_teardown(starts, boot, shut_down)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+"""
+
+
+class Verdicts(CommandTest):
+    def check(self, *arguments, status):
+        return self.pinion("check", *ONE_MACHINE, *arguments, status=status)
+
+    def test_each_death_has_its_line(self):
+        rules = {"divide": "undefined-behavior", "recurse": "sanitizer-report|crash",
+                 "bad-free": "sanitizer-report", "overrun": "bad-access", "returned": "bad-access",
+                 "memset": "bad-access", "signal": "fatal-signal", "assert": "test-failed",
+                 "hang": "hang"}
+        for compiler in "clang", "gcc":
+            self.environment["PINION_CC"] = compiler
+            self.build(DEATHS)
+            for mode, rule in rules.items():
+                with self.subTest(compiler=compiler, mode=mode):
+                    limit = "2" if mode == "hang" else "30"
+                    output = self.check("t", "--timeout", limit, "--", mode, status=1)
+                    self.assertRegex(output, rf"^{self.place('t.c', mode)}: error: .*\[({rule})")
+                    self.assertIn("1 fault in", output)
+        self.assertIn(self.place("t.c", "malloc") + ": note: allocated here",
+                      self.check("t", "--", "overrun", status=1))
+        self.assertIn("Killed [fatal-signal]", self.check("t", "--", "killed", status=1))
+        self.check("t", status=0)
+
+    def test_refusal_explains_a_failure_or_a_declined_machine(self):
+        self.build(program("""
+            PHYSICAL_ADDRESS any = {.QuadPart = -1};
+            void *block = MmAllocateContiguousMemory(2 << 20, any); /* big */
+            if (!block) return atoi(argv[1]);
+            MmFreeContiguousMemory(block);
+        """))
+        note = self.place("t.c", "big") + ": note: the machine refused"
+        for arguments, status, result in (("-- 77", 0, "declined"), ("--strict -- 77", 1, "fault"),
+                                          ("-- 5", 1, "fault")):
+            with self.subTest(arguments):
+                output = self.check("--machine", "fragmented", "t", *arguments.split(),
+                                    status=status)
+                self.assertEqual(table(output),
+                                 {"default": ("clean", "1"), "fragmented": (result, "1")})
+                self.assertIn(note, output)
+                self.assertIn(note, self.replay(output, status=int(arguments.split()[-1])))
+
+    def test_taken_findings_and_warnings_do_not_fail(self):
+        self.build(program("""
+            ExFreePool(&argc);
+            if (MODE("take")) assert(pinion_take_findings("pool-bad-free") == 1);
+        """))
+        self.check("t", status=1)
+        self.assertNotIn("pool-bad-free", self.check("t", "--", "take", status=0))
+        output = self.check("t", "--with", "rules.pool-bad-free=warn", status=0)
+        self.assertRegex(output, r"(?s): warning: .*No faults and 1 warning")
+
+    def test_after_an_injected_failure(self):
+        self.build(program("""
+            pinion_set_faults(false);
+            void *kept = ALLOCATE(8);
+            pinion_set_faults(true);
+            void *block = ALLOCATE(8);
+            if (block) {
+                ExFreePool(block);
+                ExFreePool(kept);
+            } else if (MODE("abort")) {
+                abort();
+            } else if (MODE("assert")) {
+                assert(block);
+            } else if (MODE("assert-no-leak")) {
+                size_t errors = pinion_shutdown();
+                assert(errors == 0);
+            } else {
+                puts(argv[1]);
+            }
+        """))
+        for name, line in {"abort": "abort", "assert": "assert", **FAILED_ASSERTIONS}.items():
+            with self.subTest(name):
+                self.assertIn("No faults in 2 runs", self.check("t", "--", line, status=0))
+        for line in "ok 1 - starts", "assert-no-leak":
+            self.assertIn("[pool-leak", self.check("t", "--", line, status=1))
+
+    def test_under_a_real_framework(self):
+        self.write("t.c", UNDER_CMOCKA)
+        self.check("t.c", "-lcmocka", "-DON_FAILURE=fail()", status=0)
+        # Here the only assertion that fails is the one that asks for no leaks.
+        self.assertIn("[pool-leak", self.check("t.c", "-lcmocka", "-DON_FAILURE=return", status=1))
+        self.assertIn("[fatal-signal]",
+                      self.check("t.c", "-lcmocka", "-DON_FAILURE=raise(SIGFPE)", status=1))
+        output = self.check("t.c", "-lcmocka", "-DON_FAILURE=fail()", "-DALWAYS_FAILS", status=1)
+        self.assertRegex(output, rf"^{self.place('t.c', 'fails')}: error: .*\[test-failed\]")
+        self.assertIn("1 fault in", output)
+
+
+if __name__ == "__main__":
+    unittest.main()
