@@ -29,11 +29,10 @@ if(PINION_SANITIZE)
 endif()
 
 include(cmake/library.cmake)
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt)
-  add_subdirectory(src/cli)
-endif()
+add_subdirectory(src/cli)
 
 if(PINION_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
