@@ -6,13 +6,17 @@
 #include <ntstatus.h>
 #include <wdk/bus.h>
 #include <wdk/bytes.h>
+#include <wdk/debug.h>
 #include <wdk/device.h>
 #include <wdk/dma.h>
 #include <wdk/dpc.h>
+#include <wdk/interlocked.h>
+#include <wdk/list.h>
 #include <wdk/mdl.h>
 #include <wdk/physical.h>
 #include <wdk/pool.h>
 #include <wdk/processor.h>
 #include <wdk/spinlock.h>
+#include <wdk/strings.h>
 #include <wdk/types.h>
 #include <wdk/wait.h>

@@ -5,7 +5,7 @@
 
 #include "io/device.h"
 #include "ke/call.h"
-#include "ke/deferred.h"
+#include "ke/worker.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
 #include "verify/ledger.h"
@@ -62,7 +62,7 @@ void pinion_drain(void)
 {
     KERNEL_CALL(APC_LEVEL);
     if (current_thread.irql < DISPATCH_LEVEL)
-        deferred_drain();
+        work_drain();
 }
 
 size_t pinion_shutdown(void)
@@ -74,6 +74,7 @@ size_t pinion_shutdown(void)
     irql_lower(PASSIVE_LEVEL);
     pinion_drain();
     deferred_stop();
+    workers_stop();
     record_line("shutdown", NULL);
     ledger_report_leaks();
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <wdm.h>
 
+#include "ke/deferred.h"
+
 /* DISPATCHER_HEADER.Type. Neither zero nor a fill pattern, so that a missing initialisation shows.
  */
 enum dispatcher_type {
@@ -21,3 +23,12 @@ bool dispatcher_require(const DISPATCHER_HEADER *object);
 
 /* Ends the waits that an object's new state satisfies. Expects the lock. */
 void dispatcher_signalled(void);
+
+/* Takes what a thread waits for, if it can. It runs under the lock, on any thread. */
+typedef bool wait_claim(void *context);
+
+/* Blocks until `claim` succeeds; false at the deadline. `what` is for reports. Expects the lock. */
+bool dispatcher_wait(wait_claim *claim, void *context, uint64_t deadline, const char *what);
+
+/* The same for one of the kernel's own threads that has nothing to do. */
+void dispatcher_idle(wait_claim *claim, void *context);

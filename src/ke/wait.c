@@ -1,6 +1,5 @@
 /* Waiting. Whoever signals an object ends the waits there and then, so a reset cannot undo it. */
 #include <time.h>
-#include <utlist.h>
 
 #include "ke/call.h"
 #include "ke/deferred.h"
@@ -18,12 +17,7 @@ struct waiter {
     ULONG count;
     bool needs_all;
     NTSTATUS status; /* STATUS_TIMEOUT until the wait is satisfied */
-    pthread_cond_t satisfied;
-    struct waiter *prev, *next;
 };
-
-pthread_mutex_t dispatcher_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct waiter *waiters;
 
 bool dispatcher_require(const DISPATCHER_HEADER *object)
 {
@@ -41,8 +35,9 @@ static void consume(DISPATCHER_HEADER *object)
         object->SignalState = 0;
 }
 
-static bool try_satisfy(struct waiter *waiter)
+static bool try_satisfy(void *context)
 {
+    struct waiter *waiter = context;
     ULONG i = 0;
 
     /* Finds the first object that decides it: a signalled one for any, an unsignalled for all. */
@@ -56,16 +51,6 @@ static bool try_satisfy(struct waiter *waiter)
             consume(waiter->objects[each]);
     }
     return true;
-}
-
-void dispatcher_signalled(void)
-{
-    struct waiter *waiter;
-
-    DL_FOREACH (waiters, waiter) {
-        if (waiter->status == STATUS_TIMEOUT && try_satisfy(waiter))
-            pthread_cond_signal(&waiter->satisfied);
-    }
 }
 
 static LONGLONG system_time(void)
@@ -92,23 +77,9 @@ static uint64_t deadline_of(const LARGE_INTEGER *timeout)
     return deadline;
 }
 
-static void block(struct waiter *waiter, uint64_t deadline)
-{
-    LOCKED(&dispatcher_lock);
-    if (try_satisfy(waiter) || monotonic_nanoseconds() >= deadline)
-        return;
-    DL_APPEND(waiters, waiter);
-    deferred_wait_begin();
-    while (waiter->status == STATUS_TIMEOUT && monotonic_nanoseconds() < deadline)
-        wait_until(&waiter->satisfied, &dispatcher_lock, deadline);
-    deferred_wait_end();
-    DL_DELETE(waiters, waiter);
-}
-
 static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LARGE_INTEGER *Timeout)
 {
-    struct waiter waiter = {(DISPATCHER_HEADER **)objects, count, needs_all, STATUS_TIMEOUT,
-                            PTHREAD_COND_INITIALIZER};
+    struct waiter waiter = {(DISPATCHER_HEADER **)objects, count, needs_all, STATUS_TIMEOUT};
 
     if (Timeout && !REQUIRE_POINTER(Timeout))
         return STATUS_INVALID_PARAMETER;
@@ -125,8 +96,9 @@ static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LAR
                current_routine(), current_thread.irql);
         polls = true; /* whatever would end the wait may be stuck behind this thread */
     }
-    block(&waiter, polls ? 0 : deadline_of(Timeout));
-    pthread_cond_destroy(&waiter.satisfied);
+
+    LOCKED(&dispatcher_lock);
+    dispatcher_wait(try_satisfy, &waiter, polls ? 0 : deadline_of(Timeout), "an object");
     return waiter.status;
 }
 

@@ -1,0 +1,168 @@
+#include "ke/worker.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "ke/call.h"
+#include "ke/dispatcher.h"
+
+enum {
+    EAGER_WORKERS = 4,
+    STALL_NANOSECONDS = 2 * 1000 * 1000
+};
+
+struct worker {
+    pthread_t thread;
+    struct work *work;
+    struct worker *next;
+};
+
+static void relieve_stall(struct deferred *unused);
+
+/* All guarded by the dispatcher's lock. */
+static struct work *queue;
+static struct worker *workers;
+static unsigned worker_count;
+static size_t queued_count, begun_count, finished_count;
+static size_t begun_at_last_look;
+static bool stopping;
+static struct deferred stall_watch = {.run = relieve_stall};
+
+static _Thread_local bool is_worker;
+
+static bool take_work(void *context)
+{
+    struct worker *worker = context;
+
+    worker->work = queue;
+    if (!queue)
+        return stopping;
+    DL_DELETE(queue, worker->work);
+    begun_count++;
+    return true;
+}
+
+static void *work_until_stopped(void *context)
+{
+    struct worker *worker = context;
+
+    is_worker = true;
+    LOCKED(&dispatcher_lock);
+    for (dispatcher_idle(take_work, worker); worker->work; dispatcher_idle(take_work, worker)) {
+        void (*run)(struct work *) = worker->work->run;
+
+        worker->work->queued = false;
+        pthread_mutex_unlock(&dispatcher_lock);
+        run(worker->work);
+        pthread_mutex_lock(&dispatcher_lock);
+        if (++finished_count == queued_count)
+            dispatcher_signalled();
+    }
+    return NULL;
+}
+
+static void add_worker(void)
+{
+    struct worker *worker = calloc(1, sizeof *worker);
+
+    if (!worker || pthread_create(&worker->thread, NULL, work_until_stopped, worker) != 0) {
+        report_limit("the host gives no thread for a work item");
+        free(worker);
+        return;
+    }
+    LL_PREPEND(workers, worker);
+    worker_count++;
+}
+
+/* Every worker may be waiting for work that is still queued, so a stuck queue gets another. */
+static void relieve_stall(struct deferred *unused)
+{
+    (void)unused;
+    LOCKED(&dispatcher_lock);
+    if (!queue)
+        return;
+    if (begun_count == begun_at_last_look)
+        add_worker();
+    begun_at_last_look = begun_count;
+    deferred_queue_after(&stall_watch, STALL_NANOSECONDS);
+}
+
+static void offer(struct work *work)
+{
+    DL_APPEND(queue, work);
+    dispatcher_signalled();
+    if (!queue)
+        return;
+    if (worker_count < EAGER_WORKERS)
+        add_worker();
+    deferred_queue_after(&stall_watch, STALL_NANOSECONDS);
+}
+
+static void offer_late(struct deferred *delay)
+{
+    LOCKED(&dispatcher_lock);
+    offer(CONTAINING_RECORD(delay, struct work, delay));
+}
+
+bool work_queue(struct work *work)
+{
+    LOCKED(&dispatcher_lock);
+    if (work->queued)
+        return false;
+    work->queued = true;
+    queued_count++;
+    work->delay.run = offer_late;
+    if (machine_settings->completion == COMPLETION_LATE)
+        deferred_queue(&work->delay);
+    else
+        offer(work);
+    return true;
+}
+
+bool work_is_queued(const struct work *work)
+{
+    LOCKED(&dispatcher_lock);
+    return work->queued;
+}
+
+static bool is_all_finished(void *count)
+{
+    *(size_t *)count = finished_count;
+    return finished_count == queued_count;
+}
+
+static size_t await_workers(void)
+{
+    size_t count;
+
+    LOCKED(&dispatcher_lock);
+    dispatcher_wait(is_all_finished, &count, NEVER, "work items to finish");
+    return count;
+}
+
+/* Each kind of work can queue the other, so go round until one pass finds nothing new. */
+void work_drain(void)
+{
+    size_t finished;
+
+    do {
+        finished = is_worker ? 0 : await_workers();
+        deferred_drain();
+    } while (!is_worker && await_workers() != finished);
+}
+
+void workers_stop(void)
+{
+    pthread_mutex_lock(&dispatcher_lock);
+    stopping = true;
+    dispatcher_signalled();
+    pthread_mutex_unlock(&dispatcher_lock);
+
+    for (struct worker *worker; (worker = workers); free(worker)) {
+        pthread_join(worker->thread, NULL);
+        workers = worker->next;
+    }
+    worker_count = 0;
+    queued_count = finished_count = 0;
+    stopping = false;
+}

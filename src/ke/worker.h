@@ -1,0 +1,27 @@
+/*
+ * Work for the system's worker threads, which run it at PASSIVE_LEVEL, several items at a time. It
+ * may wait, even for other work. A `late` machine holds it back as it does deferred work.
+ */
+#pragma once
+
+#include "ke/deferred.h"
+
+/* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
+struct work {
+    void (*run)(struct work *work);
+    bool queued;
+    struct deferred delay;
+    struct work *prev, *next;
+};
+
+/* False if it is queued already. It may be called under any lock but the dispatcher's. */
+bool work_queue(struct work *work);
+
+/* Whether it is queued, and has not begun to run. */
+bool work_is_queued(const struct work *work);
+
+/* Returns when neither this nor deferred work is left. On a worker, it drains only the latter. */
+void work_drain(void);
+
+/* Ends the threads. Drain first, and stop deferred work. */
+void workers_stop(void);
