@@ -1,6 +1,7 @@
 #include "settings/nearest.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -31,12 +32,18 @@ static size_t edit_distance(const char *a, const char *b)
     return row[b_length];
 }
 
+/* The start of a name, or of one of its words, is nearer than its missing letters suggest. */
+static bool abbreviates(const char *typed, const char *candidate)
+{
+    const char *found = strlen(typed) >= 3 ? strcasestr(candidate, typed) : NULL;
+
+    return found && (found == candidate || !isalnum((unsigned char)found[-1]));
+}
+
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
-    /* An abbreviation is nearer than its missing letters suggest. */
-    size_t distance = strlen(nearest->typed) >= 3 && strcasestr(candidate, nearest->typed)
-                          ? 1
-                          : edit_distance(nearest->typed, candidate);
+    size_t distance =
+        abbreviates(nearest->typed, candidate) ? 1 : edit_distance(nearest->typed, candidate);
 
     if (!nearest->best || distance < nearest->distance) {
         nearest->best = candidate;

@@ -38,6 +38,7 @@ static void unindex(struct ledger_row *row)
 {
     if (!HASH_ADDED(row))
         return;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds the row */
     HASH_DEL(by_key, row);
     row->hh.tbl = NULL;
 }
@@ -68,7 +69,7 @@ static struct ledger_row *take_oldest_closed(size_t keep)
     LOCKED(&ledger_lock);
     struct ledger_row *row = closed_rows;
 
-    if (closed_count <= keep)
+    if (!row || closed_count <= keep)
         return NULL;
     DL_DELETE(closed_rows, row);
     closed_count--;

@@ -1,0 +1,72 @@
+"""The headers and libraries, as a user's own build meets them."""
+
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+LIB = Path(os.environ["PINION"]).parents[1] / "lib"
+STRICT = ["-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}"]
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def exported_by(*nm_arguments):
+    listing = output_of("nm", "--defined-only", "--extern-only", *nm_arguments)
+    return {line.split()[2] for line in listing.splitlines() if len(line.split()) == 3}
+
+
+class Headers(unittest.TestCase):
+    def test_each_compiles_alone_as_c_and_cpp(self):
+        headers = [str(path) for path in INCLUDE.rglob("*.h") if path.name != "wdf.h"]
+        with tempfile.TemporaryDirectory() as folder:
+            sources = [Path(folder, f"{number}.c") for number in range(len(headers))]
+            for source, header in zip(sources, headers):
+                source.write_text(f'#include "{header}"\n')
+            for compiler in ("gcc", "clang"):
+                for language in ("c", "c++"):
+                    with self.subTest(compiler=compiler, language=language):
+                        result = subprocess.run(
+                            [compiler, *STRICT, "-fsyntax-only", "-x", language, *sources],
+                            capture_output=True, text=True)
+                        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_wdf_says_that_kmdf_is_missing(self):
+        result = subprocess.run(["gcc", *STRICT, "-E", "-"], input="#include <wdf.h>\n",
+                                capture_output=True, text=True)
+        self.assertIn("KMDF (wdf.h) is not implemented", result.stderr)
+
+
+class Libraries(unittest.TestCase):
+    def test_only_what_the_headers_declare_is_exported(self):
+        words = set()
+        for header in INCLUDE.rglob("*.h"):
+            words.update(re.findall(r"\w+", header.read_text()))
+        shared = exported_by("--dynamic", LIB / "libpinion.so")
+        self.assertIn("pinion_boot", shared)
+        self.assertEqual(shared - words, set())
+        self.assertEqual(exported_by(LIB / "libpinion.a"), shared)
+
+    def test_the_static_library_reports_the_drivers_line(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source, program = Path(folder, "driver.c"), Path(folder, "driver")
+            source.write_text(
+                "#include <pinion.h>\n"
+                "int report(void) { return 0; } /* a name that Pinion also has */\n"
+                "int main(void) { pinion_boot(NULL);\n"
+                "ExAllocatePool2(POOL_FLAG_PAGED, 8, 'kaeL');\n"
+                "return (int)pinion_shutdown() + report(); }\n")
+            output_of("gcc", "-g", "-Wno-multichar", f"-I{INCLUDE}", source, LIB / "libpinion.a",
+                      "-linih", "-o", program)
+            result = subprocess.run([program], cwd=folder, capture_output=True, text=True)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"\Adriver\.c:4: error: pool block of 8 bytes")
+
+
+if __name__ == "__main__":
+    unittest.main()
