@@ -56,7 +56,7 @@ static bool is_mapped(const void *pointer)
     return location.ours ? location.page != NULL : is_mapped_in_host(pointer);
 }
 
-static bool is_live_memory(const void *pointer, size_t size)
+bool is_live_memory(const void *pointer, size_t size)
 {
     const char *last = (const char *)pointer + size - 1;
 

@@ -35,6 +35,9 @@ static inline void require_machine(void)
     require_irql_at_most(highest_irql, rule)
 #define KERNEL_CALL(highest_irql) KERNEL_CALL_RULED(highest_irql, RULE_IRQL_TOO_HIGH)
 
+/* True without a look if verification is off. */
+bool is_live_memory(const void *pointer, size_t size);
+
 /* False, and a finding that names the argument, if it is NULL or points to no live memory. */
 bool require_pointer(const void *pointer, size_t size, const char *argument);
 #define REQUIRE_POINTER(pointer) require_pointer(pointer, sizeof *(pointer), #pointer)

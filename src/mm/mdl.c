@@ -85,6 +85,15 @@ bool mdl_require_room(const MDL *mdl, size_t pages)
     return pages <= capacity;
 }
 
+bool mdl_is_live(const MDL *mdl)
+{
+    LOCKED(&memory_lock);
+    if (!mdl || (!ledger_find(&mdl_kind, mdl) && find_freed_storage(mdl)))
+        return false;
+    return is_live_memory(mdl, sizeof *mdl) &&
+           is_live_memory(mdl + 1, mdl_page_count(mdl) * sizeof(PFN_NUMBER));
+}
+
 static bool claims_pinned_pages(const MDL *mdl)
 {
     return mdl->MdlFlags & (MDL_PAGES_LOCKED | MDL_SOURCE_IS_NONPAGED_POOL | MDL_PARTIAL);

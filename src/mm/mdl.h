@@ -31,6 +31,9 @@ PMDL mdl_allocate(const void *address, ULONG length);
 /* False, and a finding, if `mdl` is NULL, freed, or no MDL at all. Call it before the others. */
 bool mdl_require(const MDL *mdl);
 
+/* Whether the MDL and its frame numbers can still be read. It makes no finding. */
+bool mdl_is_live(const MDL *mdl);
+
 /* Whether the flags claim pinned pages, and those of this range of bytes are resident. */
 bool mdl_is_pinned(const MDL *mdl, size_t offset, size_t length);
 
