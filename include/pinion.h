@@ -65,6 +65,12 @@ NTSTATUS pinion_dma_read(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, void *
 NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const void *from,
                           size_t length);
 
+/*
+ * The adapter breaks down under an NDK_CQ, NDK_SRQ or NDK_QP. A CQ or SRQ notifies
+ * STATUS_INTERNAL_ERROR and takes its QPs with it; a QP is flushed and loses its connection.
+ */
+NTSTATUS pinion_ndk_break(PVOID queue);
+
 /* The NUMA node that holds a physical address, or -1 if it is not RAM. */
 int pinion_physical_node(PHYSICAL_ADDRESS physical);
 

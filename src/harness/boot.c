@@ -8,6 +8,7 @@
 #include "ke/worker.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
+#include "rdma/nic.h"
 #include "verify/ledger.h"
 #include "verify/record.h"
 
@@ -80,6 +81,7 @@ size_t pinion_shutdown(void)
 
     findings_mute();
     ledger_clear();
+    nics_stop();
     mm_stop();
     dpcs_stop();
     processors_reset();

@@ -12,6 +12,7 @@ enum {
     SETTINGS_MAX_NODES = 16,
     SETTINGS_MAX_PROCESSORS = 64,
     SETTINGS_MAX_ADDRESSES = 8,
+    SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
     SETTINGS_NAME_SIZE = 64,
     SETTINGS_ERROR_SIZE = 1024,
@@ -52,6 +53,33 @@ struct device_settings {
     struct ip_addresses address;
     uint64_t link; /* enum link_type */
     bool read_sink_required;
+    bool in_order_dma;
+    bool cq_moderation;
+    bool cq_resize;
+    bool read_invalidate;
+    bool multi_engine;
+    bool loopback;
+    bool pad_private_data;
+    uint64_t max_registration_size;
+    uint64_t max_window_size;
+    uint64_t fast_register_pages;
+    uint64_t max_fast_register_pages;
+    uint64_t max_initiator_sge;
+    uint64_t max_receive_sge;
+    uint64_t max_read_sge;
+    uint64_t max_transfer_length;
+    uint64_t max_inline_data;
+    uint64_t max_inbound_reads;
+    uint64_t max_outbound_reads;
+    uint64_t max_receive_depth;
+    uint64_t max_initiator_depth;
+    uint64_t max_srq_depth;
+    uint64_t max_cq_depth;
+    uint64_t max_caller_data;
+    uint64_t max_callee_data;
+    uint64_t listen_backlog;
+    uint64_t connect_timeout_ms;
+    uint64_t receive_timeout_ms;
 };
 
 /* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */
@@ -73,6 +101,7 @@ struct settings {
     uint64_t mapping_space;
     uint64_t dma_version;
     uint64_t completion; /* enum completion_mode */
+    uint64_t close_timeout_ms;
     uint64_t seed;
     bool verify;
 

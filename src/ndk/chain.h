@@ -1,0 +1,33 @@
+/* The first bytes of an MDL chain, as NdkRegisterMr and NdkBuildLAM take them. */
+#pragma once
+
+#include "machine/hold.h"
+#include "ndk/object.h"
+
+struct chain {
+    const MDL *first;
+    size_t length;
+    size_t count;        /* of the MDLs that hold those bytes */
+    bool is_read_locked; /* any of them */
+
+    bool is_watched;
+    uint64_t fingerprint;
+    const char *routine;
+    const struct stack *given_at;
+};
+
+/* These expect the memory lock. False, and a finding, unless the bytes are pinned and contiguous.
+ */
+bool chain_require(struct chain *chain, const MDL *first, size_t length, const struct nic *nic);
+
+/* One hold for each MDL, from malloc, or NULL. */
+struct hold *chain_hold_each(const struct chain *chain);
+
+/* One hold for all. STATUS_INVALID_PARAMETER, and a finding, if one page lies in two frames. */
+NTSTATUS chain_hold_pages(const struct chain *chain, struct hold *hold);
+
+/* Remembers the chain as the request begins to pend. */
+void chain_watch(struct chain *chain);
+
+/* Reports a watched chain that has changed since. Takes the memory lock. */
+void chain_check_unchanged(const struct chain *chain);

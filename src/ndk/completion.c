@@ -1,0 +1,170 @@
+#include "ndk/completion.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "verify/fault.h"
+
+bool operation_may_proceed(struct operation *operation)
+{
+    enum pinion_fault fault = fault_choose(PINION_FAULT_FAIL | PINION_FAULT_LATE);
+
+    if (fault == PINION_FAULT_NONE)
+        return true;
+    operation->status = STATUS_INSUFFICIENT_RESOURCES;
+    operation->route = fault == PINION_FAULT_LATE ? ROUTE_CALLBACK : ROUTE_RETURN;
+    return false;
+}
+
+static enum completion_mode mode_of(const struct operation *operation)
+{
+    enum completion_mode mode = machine_settings->completion;
+
+    if (operation->route == ROUTE_RETURN)
+        return COMPLETION_INLINE;
+    return operation->route == ROUTE_CALLBACK && mode == COMPLETION_INLINE ? COMPLETION_LATE : mode;
+}
+
+bool operation_is_late(const struct operation *operation)
+{
+    return mode_of(operation) == COMPLETION_LATE;
+}
+
+static NTSTATUS finish(struct operation *operation)
+{
+    if (!operation->finish)
+        return operation->status;
+
+    LOCKED(operation->object->nic->lock);
+    if (operation->object->is_closing)
+        operation->status = STATUS_CANCELLED;
+    return operation->finish(operation);
+}
+
+static void call_back(struct operation *operation)
+{
+    struct object *object = operation->object;
+    NTSTATUS status = finish(operation);
+
+    if (operation->create_routine) {
+        AT_DISPATCH_LEVEL();
+        DRIVER_CALLBACK("NDK create completion", operation->create_routine);
+        operation->create_routine(operation->context, status,
+                                  NT_SUCCESS(status) ? &object->face.Header : NULL);
+    } else {
+        AT_DISPATCH_LEVEL();
+        DRIVER_CALLBACK("NDK request completion", operation->routine);
+        operation->routine(operation->context, status);
+    }
+    anchor_release(&object->anchor);
+}
+
+static void call_back_deferred(struct deferred *work)
+{
+    struct operation *operation = CONTAINING_RECORD(work, struct operation, work);
+
+    call_back(operation);
+    free(operation);
+}
+
+NTSTATUS operation_complete(struct operation *operation, size_t size)
+{
+    enum completion_mode mode = mode_of(operation);
+    struct operation *copy = mode == COMPLETION_LATE ? malloc(size) : NULL;
+
+    /* With no memory to wait in, finishing at once is as legal. */
+    if (mode != COMPLETION_EARLY && !copy)
+        return finish(operation);
+    anchor_hold(&operation->object->anchor);
+    if (copy) {
+        memcpy(copy, operation, size);
+        copy->work.run = call_back_deferred;
+        deferred_queue(&copy->work);
+    } else {
+        call_back(operation);
+    }
+    return STATUS_PENDING;
+}
+
+bool creation_is_valid(const struct creation *creation)
+{
+    return creation->parent && require_routine(creation->routine, "CreateCompletion") &&
+           require_pointer(creation->output, sizeof(void *), "the address of the new object");
+}
+
+void *creation_begin(struct creation *creation, const struct object_kind *kind)
+{
+    if (operation_may_proceed(&creation->operation) &&
+        !(creation->object = object_new(kind, creation->parent)))
+        creation->operation.status = STATUS_INSUFFICIENT_RESOURCES;
+    return creation->object;
+}
+
+NTSTATUS creation_end(struct creation *creation)
+{
+    struct operation *operation = &creation->operation;
+    bool is_made = NT_SUCCESS(operation->status);
+
+    if (!is_made && creation->object)
+        object_drop(creation->object);
+    operation->object = is_made ? creation->object : creation->parent;
+    operation->create_routine = creation->routine;
+    operation->context = creation->context;
+
+    NTSTATUS status = operation_complete(operation, sizeof *operation);
+    if (status == STATUS_SUCCESS)
+        *(void **)creation->output = &creation->object->face;
+    return status;
+}
+
+bool is_within_limit(uint64_t value, uint64_t limit, const char *argument)
+{
+    if (value > limit)
+        report_refusal("%s got %" PRIu64 " for %s, where the limit is %" PRIu64, current_routine(),
+                       value, argument, limit);
+    return value <= limit;
+}
+
+static void deliver(struct deferred *work)
+{
+    struct notice *notice = CONTAINING_RECORD(work, struct notice, work);
+    struct object *object = notice->object;
+
+    pthread_mutex_lock(object->nic->lock);
+    NTSTATUS status = notice->status;
+    bool is_owed = notice->is_completion || !object->is_closing;
+    if (--notice->due)
+        deferred_queue(work);
+    pthread_mutex_unlock(object->nic->lock);
+
+    if (is_owed && notice->call) {
+        notice->call(notice, status);
+    } else if (is_owed) {
+        DRIVER_CALLBACK(notice->what, notice->routine);
+        notice->routine(notice->context, status);
+    }
+    anchor_release(&object->anchor);
+}
+
+void notice_raise(struct notice *notice, NTSTATUS status)
+{
+    if ((!notice->routine && !notice->call) ||
+        (notice->object->is_closing && !notice->is_completion))
+        return;
+    anchor_hold(&notice->object->anchor);
+    notice->status = status;
+    if (notice->due++ == 0) {
+        notice->work.run = deliver;
+        deferred_queue(&notice->work);
+    }
+}
+
+struct turnstile *turnstile_enter(struct turnstile *turnstile, const struct object *object)
+{
+    if (!atomic_exchange_explicit(&turnstile->is_taken, true, memory_order_acquire))
+        return turnstile;
+    report_about(RULE_NDK_OVERLAPPING_CALLS, &object->row,
+                 "%s was called while another thread was in a call on the same queue of this %s",
+                 current_routine(), object->row.key.kind->name);
+    return NULL;
+}

@@ -1,0 +1,105 @@
+/* How a call's outcome, or an event, reaches the consumer. */
+#pragma once
+
+#include "ndk/object.h"
+
+/* A request whose outcome is known without the peer. It may be the start of a larger structure. */
+struct operation {
+    struct object *object; /* its close waits for the routine, and cancels the request */
+    NDK_FN_REQUEST_COMPLETION routine;
+    PVOID context;
+    NTSTATUS status;
+
+    /*
+     * Optional. Has the request's effect, as late as the consumer must expect it, under the
+     * engine's lock. If `status` is a failure it only cleans up. It returns the outcome.
+     */
+    NTSTATUS (*finish)(struct operation *operation);
+
+    NDK_FN_CREATE_COMPLETION create_routine; /* in place of `routine` */
+    enum {
+        ROUTE_OF_MACHINE,
+        ROUTE_RETURN,
+        ROUTE_CALLBACK
+    } route; /* an injected failure chooses its own */
+    struct deferred work;
+};
+
+/* Asks for an injected failure. False, with the operation's status set, if there is one. */
+bool operation_may_proceed(struct operation *operation);
+
+/* Whether the consumer will run on before the operation is finished. */
+bool operation_is_late(const struct operation *operation);
+
+/* Completes it inline, early or late, and returns what the call is to return. Hold no lock. */
+NTSTATUS operation_complete(struct operation *operation, size_t size);
+
+/* A create call. Set the first four members. */
+struct creation {
+    struct object *parent; /* NULL if the handle was bad */
+    NDK_FN_CREATE_COMPLETION routine;
+    PVOID context;
+    void *output;
+
+    struct operation operation; /* a failure in its status undoes the object */
+    struct object *object;
+};
+
+/* False, with a finding, unless the arguments that all creates share are good. */
+bool creation_is_valid(const struct creation *creation);
+
+/* The new object for the caller to fill in, or NULL. Either way, creation_end comes next. */
+void *creation_begin(struct creation *creation, const struct object_kind *kind);
+NTSTATUS creation_end(struct creation *creation);
+
+/* Whether `value` is within a limit of the adapter's. If not, the refusal is recorded. */
+bool is_within_limit(uint64_t value, uint64_t limit, const char *argument);
+#define WITHIN_LIMIT(value, limit) is_within_limit(value, limit, #value)
+
+/* A callback that the engine asks for. It comes later, from the kernel's own thread. */
+struct notice {
+    struct object *object;
+    const char *what;
+    NDK_FN_REQUEST_COMPLETION routine; /* all but two kinds of callback have this type */
+    PVOID context;
+    void (*call)(struct notice *notice, NTSTATUS status); /* for those two */
+    bool is_completion; /* it is owed even to an object that is closing */
+
+    NTSTATUS status;
+    unsigned due;
+    struct deferred work;
+};
+
+/* Under the engine's lock. Each time gives one callback, unless the object is closed first. */
+void notice_raise(struct notice *notice, NTSTATUS status);
+
+/* Calls that the consumer must not let overlap. */
+struct turnstile {
+    atomic_bool is_taken;
+};
+
+struct turn {
+    struct object *object;
+    struct turnstile *taken;
+};
+
+struct turnstile *turnstile_enter(struct turnstile *turnstile, const struct object *object);
+
+static inline struct turn turn_begin(struct object *object, struct turnstile *turnstile)
+{
+    struct turn turn = {object, verifying() ? turnstile_enter(turnstile, object) : NULL};
+
+    pthread_mutex_lock(object->nic->lock);
+    return turn;
+}
+
+/* The turn ends before the lock does, so that a call which this one has caused is no overlap. */
+static inline void turn_end(const struct turn *turn)
+{
+    if (turn->taken)
+        atomic_store_explicit(&turn->taken->is_taken, false, memory_order_release);
+    pthread_mutex_unlock(turn->object->nic->lock);
+}
+
+/* Holds the engine's lock for the rest of the block, and reports an overlap. */
+#define SERIALISED(object, turnstile) SCOPED(struct turn, turn_end) = turn_begin(object, turnstile)

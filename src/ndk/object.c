@@ -1,0 +1,270 @@
+#include "ndk/object.h"
+
+#include <stdlib.h>
+
+#include "ndk/kinds.h"
+
+enum {
+    KNOWN_BITS = 12
+};
+
+/* Open objects that were used of late, so that a post need not ask the ledger. */
+static _Atomic(struct object *) known[1 << KNOWN_BITS];
+
+static _Atomic(struct object *) *known_slot(const void *handle)
+{
+    return &known[(uintptr_t)handle * 0x9E3779B97F4A7C15ULL >> (64 - KNOWN_BITS)];
+}
+
+static void forget_known(struct object *object)
+{
+    atomic_compare_exchange_strong(known_slot(&object->face), &object, NULL);
+}
+
+static const struct object_kind *kind_of(const struct object *object)
+{
+    return CONTAINING_RECORD(object->row.key.kind, const struct object_kind, ledger);
+}
+
+static void end_deferred(struct deferred *work)
+{
+    object_end(CONTAINING_RECORD(work, struct object, ending));
+}
+
+static void end_later(struct anchor *anchor)
+{
+    deferred_queue(&CONTAINING_RECORD(anchor, struct object, anchor)->ending);
+}
+
+static void *enter(const struct object_kind *kind, struct nic *nic, NDK_VERSION version)
+{
+    struct object *object = ledger_new(&kind->ledger, kind->size);
+
+    if (!object)
+        return NULL;
+    object->face.Header.Version = version;
+    object->face.Header.ObjectType = kind->type;
+    object->face.Dispatch = kind->dispatch;
+    object->nic = nic;
+    atomic_init(&object->anchor.count, 1);
+    object->anchor.on_last = end_later;
+    object->ending.run = end_deferred;
+    if (ledger_open(&object->row, &object->face, 0))
+        return object;
+    free(object);
+    return NULL;
+}
+
+struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct nic *nic,
+                                       NDK_VERSION version)
+{
+    struct ndk_adapter *adapter = enter(kind, nic, version);
+
+    if (adapter) {
+        adapter->object.adapter = adapter;
+        adapter->version = version;
+    }
+    return adapter;
+}
+
+void *object_new(const struct object_kind *kind, struct object *parent)
+{
+    struct object *object = enter(kind, parent->nic, parent->adapter->version);
+
+    if (object) {
+        object->adapter = parent->adapter;
+        object->adapter->open_objects++;
+        object_depend(object, parent);
+    }
+    return object;
+}
+
+void object_depend(struct object *object, struct object *parent)
+{
+    anchor_hold(&parent->anchor);
+    object->parents[object->parent_count++] = parent;
+}
+
+struct object *object_find(const struct object_kind *kind, const void *handle)
+{
+    struct object *object = ledger_find(&kind->ledger, handle);
+
+    return object ? object : ledger_find_closed(&kind->ledger, handle);
+}
+
+/* The ledger would name the wrong line, since a row ends only when the close does. */
+static void report_closed(const struct object *object)
+{
+    struct finding finding;
+
+    finding_begin(&finding, RULE_STALE_OBJECT, "%s got the %s after it was closed",
+                  current_routine(), object->row.key.kind->name);
+    if (object->row.opened_at)
+        finding_note(&finding, object->row.opened_at, "created here");
+    if (object->closed_at)
+        finding_note(&finding, object->closed_at, "closed here");
+    finding_submit(&finding);
+}
+
+void *object_require(const struct object_kind *kind, const void *handle)
+{
+    struct object *object = atomic_load_explicit(known_slot(handle), memory_order_acquire);
+
+    if (object && &object->face == handle && kind_of(object) == kind && !object->is_closing)
+        return object;
+    if (!(object = object_find(kind, handle)))
+        return ledger_require(&kind->ledger, handle);
+
+    /* Under the lock, or a close in between would leave the object known. */
+    LOCKED(object->nic->lock);
+    if (object->is_closing) {
+        report_closed(object);
+        return NULL;
+    }
+    atomic_store_explicit(known_slot(handle), object, memory_order_release);
+    return object;
+}
+
+void *object_require_beside(const struct object_kind *kind, const void *handle,
+                            const struct object *user)
+{
+    struct object *object = object_require(kind, handle);
+
+    if (!object || object->adapter == user->adapter)
+        return object;
+    report_about(RULE_BAD_ARGUMENT, &object->row, "%s got a %s of another adapter",
+                 current_routine(), kind->ledger.name);
+    return NULL;
+}
+
+bool object_begin_close(struct object *object)
+{
+    LOCKED(object->nic->lock);
+    if (object->is_closing) {
+        report_closed(object);
+        return false;
+    }
+    object->is_closing = true;
+    object->closed_at = stack_here();
+    object->row.leak_reported = true; /* if the close never ends, a dependant is to blame */
+    forget_known(object);
+    if (object != &object->adapter->object)
+        object->adapter->open_objects--;
+    if (kind_of(object)->stop)
+        kind_of(object)->stop(object);
+    return true;
+}
+
+static void destroy(struct object *object)
+{
+    if (kind_of(object)->destroy) {
+        LOCKED(object->nic->lock);
+        kind_of(object)->destroy(object);
+    }
+}
+
+void object_end(struct object *object)
+{
+    struct object *parents[OBJECT_MAX_PARENTS];
+    size_t count = object->parent_count;
+
+    memcpy(parents, object->parents, sizeof parents);
+    destroy(object);
+    if (object->close_routine) {
+        AT_DISPATCH_LEVEL();
+        DRIVER_CALLBACK("NDK close completion", object->close_routine);
+        object->close_routine(object->close_context);
+    }
+    ledger_close(&object->row);
+    while (count)
+        anchor_release(&parents[--count]->anchor);
+}
+
+/* Whether the caller's hold was the last, which it has then given up without the usual effect. */
+static bool take_last_hold(struct object *object)
+{
+    unsigned one = 1;
+
+    return atomic_compare_exchange_strong(&object->anchor.count, &one, 0);
+}
+
+void object_drop(struct object *object)
+{
+    if (!object_begin_close(object))
+        return;
+    if (take_last_hold(object))
+        object_end(object);
+    else
+        anchor_release(&object->anchor);
+}
+
+NTSTATUS object_close(const struct object_kind *kind, NDK_OBJECT_HEADER *handle,
+                      NDK_FN_CLOSE_COMPLETION CloseCompletion, PVOID context)
+{
+    enum completion_mode mode = machine_settings->completion;
+    struct object *object = object_require(kind, handle);
+
+    /* A close never fails, so a misused one has its finding and says that it is over. */
+    if (!object)
+        return STATUS_SUCCESS;
+    if (!REQUIRE_ROUTINE(CloseCompletion)) {
+        object_drop(object);
+        return STATUS_SUCCESS;
+    }
+    if (!object_begin_close(object))
+        return STATUS_SUCCESS;
+    if (mode == COMPLETION_INLINE && take_last_hold(object)) {
+        object_end(object);
+        return STATUS_SUCCESS;
+    }
+    object->close_routine = CloseCompletion;
+    object->close_context = context;
+    if (mode == COMPLETION_EARLY && take_last_hold(object))
+        object_end(object);
+    else
+        anchor_release(&object->anchor);
+    return STATUS_PENDING;
+}
+
+void object_discard(struct ledger_row *row)
+{
+    struct object *object = (struct object *)row;
+
+    if (!object->is_closing)
+        object_begin_close(object);
+    destroy(object);
+}
+
+bool require_routine(bool is_given, const char *argument)
+{
+    if (!is_given)
+        report(RULE_NDK_NO_CALLBACK, "%s got NULL for %s", current_routine(), argument);
+    return is_given;
+}
+
+static bool is_open_object(const void *handle)
+{
+    static const struct object_kind *const kinds[] = {
+        &pd_kind,        &mr_kind,       &mw_kind,
+        &cq_kind,        &srq_kind,      &qp_kind,
+        &connector_kind, &listener_kind, &shared_endpoint_kind,
+    };
+
+    for (size_t i = 0; i < ARRAYSIZE(kinds); i++) {
+        if (object_find(kinds[i], handle))
+            return object_require(kinds[i], handle);
+    }
+    return object_require(&adapter_kind, handle);
+}
+
+NTSTATUS NdkQueryExtension(NDK_OBJECT_HEADER *pNdkObject, GUID *ExtensionInterfaceID,
+                           NDK_VERSION ExtensionInterfaceVersion,
+                           NDK_EXTENSION_INTERFACE *pExtensionInterface)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    (void)ExtensionInterfaceVersion;
+    if (!is_open_object(pNdkObject) || !REQUIRE_POINTER(ExtensionInterfaceID) ||
+        !REQUIRE_POINTER(pExtensionInterface))
+        return STATUS_INVALID_PARAMETER;
+    return STATUS_NOT_SUPPORTED;
+}

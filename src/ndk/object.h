@@ -1,0 +1,111 @@
+/* What every NDK object has: a handle, a row in the ledger, dependants, and a close. */
+#pragma once
+
+#include <ndkpi.h>
+
+#include "ke/call.h"
+#include "rdma/nic.h"
+#include "verify/ledger.h"
+
+enum {
+    OBJECT_MAX_PARENTS = 4
+};
+
+struct object;
+
+/* The hooks are optional, run under the engine's lock, and must cope with a half-made object. */
+struct object_kind {
+    struct ledger_kind ledger;
+    NDK_OBJECT_TYPE type;
+    size_t size;
+    const void *dispatch;
+    void (*stop)(struct object *object);    /* its close has been asked for */
+    void (*destroy)(struct object *object); /* nothing needs it any more */
+};
+
+#define OBJECT_LEDGER(what, how_to_end)                                                            \
+    .ledger = {.name = (what),                                                                     \
+               .release = (how_to_end),                                                            \
+               .opened = "created",                                                                \
+               .closed = "closed",                                                                 \
+               .discard = object_discard}
+
+/* Each kind of object starts with this. */
+struct object {
+    struct ledger_row row;
+
+    /* What the consumer holds. It is written once and never read, so the consumer may change it. */
+    struct {
+        NDK_OBJECT_HEADER Header;
+        const void *Dispatch;
+    } face;
+
+    struct nic *nic;
+    struct ndk_adapter *adapter;
+
+    /* One until it is closed, and one for each dependant, request and callback. */
+    struct anchor anchor;
+    struct object *parents[OBJECT_MAX_PARENTS];
+    size_t parent_count;
+
+    atomic_bool is_closing;
+    const struct stack *closed_at;
+    NDK_FN_CLOSE_COMPLETION close_routine;
+    PVOID close_context;
+    struct deferred ending;
+};
+
+struct ndk_adapter {
+    struct object object;
+    NDK_VERSION version;
+    atomic_size_t open_objects; /* beneath it, whose close has not been asked for */
+    bool is_drained;
+};
+
+/* A dependant of `parent`, or NULL if the host is out of memory. */
+void *object_new(const struct object_kind *kind, struct object *parent);
+struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct nic *nic,
+                                       NDK_VERSION version);
+
+/* `parent` now outlives the object. */
+void object_depend(struct object *object, struct object *parent);
+
+/* The open object behind a handle; or NULL, and a finding. */
+void *object_require(const struct object_kind *kind, const void *handle);
+
+/* The same, for an argument that must come from the same adapter as `user`. */
+void *object_require_beside(const struct object_kind *kind, const void *handle,
+                            const struct object *user);
+
+/* NULL, with no finding, unless the handle is an object of this kind, open or closed. */
+struct object *object_find(const struct object_kind *kind, const void *handle);
+
+/* The body of each close slot. */
+NTSTATUS object_close(const struct object_kind *kind, NDK_OBJECT_HEADER *handle,
+                      NDK_FN_CLOSE_COMPLETION CloseCompletion, PVOID context);
+
+/* Closes an object with no word to the consumer. Hold no lock. */
+void object_drop(struct object *object);
+
+/* The two halves of a close. False if another thread was first. Hold no lock. */
+bool object_begin_close(struct object *object);
+void object_end(struct object *object);
+
+void object_discard(struct ledger_row *row);
+
+/* False, and a finding, if a callback is NULL. */
+bool require_routine(bool is_given, const char *argument);
+#define REQUIRE_ROUTINE(routine) require_routine((routine) != NULL, #routine)
+
+NTSTATUS NdkQueryExtension(NDK_OBJECT_HEADER *pNdkObject, GUID *ExtensionInterfaceID,
+                           NDK_VERSION ExtensionInterfaceVersion,
+                           NDK_EXTENSION_INTERFACE *pExtensionInterface);
+
+/* Defines a close slot under its Windows name, which goes into reports. */
+#define CLOSE_SLOT(name, kind)                                                                     \
+    static NTSTATUS name(NDK_OBJECT_HEADER *object, NDK_FN_CLOSE_COMPLETION routine,               \
+                         PVOID context)                                                            \
+    {                                                                                              \
+        KERNEL_CALL(DISPATCH_LEVEL);                                                               \
+        return object_close(&(kind), object, routine, context);                                    \
+    }

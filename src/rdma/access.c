@@ -1,0 +1,155 @@
+#include "rdma/access.h"
+
+#include <sys/param.h>
+
+#include "rdma/qp.h"
+#include "verify/verify.h"
+
+static enum denial find_region(struct pd *pd, uint32_t token, struct region **found)
+{
+    struct region *region = token_find(&pd->nic->tokens, token);
+
+    /* A window has the token of its next bind from the moment that is posted. */
+    if (!region || !region->is_valid || region->token != token)
+        return DENIAL_TOKEN;
+    *found = region;
+    return region->pd == pd ? DENIAL_NONE : DENIAL_DOMAIN;
+}
+
+static const struct run *run_at(const struct region *region, size_t offset)
+{
+    size_t low = 0;
+
+    for (size_t high = region->run_count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+
+        if (region->runs[middle].offset <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &region->runs[low];
+}
+
+static enum denial add_runs(const struct region *region, size_t offset, size_t length,
+                            struct pieces *pieces)
+{
+    const struct run *last = &region->runs[region->run_count - 1];
+
+    for (const struct run *run = run_at(region, offset); length; run++) {
+        size_t step = run == last ? length : MIN(length, run[1].offset - offset);
+
+        if (!pieces_add(pieces, run->bytes + (offset - run->offset), step))
+            return DENIAL_NO_MEMORY;
+        offset += step;
+        length -= step;
+    }
+    return DENIAL_NONE;
+}
+
+static enum denial add_logical(struct nic *nic, uint64_t address, size_t length,
+                               struct pieces *pieces)
+{
+    for (size_t step; length; length -= step, address += step) {
+        const struct logical_page *page = logical_page_at(nic, address, &step);
+
+        if (!page)
+            return DENIAL_UNMAPPED;
+        step = MIN(step, length);
+        if (!pieces_add(pieces, page->bus + BYTE_OFFSET(address), step))
+            return DENIAL_NO_MEMORY;
+    }
+    return DENIAL_NONE;
+}
+
+enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces)
+{
+    struct region *region;
+
+    if (access->length == 0)
+        return DENIAL_NONE;
+
+    enum denial denial = find_region(pd, access->token, &region);
+    if (denial)
+        return denial;
+    if (region->kind == (access->rights & RIGHTS_REMOTE ? REGION_PRIVILEGED : REGION_WINDOW))
+        return DENIAL_KIND;
+    if (access->rights & ~region->grant.rights)
+        return DENIAL_RIGHTS;
+    if (region->kind == REGION_PRIVILEGED)
+        return add_logical(pd->nic, access->address, access->length, pieces);
+    if (!grant_covers(&region->grant, access->address, access->length))
+        return DENIAL_RANGE;
+    if (region->parent)
+        region = region->parent;
+    if (region->kind == REGION_FAST && !region_is_mapped(region))
+        return DENIAL_UNMAPPED;
+    return add_runs(region, access->address - region->grant.base, access->length, pieces);
+}
+
+enum denial access_may_invalidate(struct pd *pd, uint32_t token)
+{
+    struct region *region;
+    enum denial denial = find_region(pd, token, &region);
+
+    if (denial)
+        return denial;
+    return region_can_be_invalidated(region) ? DENIAL_NONE : DENIAL_KIND;
+}
+
+void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where)
+{
+    region_revoke(token_find(&pd->nic->tokens, token), where);
+}
+
+static unsigned local_rights(const struct nic *nic, const struct request *request)
+{
+    if (request->type == NdkOperationTypeRead && nic->settings->read_sink_required)
+        return RIGHT_LOCAL_WRITE | RIGHT_READ_SINK;
+    if (request->type == NdkOperationTypeRead || request->type == NdkOperationTypeReceive)
+        return RIGHT_LOCAL_WRITE;
+    return RIGHT_LOCAL_READ;
+}
+
+/* It works here, but a consumer that never asked would do the same on an adapter where it fails. */
+static void check_sink_flag(struct qp *qp, const struct request *request, uint32_t token)
+{
+    const struct region *region = token_find(&qp->nic->tokens, token);
+
+    if (qp->nic->was_queried || qp->was_warned_of_sink || region->grant.rights & RIGHT_READ_SINK)
+        return;
+    qp->was_warned_of_sink = true;
+    report_request(RULE_NDK_READ_SINK_ASSUMED, request, region->grant.made_at,
+                   "its token comes from here",
+                   "fills memory that lacks the read-sink flag, and the adapter was never asked "
+                   "whether it needs that flag");
+}
+
+NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces)
+{
+    struct pd *pd = request->type == NdkOperationTypeReceive ? qp->receives->pd : qp->pd;
+    unsigned rights = local_rights(qp->nic, request);
+
+    pieces->count = 0;
+    if (request->flags & NDK_OP_FLAG_INLINE) {
+        bool is_added =
+            !request->length || pieces_add(pieces, request_data(request), request->length);
+
+        return is_added ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
+    }
+    for (const struct element *at = request->elements; at < request->elements + request->count;
+         at++) {
+        const struct access access = {at->token, at->address, at->length, rights};
+        enum denial denial = access_bytes(pd, &access, pieces);
+
+        if (denial == DENIAL_NO_MEMORY)
+            return STATUS_INSUFFICIENT_RESOURCES;
+        if (denial) {
+            report_denial(denial, pd, &access, request);
+            return STATUS_ACCESS_VIOLATION;
+        }
+        if (request->type == NdkOperationTypeRead && at->length && verifying())
+            check_sink_flag(qp, request, at->token);
+    }
+    return STATUS_SUCCESS;
+}

@@ -1,0 +1,43 @@
+/* The one way from a token to bytes. Token, range and rights are checked whatever `verify` says. */
+#pragma once
+
+#include "rdma/pieces.h"
+#include "rdma/region.h"
+
+struct qp;
+struct request;
+
+struct access {
+    uint32_t token;
+    uint64_t address;
+    size_t length;
+    unsigned rights; /* those that it needs; a remote one makes it a peer's access */
+};
+
+enum denial {
+    DENIAL_NONE,
+    DENIAL_TOKEN,
+    DENIAL_DOMAIN,
+    DENIAL_KIND, /* such a token cannot be used in this way */
+    DENIAL_RIGHTS,
+    DENIAL_RANGE,
+    DENIAL_UNMAPPED,
+    DENIAL_NO_MEMORY
+};
+
+/* Appends the bytes to `pieces`. It makes no finding, since the access may be a stranger's. */
+enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces);
+
+/* Whether access_invalidate would end this token's access. */
+enum denial access_may_invalidate(struct pd *pd, uint32_t token);
+void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where);
+
+/*
+ * Replaces `pieces` with the local bytes of a request: the source of a send or write, the sink of a
+ * read or receive. A failure is the request's result, and has had its finding.
+ */
+NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces);
+
+/* The finding for an access that a request of this process has been denied. */
+void report_denial(enum denial denial, struct pd *pd, const struct access *access,
+                   const struct request *request);

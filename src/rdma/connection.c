@@ -1,0 +1,235 @@
+#include "rdma/connection.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "rdma/link.h"
+#include "rdma/qp.h"
+
+static void time_out(struct timer *timer)
+{
+    connection_abort(CONTAINING_RECORD(timer, struct connection, timeout), STATUS_IO_TIMEOUT);
+}
+
+static void enter(struct connection *connection, enum connection_state state)
+{
+    struct nic *nic = connection->nic;
+
+    if (connection->state == CONNECTION_OFFERED)
+        connection->endpoint->unanswered--;
+    connection->state = state;
+    if (state == CONNECTION_CONNECTING || state == CONNECTION_ACCEPTING ||
+        state == CONNECTION_DISCONNECTING)
+        timer_set(nic, &connection->timeout, nic->settings->connect_timeout_ms * MILLISECOND,
+                  time_out);
+    else
+        timer_cancel(nic, &connection->timeout);
+}
+
+/* A QP that never carried anything is left as it was, and may try another connection. */
+static void end(struct connection *connection)
+{
+    struct qp *qp = connection->qp;
+
+    enter(connection, CONNECTION_ENDED);
+    if (qp && qp->state != QP_NEW)
+        qp_flush(qp);
+    if (qp)
+        qp->connection = NULL;
+    connection->qp = NULL;
+    connection->nic->link->hang_up(connection);
+}
+
+static void attach(struct connection *connection, struct qp *qp)
+{
+    connection->qp = qp;
+    qp->connection = connection;
+}
+
+static void lower_reads(struct connection *connection, uint64_t inbound, uint64_t outbound)
+{
+    connection->reads.inbound = (uint32_t)MIN(connection->reads.inbound, inbound);
+    connection->reads.outbound = (uint32_t)MIN(connection->reads.outbound, outbound);
+}
+
+static void start_reads(struct connection *connection)
+{
+    const struct device_settings *settings = connection->nic->settings;
+
+    connection->reads = (struct read_limits){(uint32_t)settings->max_inbound_reads,
+                                             (uint32_t)settings->max_outbound_reads};
+}
+
+/* The greeting as it goes out, with the limits that are left of those that it asks for. */
+static struct greeting settle(struct connection *connection, const struct greeting *greeting)
+{
+    lower_reads(connection, greeting->reads.inbound, greeting->reads.outbound);
+    return (struct greeting){connection->reads, greeting->data, greeting->length};
+}
+
+static void hear(struct connection *connection, const struct greeting *greeting)
+{
+    lower_reads(connection, greeting->reads.outbound, greeting->reads.inbound);
+    connection->has_heard = true;
+    connection->heard.length = MIN(greeting->length, sizeof connection->heard.bytes);
+    if (greeting->length)
+        memcpy(connection->heard.bytes, greeting->data, connection->heard.length);
+}
+
+static bool is_connected_to(const struct endpoint *endpoint, const struct address *peer)
+{
+    const struct connection *connection;
+
+    DL_FOREACH (endpoint->connections, connection) {
+        if (connection->state != CONNECTION_ENDED && address_equal(&connection->peer, peer))
+            return true;
+    }
+    return false;
+}
+
+NTSTATUS connection_connect(struct connection *connection, struct qp *qp, struct endpoint *from,
+                            const struct address *to, const struct greeting *greeting)
+{
+    if (from->address.ip.size != to->ip.size)
+        return STATUS_INVALID_ADDRESS;
+    if (is_connected_to(from, to))
+        return STATUS_ADDRESS_ALREADY_EXISTS;
+    connection->local = from->address;
+    if (ip_is_wildcard(&from->address.ip))
+        connection->local.ip = *device_first_ip(connection->nic->settings, to->ip.size);
+    connection->peer = *to;
+    start_reads(connection);
+
+    const struct greeting settled = settle(connection, greeting);
+    NTSTATUS status = connection->nic->link->connect(connection, &settled);
+    if (status != STATUS_PENDING)
+        return status;
+    connection->endpoint = from;
+    DL_APPEND(from->connections, connection);
+    attach(connection, qp);
+    enter(connection, CONNECTION_CONNECTING);
+    return STATUS_PENDING;
+}
+
+struct connection *connection_hear_request(struct endpoint *listener, const struct address *local,
+                                           const struct address *peer,
+                                           const struct greeting *greeting)
+{
+    if (!listener->admit || listener->unanswered >= listener->nic->settings->listen_backlog)
+        return NULL;
+
+    struct connection *connection = listener->admit(listener);
+    if (!connection)
+        return NULL;
+    connection->is_passive = true;
+    connection->endpoint = listener;
+    connection->local = *local;
+    connection->peer = *peer;
+    start_reads(connection);
+    hear(connection, greeting);
+    listener->unanswered++;
+    enter(connection, CONNECTION_OFFERED);
+    connection->events->offered(connection);
+    return connection;
+}
+
+void connection_accept(struct connection *connection, struct qp *qp,
+                       const struct greeting *greeting)
+{
+    const struct greeting settled = settle(connection, greeting);
+
+    attach(connection, qp);
+    enter(connection, CONNECTION_ACCEPTING);
+    connection->nic->link->accept(connection, &settled);
+}
+
+void connection_hear_accept(struct connection *connection, const struct greeting *greeting)
+{
+    hear(connection, greeting);
+    enter(connection, CONNECTION_ANSWERED);
+    connection->events->set_up(connection, STATUS_SUCCESS);
+}
+
+void connection_reject(struct connection *connection, const struct greeting *greeting)
+{
+    connection->nic->link->reject(connection, greeting);
+    end(connection);
+}
+
+void connection_hear_reject(struct connection *connection, const struct greeting *greeting)
+{
+    hear(connection, greeting);
+    connection_abort(connection, connection->is_passive ? STATUS_CONNECTION_ABORTED
+                                                        : STATUS_CONNECTION_REFUSED);
+}
+
+static void establish(struct connection *connection)
+{
+    enter(connection, CONNECTION_ESTABLISHED);
+    if (connection->qp->state == QP_NEW)
+        connection->qp->state = QP_CONNECTED;
+}
+
+void connection_confirm(struct connection *connection)
+{
+    establish(connection);
+    connection->nic->link->confirm(connection);
+}
+
+void connection_hear_confirm(struct connection *connection)
+{
+    establish(connection);
+    connection->events->set_up(connection, STATUS_SUCCESS);
+}
+
+NTSTATUS connection_disconnect(struct connection *connection)
+{
+    if (connection->qp->state == QP_CONNECTED)
+        connection->qp->state = QP_DISCONNECTING;
+    connection->nic->link->disconnect(connection);
+    if (connection->peer_has_left) {
+        end(connection);
+        return STATUS_SUCCESS;
+    }
+    enter(connection, CONNECTION_DISCONNECTING);
+    return STATUS_PENDING;
+}
+
+void connection_hear_disconnect(struct connection *connection)
+{
+    connection->peer_has_left = true;
+    if (connection->state == CONNECTION_ESTABLISHED) {
+        connection->events->peer_left(connection, STATUS_SUCCESS);
+        return;
+    }
+    end(connection);
+    connection->events->disconnected(connection, STATUS_SUCCESS);
+}
+
+void connection_abort(struct connection *connection, NTSTATUS status)
+{
+    enum connection_state state = connection->state;
+    bool is_own_doing = status == STATUS_IO_TIMEOUT || status == STATUS_CANCELLED;
+
+    if (state == CONNECTION_NEW || state == CONNECTION_ENDED)
+        return;
+    end(connection);
+    if (state == CONNECTION_CONNECTING)
+        connection->events->set_up(connection, is_own_doing ? status : STATUS_CONNECTION_REFUSED);
+    else if (state == CONNECTION_ACCEPTING)
+        connection->events->set_up(connection, is_own_doing ? status : STATUS_CONNECTION_ABORTED);
+    else if (state == CONNECTION_DISCONNECTING)
+        connection->events->disconnected(connection,
+                                         is_own_doing ? status : STATUS_CONNECTION_ABORTED);
+    else if (state == CONNECTION_ESTABLISHED && !connection->peer_has_left)
+        connection->events->peer_left(connection, status);
+}
+
+void connection_close(struct connection *connection)
+{
+    connection_abort(connection, STATUS_CANCELLED);
+    if (connection->endpoint && !connection->is_passive)
+        DL_DELETE(connection->endpoint->connections, connection);
+    connection->endpoint = NULL;
+}

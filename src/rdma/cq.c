@@ -1,0 +1,171 @@
+#include "rdma/cq.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "rdma/qp.h"
+
+enum {
+    FIRST_CAPACITY = 4,
+    CAPACITY_ALWAYS_KEPT = 256
+};
+
+static struct cq_entry *entry_at(const struct cq *cq, uint64_t number)
+{
+    return &cq->ring[number & (cq->capacity - 1)];
+}
+
+static bool grow(struct cq *cq)
+{
+    uint32_t capacity = MAX(cq->capacity * 2, FIRST_CAPACITY);
+    struct cq_entry *ring = reallocarray(NULL, capacity, sizeof *ring);
+
+    if (!ring)
+        return false;
+    for (uint64_t number = cq->taken; number < cq->added; number++)
+        ring[number & (capacity - 1)] = *entry_at(cq, number);
+    free(cq->ring);
+    cq->ring = ring;
+    cq->capacity = capacity;
+    return true;
+}
+
+/* The ring of an empty queue goes once a whole burst has used little of it. */
+static void trim(struct cq *cq)
+{
+    if (cq->capacity > CAPACITY_ALWAYS_KEPT && cq->peak <= cq->capacity / 8) {
+        free(cq->ring);
+        cq->ring = NULL;
+        cq->capacity = 0;
+    }
+    cq->peak = 0;
+}
+
+static void fire(struct cq *cq)
+{
+    if (NT_SUCCESS(cq->status))
+        timer_cancel(cq->nic, &cq->timer);
+    cq->failure_announced = !NT_SUCCESS(cq->status);
+    cq->arming = ARMED_NOT;
+    cq->announced = cq->added;
+    cq->notify(cq);
+}
+
+static void end_moderation(struct timer *timer)
+{
+    fire(CONTAINING_RECORD(timer, struct cq, timer));
+}
+
+static bool has_news(const struct cq *cq)
+{
+    uint64_t known = MAX(cq->taken, cq->announced);
+
+    if (!NT_SUCCESS(cq->status))
+        return !cq->failure_announced;
+    return (cq->arming == ARMED_FOR_ANY && cq->added > known) ||
+           (cq->arming == ARMED_FOR_SOLICITED && cq->solicited > known);
+}
+
+static void consider_firing(struct cq *cq)
+{
+    if (cq->arming == ARMED_NOT || !has_news(cq))
+        return;
+    if (!NT_SUCCESS(cq->status) || !cq->moderation_interval || cq_count(cq) >= cq->moderation_count)
+        fire(cq);
+    else if (cq->moderation_interval != MAXULONG && !timer_is_set(&cq->timer))
+        timer_set(cq->nic, &cq->timer, (uint64_t)cq->moderation_interval * MICROSECOND,
+                  end_moderation);
+}
+
+void cq_add(struct cq *cq, const struct cq_entry *entry, bool is_solicited)
+{
+    if (!NT_SUCCESS(cq->status))
+        return;
+    if (cq_count(cq) == cq->depth) {
+        struct finding finding;
+
+        finding_begin(&finding, RULE_NDK_CQ_OVERRUN,
+                      "this completion queue of depth %u got a result while it was full",
+                      cq->depth);
+        finding.stack = cq->created_at;
+        finding_submit(&finding);
+        cq_fail(cq, STATUS_BUFFER_OVERFLOW);
+        return;
+    }
+    if (cq_count(cq) == cq->capacity && !grow(cq)) {
+        cq_fail(cq, STATUS_INTERNAL_ERROR);
+        return;
+    }
+    *entry_at(cq, cq->added++) = *entry;
+    cq->peak = MAX(cq->peak, cq_count(cq));
+    if (is_solicited || !NT_SUCCESS(entry->result.Status))
+        cq->solicited = cq->added;
+    consider_firing(cq);
+}
+
+bool cq_take(struct cq *cq, NDK_RESULT_EX *result)
+{
+    if (cq_count(cq) == 0)
+        return false;
+
+    const struct cq_entry *entry = entry_at(cq, cq->taken++);
+    *result = entry->result;
+    if (entry->slots_used)
+        --*entry->slots_used;
+    if (cq_count(cq) == 0)
+        trim(cq);
+    return true;
+}
+
+void cq_arm(struct cq *cq, enum arming arming)
+{
+    cq->arming = MAX(cq->arming, arming);
+    consider_firing(cq);
+}
+
+void cq_moderate(struct cq *cq, uint32_t interval, uint32_t count)
+{
+    cq->moderation_interval = count > 1 ? interval : 0;
+    cq->moderation_count = count;
+    if (NT_SUCCESS(cq->status))
+        timer_cancel(cq->nic, &cq->timer);
+    consider_firing(cq);
+}
+
+static void kill_qps(struct timer *timer)
+{
+    struct cq *cq = CONTAINING_RECORD(timer, struct cq, timer);
+    struct qp *qp;
+
+    DL_FOREACH (cq->nic->qps, qp) {
+        if (qp->initiator_cq == cq || qp->receive_cq == cq)
+            qp_fail(qp, cq->status);
+    }
+}
+
+/* The QPs die later because one of them may be in the middle of a request now. */
+void cq_fail(struct cq *cq, NTSTATUS status)
+{
+    if (!NT_SUCCESS(cq->status))
+        return;
+    cq->status = status;
+    timer_set(cq->nic, &cq->timer, 0, kill_qps);
+    consider_firing(cq);
+}
+
+void cq_forget_queue(struct cq *cq, const uint32_t *slots_used)
+{
+    for (uint64_t number = cq->taken; *slots_used && number < cq->added; number++) {
+        if (entry_at(cq, number)->slots_used == slots_used)
+            entry_at(cq, number)->slots_used = NULL;
+    }
+}
+
+void cq_close(struct cq *cq)
+{
+    timer_cancel(cq->nic, &cq->timer);
+    free(cq->ring);
+    cq->ring = NULL;
+    cq->taken = cq->added;
+}

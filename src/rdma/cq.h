@@ -1,0 +1,63 @@
+/* Completion queues: results, arming and moderation. */
+#pragma once
+
+#include <wdk/ndk_request.h>
+
+#include "rdma/nic.h"
+
+struct cq_entry {
+    NDK_RESULT_EX result;
+    uint32_t
+        *slots_used; /* of the queue where the request has a slot until this is taken, or NULL */
+};
+
+/* Zero it, and set the first four members. */
+struct cq {
+    struct nic *nic;
+    uint32_t depth;
+    void (*notify)(struct cq *cq);
+    const struct stack *created_at;
+
+    NTSTATUS status; /* a failure is final */
+    bool failure_announced;
+
+    /* Results are numbered from 0. The ring grows and shrinks with use. */
+    struct cq_entry *ring;
+    uint32_t capacity; /* a power of two, or 0 */
+    uint32_t peak;     /* since it was last empty */
+    uint64_t added;
+    uint64_t taken;
+    uint64_t solicited; /* `added`, just after the latest solicited or failed result */
+    uint64_t announced; /* `added`, at the latest notification */
+
+    enum arming {
+        ARMED_NOT,
+        ARMED_FOR_ERRORS,
+        ARMED_FOR_SOLICITED,
+        ARMED_FOR_ANY
+    } arming;
+    uint32_t moderation_interval; /* microseconds; 0: off */
+    uint32_t moderation_count;
+    struct timer timer;
+};
+
+static inline uint32_t cq_count(const struct cq *cq)
+{
+    return (uint32_t)(cq->added - cq->taken);
+}
+
+/* One result too many kills the queue. */
+void cq_add(struct cq *cq, const struct cq_entry *entry, bool is_solicited);
+
+/* Removes the oldest result. False if there is none. */
+bool cq_take(struct cq *cq, NDK_RESULT_EX *result);
+
+void cq_arm(struct cq *cq, enum arming arming);
+void cq_moderate(struct cq *cq, uint32_t interval, uint32_t count);
+
+/* Kills the queue now, and its QPs soon. */
+void cq_fail(struct cq *cq, NTSTATUS status);
+
+/* A queue is going away, though its results stay. */
+void cq_forget_queue(struct cq *cq, const uint32_t *slots_used);
+void cq_close(struct cq *cq);

@@ -1,0 +1,50 @@
+/*
+ * A link carries connections and bytes between engines. Regions, queues, ordering and the states of
+ * a connection are not its business: it takes requests from qp.h, reaches memory through access.h,
+ * and tells connection.h what the peer did. All but `start` and `stop` run under the engine's lock.
+ */
+#pragma once
+
+#include <ndkinfo.h>
+
+#include "rdma/nic.h"
+
+struct connection;
+struct endpoint;
+struct greeting;
+
+struct link {
+    NDK_RDMA_TECHNOLOGY technology;
+
+    /* Chooses the engine's lock, and keys its tokens. False if the host cannot. */
+    bool (*start)(struct nic *nic);
+    void (*stop)(struct nic *nic);
+
+    /* Claims the endpoint's address, filling in a port if it has none. */
+    NTSTATUS (*bind)(struct endpoint *endpoint);
+    void (*unbind)(struct endpoint *endpoint);
+
+    /* Each sends one step of a connection. A connect that is under way gives STATUS_PENDING. */
+    NTSTATUS (*connect)(struct connection *connection, const struct greeting *greeting);
+    void (*accept)(struct connection *connection, const struct greeting *greeting);
+    void (*reject)(struct connection *connection, const struct greeting *greeting);
+    void (*confirm)(struct connection *connection);
+    void (*disconnect)(struct connection *connection);
+
+    /* The connection is over, and the link forgets it. A peer that does not know sees an abort. */
+    void (*hang_up)(struct connection *connection);
+
+    /* qp_peek may have a request now. */
+    void (*transmit)(struct qp *qp);
+
+    /* A message that found no receive would find one now. */
+    void (*receive_posted)(struct qp *qp);
+
+    /* The QP is about to complete its requests as cancelled, so the link must let go of them. */
+    void (*flush)(struct qp *qp);
+
+    /* A consumer is looking at a CQ, and lends its thread for progress. */
+    void (*poll)(struct nic *nic);
+};
+
+extern const struct link local_link;

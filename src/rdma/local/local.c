@@ -1,0 +1,118 @@
+/* The link's table, and its connections. */
+#include "rdma/local/local.h"
+
+#include <stdlib.h>
+
+#include "rdma/link.h"
+#include "verify/verify.h"
+
+static pthread_mutex_t local_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Nobody here is a stranger, so tokens may follow from the seed, and a run can be replayed. */
+static bool start(struct nic *nic)
+{
+    nic->lock = &local_lock;
+    tokens_start(&nic->tokens, hash_mix(hash_mix(1, machine_settings->seed), nic->device->index));
+    return true;
+}
+
+static void stop(struct nic *nic)
+{
+    (void)nic;
+    local_ports_stop();
+    local_transfers_stop();
+}
+
+static struct connection *peer_of(const struct connection *connection)
+{
+    const struct wire_end *end = connection->link_state;
+
+    return end->peer ? end->peer->connection : NULL;
+}
+
+static NTSTATUS send_request(struct connection *connection, const struct greeting *greeting)
+{
+    struct endpoint *listener;
+    NTSTATUS status = local_route(connection->nic, &connection->peer, &listener);
+
+    if (!NT_SUCCESS(status))
+        return status;
+
+    struct wire_end *near = malloc(sizeof *near);
+    struct wire_end *far = malloc(sizeof *far);
+    struct connection *peer = NULL;
+    if (near && far)
+        peer = connection_hear_request(listener, &connection->peer, &connection->local, greeting);
+    if (!peer) {
+        status = near && far ? STATUS_CONNECTION_REFUSED : STATUS_INSUFFICIENT_RESOURCES;
+        free(near);
+        free(far);
+        return status;
+    }
+    *near = (struct wire_end){connection, far};
+    *far = (struct wire_end){peer, near};
+    connection->link_state = near;
+    peer->link_state = far;
+    return STATUS_PENDING;
+}
+
+static void send_accept(struct connection *connection, const struct greeting *greeting)
+{
+    connection_hear_accept(peer_of(connection), greeting);
+}
+
+/* Parts the two ends, so that what the peer then does is not heard here. */
+static struct connection *part(struct connection *connection)
+{
+    struct wire_end *end = connection->link_state;
+    struct connection *peer = peer_of(connection);
+
+    if (peer)
+        end->peer->peer = NULL;
+    end->peer = NULL;
+    return peer;
+}
+
+static void send_reject(struct connection *connection, const struct greeting *greeting)
+{
+    connection_hear_reject(part(connection), greeting);
+}
+
+static void send_confirm(struct connection *connection)
+{
+    connection_hear_confirm(peer_of(connection));
+}
+
+static void send_disconnect(struct connection *connection)
+{
+    connection_hear_disconnect(connection->peer_has_left ? part(connection) : peer_of(connection));
+}
+
+static void hang_up(struct connection *connection)
+{
+    struct connection *peer = part(connection);
+
+    local_stand_down(connection->link_state);
+    free(connection->link_state);
+    connection->link_state = NULL;
+    if (peer)
+        connection_abort(peer, STATUS_CONNECTION_RESET);
+}
+
+const struct link local_link = {
+    .technology = NdkUndefined,
+    .start = start,
+    .stop = stop,
+    .bind = local_bind,
+    .unbind = local_unbind,
+    .connect = send_request,
+    .accept = send_accept,
+    .reject = send_reject,
+    .confirm = send_confirm,
+    .disconnect = send_disconnect,
+    .hang_up = hang_up,
+    .transmit = local_transmit,
+    .receive_posted = local_receive_posted,
+    .flush = local_flush,
+    .poll = local_poll,
+};

@@ -1,0 +1,35 @@
+/*
+ * The `local` link joins the engines of one process, whatever their addresses. It opens no socket,
+ * and its engines share one lock, so a transfer is a copy from one region to the other.
+ */
+#pragma once
+
+#include "rdma/connection.h"
+#include "rdma/qp.h"
+
+/* A connection's `link_state`. */
+struct wire_end {
+    struct connection *connection;
+    struct wire_end *peer; /* NULL once that has hung up */
+
+    struct timer timer;   /* for the next turn of this end's requests */
+    uint64_t gives_up_at; /* while a send waits for a receive; otherwise 0 */
+    bool may_retry;       /* that receive has come */
+    struct wire_end *prev, *next;
+};
+
+NTSTATUS local_bind(struct endpoint *endpoint);
+void local_unbind(struct endpoint *endpoint);
+void local_ports_stop(void);
+
+/* What is bound where a connection from `from` to `to` would arrive, or the reason for nothing. */
+NTSTATUS local_route(const struct nic *from, const struct address *to, struct endpoint **found);
+
+void local_transmit(struct qp *qp);
+void local_receive_posted(struct qp *qp);
+void local_flush(struct qp *qp);
+void local_poll(struct nic *nic);
+
+/* Drops whatever an end was waiting to do. */
+void local_stand_down(struct wire_end *end);
+void local_transfers_stop(void);

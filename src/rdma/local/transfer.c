@@ -1,0 +1,252 @@
+/* Carrying out sends, reads and writes. */
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "rdma/access.h"
+#include "rdma/local/local.h"
+#include "verify/verify.h"
+
+/*
+ * An adapter tries a send again only after a pause, and consumers get their house in order within
+ * it. Here it ends early, as soon as any consumer could be waiting for the message.
+ */
+enum {
+    RETRY_PAUSE = 100 * MILLISECOND
+};
+
+static struct pieces near_bytes;
+static struct pieces far_bytes;
+static struct wire_end *retries;
+
+static bool is_late(void)
+{
+    return machine_settings->completion == COMPLETION_LATE;
+}
+
+static struct wire_end *end_of(const struct qp *qp)
+{
+    return qp->connection->link_state;
+}
+
+/* The QP at the other end, if it still answers. */
+static struct qp *peer_qp(const struct qp *qp)
+{
+    struct qp *peer = end_of(qp)->peer->connection->qp;
+
+    return peer->state == QP_FLUSHED ? NULL : peer;
+}
+
+static NTSTATUS move(const struct pieces *to, const struct pieces *from,
+                     const struct request *request)
+{
+    pieces_copy(to, from, request->is_cut ? request->length / 2 : request->length);
+    return request->is_cut ? STATUS_IO_TIMEOUT : STATUS_SUCCESS;
+}
+
+static NTSTATUS read_or_write(struct qp *qp, const struct request *request)
+{
+    bool is_read = request->type == NdkOperationTypeRead;
+    const struct access access = {request->token, request->address, request->length,
+                                  is_read ? RIGHT_REMOTE_READ : RIGHT_REMOTE_WRITE};
+    NTSTATUS status = access_local_bytes(qp, request, &near_bytes);
+    struct qp *peer = peer_qp(qp);
+
+    if (!NT_SUCCESS(status))
+        return status;
+    if (!peer)
+        return STATUS_IO_TIMEOUT;
+    far_bytes.count = 0;
+
+    enum denial denial = access_bytes(peer->pd, &access, &far_bytes);
+    if (denial) {
+        report_denial(denial, peer->pd, &access, request);
+        return STATUS_REMOTE_RESOURCES;
+    }
+    return is_read ? move(&near_bytes, &far_bytes, request)
+                   : move(&far_bytes, &near_bytes, request);
+}
+
+/* Moves a message whose source is in near_bytes, and returns the receive's result. */
+static NTSTATUS deliver(struct qp *peer, const struct request *send, const struct request *receive)
+{
+    enum denial denial =
+        send->invalidates ? access_may_invalidate(peer->pd, send->token) : DENIAL_NONE;
+
+    if (denial) {
+        report_denial(denial, peer->pd, &(struct access){send->token, .rights = RIGHTS_REMOTE},
+                      send);
+        return STATUS_INVALID_DEVICE_REQUEST;
+    }
+    if (send->length > receive->length) {
+        report_request(RULE_NDK_RECEIVE_TOO_SMALL, send, receive->posted_at,
+                       "the receive was posted here", "sent %zu bytes to a receive of %zu",
+                       send->length, receive->length);
+        return STATUS_BUFFER_OVERFLOW;
+    }
+
+    NTSTATUS status = access_local_bytes(peer, receive, &far_bytes);
+    if (NT_SUCCESS(status))
+        status = move(&far_bytes, &near_bytes, send);
+    if (NT_SUCCESS(status) && send->invalidates)
+        access_invalidate(peer->pd, send->token, send->posted_at);
+    return status;
+}
+
+static void take_turn(struct timer *timer);
+
+/* STATUS_PENDING, until the peer has kept the message waiting for too long. */
+static NTSTATUS await_receive(struct qp *qp, const struct request *send)
+{
+    struct wire_end *end = end_of(qp);
+    uint64_t patience = qp->nic->settings->receive_timeout_ms;
+    uint64_t now = monotonic_nanoseconds();
+
+    if (!end->gives_up_at)
+        end->gives_up_at = now + patience * MILLISECOND;
+    if (now < end->gives_up_at) {
+        timer_set(qp->nic, &end->timer, end->gives_up_at - now, take_turn);
+        return STATUS_PENDING;
+    }
+    report_request(RULE_NDK_NO_RECEIVE, send, NULL, NULL,
+                   "found no receive at the peer within %lu ms", patience);
+    return STATUS_REMOTE_RESOURCES;
+}
+
+static NTSTATUS send_message(struct qp *qp, const struct request *send)
+{
+    NTSTATUS status = access_local_bytes(qp, send, &near_bytes);
+    struct qp *peer = peer_qp(qp);
+
+    if (!NT_SUCCESS(status))
+        return status;
+    if (!peer)
+        return STATUS_IO_TIMEOUT;
+
+    struct request *receive = receive_take(peer);
+    if (!receive)
+        return await_receive(qp, send);
+
+    struct arrival arrival = {.status = deliver(peer, send, receive)};
+    if (NT_SUCCESS(arrival.status)) {
+        arrival.length = send->length;
+        arrival.is_solicited = send->flags & NDK_OP_FLAG_SEND_AND_SOLICIT_EVENT;
+        arrival.invalidated = send->invalidates ? send->token : 0;
+    }
+    receive_finish(peer, receive, &arrival);
+    if (NT_SUCCESS(arrival.status) || arrival.status == STATUS_IO_TIMEOUT)
+        return arrival.status;
+    return STATUS_REMOTE_RESOURCES;
+}
+
+/* Every other request finishes as it starts, so the oldest one is then a read in flight. */
+static bool finish_oldest_read(struct qp *qp)
+{
+    if (qp->state == QP_FLUSHED || qp->reads_in_flight == 0)
+        return false;
+    qp_finish(qp, qp->requests, read_or_write(qp, qp->requests));
+    return true;
+}
+
+/* False if the request has to wait. */
+static bool carry_out(struct qp *qp, struct request *request)
+{
+    /* The answer to a read takes time, in which requests without a fence overtake it. */
+    if (request->type == NdkOperationTypeRead && is_late()) {
+        qp_start(qp, request);
+        return true;
+    }
+    if (request->invalidates && qp->reads_in_flight)
+        return false;
+
+    NTSTATUS status = request->type == NdkOperationTypeSend ? send_message(qp, request)
+                                                            : read_or_write(qp, request);
+    if (status == STATUS_PENDING)
+        return false;
+    if (end_of(qp)->gives_up_at)
+        local_stand_down(end_of(qp));
+    qp_start(qp, request);
+    qp_finish(qp, request, status);
+    return true;
+}
+
+static void carry_out_all(struct qp *qp)
+{
+    for (bool progress = true; progress;) {
+        struct request *request = qp_peek(qp);
+
+        progress = (request && carry_out(qp, request)) || finish_oldest_read(qp);
+    }
+}
+
+static void stop_retrying(struct wire_end *end)
+{
+    if (end->may_retry)
+        DL_DELETE(retries, end);
+    end->may_retry = false;
+}
+
+static void take_turn(struct timer *timer)
+{
+    struct wire_end *end = CONTAINING_RECORD(timer, struct wire_end, timer);
+
+    stop_retrying(end);
+    carry_out_all(end->connection->qp);
+}
+
+void local_transmit(struct qp *qp)
+{
+    struct wire_end *end = end_of(qp);
+
+    if (timer_is_set(&end->timer))
+        return;
+    if (is_late())
+        timer_set(qp->nic, &end->timer, 0, take_turn);
+    else
+        carry_out_all(qp);
+}
+
+void local_receive_posted(struct qp *qp)
+{
+    struct wire_end *sender = end_of(qp)->peer;
+    bool is_awaited = qp->receive_cq->arming != ARMED_NOT;
+
+    if (!sender->gives_up_at)
+        return;
+    timer_set(sender->connection->nic, &sender->timer, is_awaited ? 0 : RETRY_PAUSE, take_turn);
+    if (!sender->may_retry)
+        DL_APPEND(retries, sender);
+    sender->may_retry = true;
+}
+
+void local_poll(struct nic *nic)
+{
+    (void)nic;
+    while (retries) {
+        timer_cancel(retries->connection->nic, &retries->timer);
+        take_turn(&retries->timer);
+    }
+}
+
+void local_stand_down(struct wire_end *end)
+{
+    stop_retrying(end);
+    timer_cancel(end->connection->nic, &end->timer);
+    end->gives_up_at = 0;
+}
+
+void local_flush(struct qp *qp)
+{
+    struct wire_end *end = end_of(qp);
+    struct wire_end *sender = end->peer;
+
+    local_stand_down(end);
+    /* A send that waits for a receive here need wait no longer. */
+    if (sender && sender->gives_up_at)
+        timer_set(sender->connection->nic, &sender->timer, 0, take_turn);
+}
+
+void local_transfers_stop(void)
+{
+    pieces_free(&near_bytes);
+    pieces_free(&far_bytes);
+}

@@ -1,0 +1,114 @@
+#include "rdma/logical.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "machine/machine.h"
+
+static struct logical_page *find_page(struct nic *nic, uint64_t number)
+{
+    struct logical_page *page;
+
+    HASH_FIND(hh, nic->logical_pages, &number, sizeof number, page);
+    return page;
+}
+
+static struct logical_page *add_page(struct nic *nic, uint64_t number, char *bus)
+{
+    struct logical_page *page = calloc(1, sizeof *page);
+
+    if (!page)
+        return NULL;
+    page->number = number;
+    page->bus = bus;
+    HASH_ADD(hh, nic->logical_pages, number, sizeof number, page);
+    if (HASH_ADDED(page))
+        return page;
+    free(page);
+    return NULL;
+}
+
+static bool add_parts(struct nic *nic, struct logical_map *map)
+{
+    const struct hold *hold = &map->mapping.hold;
+
+    map->parts = calloc(hold->count, sizeof *map->parts);
+    for (size_t offset = 0; map->parts && offset < hold->length; map->count++) {
+        uint64_t address = mapping_address(&map->mapping, offset, NULL);
+        size_t start = BYTE_OFFSET(address);
+        size_t length = MIN(PAGE_SIZE - start, hold->length - offset);
+        struct logical_page *page = find_page(nic, address / PAGE_SIZE);
+        struct logical_part *part = &map->parts[map->count];
+
+        if (!page && !(page = add_page(nic, address / PAGE_SIZE, hold->pages[map->count]->bus)))
+            return false;
+        *part = (struct logical_part){page, (uint16_t)start, (uint16_t)(start + length)};
+        DL_APPEND(page->parts, part);
+        offset += length;
+    }
+    return map->parts;
+}
+
+bool logical_map_open(struct nic *nic, struct logical_map *map)
+{
+    const struct logical_limits limits = {
+        .highest = UINT64_MAX >> (64 - nic->settings->address_bits),
+        .scattered = true,
+    };
+
+    LOCKED(&memory_lock);
+    if (mapping_open(&map->mapping, nic->device->domain, DEVICE_READS_AND_WRITES, &limits) &&
+        add_parts(nic, map))
+        return true;
+    logical_map_close(nic, map);
+    return false;
+}
+
+bool logical_map_close(struct nic *nic, struct logical_map *map)
+{
+    bool was_idle = true;
+
+    for (size_t i = 0; i < map->count; i++) {
+        struct logical_page *page = map->parts[i].page;
+
+        DL_DELETE(page->parts, &map->parts[i]);
+        if (page->parts)
+            continue;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds this page */
+        HASH_DEL(nic->logical_pages, page);
+        was_idle &= page->requests == 0;
+        nic->pages_lost += page->regions != 0;
+        logical_page_settle(page);
+    }
+    free(map->parts);
+    map->parts = NULL;
+    map->count = 0;
+
+    LOCKED(&memory_lock);
+    mapping_close(&map->mapping);
+    return was_idle;
+}
+
+struct logical_page *logical_page_at(struct nic *nic, uint64_t address, size_t *run)
+{
+    struct logical_page *page = find_page(nic, address / PAGE_SIZE);
+    size_t start = BYTE_OFFSET(address);
+    const struct logical_part *part;
+
+    if (!page)
+        return NULL;
+    DL_FOREACH (page->parts, part) {
+        if (part->start <= start && start < part->end) {
+            *run = part->end - start;
+            return page;
+        }
+    }
+    return NULL;
+}
+
+void logical_page_settle(struct logical_page *page)
+{
+    if (!page->parts && !page->requests && !page->regions)
+        free(page);
+}

@@ -1,0 +1,55 @@
+#include "rdma/nic.h"
+
+#include <stdlib.h>
+
+#include "rdma/link.h"
+#include "rdma/request.h"
+#include "verify/scope.h"
+
+static const struct link *const links[] = {
+    [LINK_LOCAL] = &local_link,
+};
+
+static pthread_mutex_t nics_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct nic *nics[SETTINGS_MAX_DEVICES];
+
+static struct nic *nic_start(struct device *device)
+{
+    struct nic *nic = malloc(sizeof *nic);
+
+    if (!nic)
+        return NULL;
+    *nic = (struct nic){
+        .device = device,
+        .settings = device->settings,
+        .link = links[device->settings->link],
+    };
+    if (nic->link->start(nic))
+        return nic;
+    free(nic);
+    return NULL;
+}
+
+struct nic *nic_of(struct device *device)
+{
+    LOCKED(&nics_lock);
+    if (!nics[device->index])
+        nics[device->index] = nic_start(device);
+    return nics[device->index];
+}
+
+void nics_stop(void)
+{
+    LOCKED(&nics_lock);
+    for (size_t i = 0; i < SETTINGS_MAX_DEVICES; i++) {
+        struct nic *nic = nics[i];
+
+        if (!nic)
+            continue;
+        nic->link->stop(nic);
+        tokens_stop(&nic->tokens);
+        requests_stop(nic);
+        free(nic);
+        nics[i] = NULL;
+    }
+}

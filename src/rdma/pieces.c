@@ -1,0 +1,59 @@
+#include "rdma/pieces.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    FIRST_CAPACITY = 16
+};
+
+bool pieces_grow(struct pieces *pieces)
+{
+    size_t capacity = MAX(pieces->capacity * 2, FIRST_CAPACITY);
+    struct iovec *items = reallocarray(pieces->items, capacity, sizeof *items);
+
+    if (!items)
+        return false;
+    pieces->items = items;
+    pieces->capacity = capacity;
+    return true;
+}
+
+void pieces_free(struct pieces *pieces)
+{
+    free(pieces->items);
+    *pieces = (struct pieces){0};
+}
+
+/* A consumer may watch a buffer's last byte, and memmove promises no order. */
+static void copy_ending_last(char *to, const char *from, size_t length)
+{
+    char last = from[length - 1];
+
+    memmove(to, from, length - 1);
+    __atomic_store_n(&to[length - 1], last, __ATOMIC_RELEASE);
+}
+
+void pieces_copy(const struct pieces *to, const struct pieces *from, size_t length)
+{
+    const struct iovec *target = to->items;
+    const struct iovec *source = from->items;
+    size_t written = 0;
+    size_t read = 0;
+
+    while (length) {
+        size_t step = MIN(length, MIN(target->iov_len - written, source->iov_len - read));
+
+        copy_ending_last((char *)target->iov_base + written, (char *)source->iov_base + read, step);
+        length -= step;
+        if ((written += step) == target->iov_len) {
+            target++;
+            written = 0;
+        }
+        if ((read += step) == source->iov_len) {
+            source++;
+            read = 0;
+        }
+    }
+}

@@ -1,0 +1,154 @@
+#include "rdma/qp.h"
+
+#include <utlist.h>
+
+#include "rdma/access.h"
+#include "rdma/connection.h"
+#include "rdma/link.h"
+
+void qp_open(struct qp *qp)
+{
+    DL_APPEND(qp->nic->qps, qp);
+}
+
+void qp_close(struct qp *qp)
+{
+    qp_fail(qp, STATUS_CONNECTION_ABORTED);
+    cq_forget_queue(qp->initiator_cq, &qp->slots_used);
+    cq_forget_queue(qp->receive_cq, &qp->own_receives.slots_used);
+    DL_DELETE(qp->nic->qps, qp);
+}
+
+void qp_post(struct qp *qp, struct request *request)
+{
+    DL_APPEND(qp->requests, request);
+    qp->slots_used++;
+    if (!qp->unstarted)
+        qp->unstarted = request;
+    if (!(request->flags & NDK_OP_FLAG_DEFER)) {
+        qp->held_back = NULL;
+        qp->nic->link->transmit(qp);
+    } else if (!qp->held_back) {
+        qp->held_back = request;
+    }
+}
+
+void qp_release_held(struct qp *qp)
+{
+    if (!qp->held_back)
+        return;
+    qp->held_back = NULL;
+    qp->nic->link->transmit(qp);
+}
+
+static void retire_oldest(struct qp *qp, NTSTATUS status)
+{
+    struct request *request = qp->requests;
+
+    DL_DELETE(qp->requests, request);
+    if (NT_SUCCESS(status) && request->flags & NDK_OP_FLAG_SILENT_SUCCESS) {
+        qp->slots_used--;
+    } else {
+        const struct cq_entry entry = {
+            .result = {.Status = status,
+                       .QPContext = qp->context,
+                       .RequestContext = request->context,
+                       .Type = request->type},
+            .slots_used = &qp->slots_used,
+        };
+
+        cq_add(qp->initiator_cq, &entry, false);
+    }
+    request_free(qp->nic, request);
+}
+
+void qp_flush(struct qp *qp)
+{
+    if (qp->state == QP_CONNECTED || qp->state == QP_DISCONNECTING)
+        qp->nic->link->flush(qp);
+    qp->state = QP_FLUSHED;
+    qp->unstarted = qp->held_back = NULL;
+    while (qp->requests)
+        retire_oldest(qp, STATUS_CANCELLED);
+    receives_flush(qp);
+}
+
+void qp_fail(struct qp *qp, NTSTATUS status)
+{
+    qp_flush(qp);
+    if (qp->connection)
+        connection_abort(qp->connection, status);
+}
+
+static bool moves_bytes(const struct request *request)
+{
+    return request->type & (NdkOperationTypeSend | NdkOperationTypeRead | NdkOperationTypeWrite);
+}
+
+static bool must_wait(const struct qp *qp, const struct request *request)
+{
+    /* An earlier request may still need the region as it is. */
+    if (!moves_bytes(request))
+        return request != qp->requests;
+    if (qp->reads_in_flight == 0)
+        return false;
+    return request->flags & NDK_OP_FLAG_READ_FENCE ||
+           (request->type == NdkOperationTypeRead &&
+            qp->reads_in_flight >= qp->connection->reads.outbound);
+}
+
+static NTSTATUS refuse_read(const struct request *request)
+{
+    report_request(RULE_NDK_CONNECTION_STATE, request, NULL, NULL,
+                   "was posted on a connection whose outbound read limit is 0");
+    return STATUS_INVALID_DEVICE_REQUEST;
+}
+
+struct request *qp_peek(struct qp *qp)
+{
+    for (;;) {
+        struct request *request = qp->unstarted;
+
+        if (!request || request == qp->held_back || qp->is_failing || must_wait(qp, request))
+            return NULL;
+
+        bool is_barred = request->type == NdkOperationTypeRead && !qp->connection->reads.outbound;
+        if (moves_bytes(request) && !is_barred)
+            return request;
+        qp_start(qp, request);
+        qp_finish(qp, request, is_barred ? refuse_read(request) : request_change_region(request));
+    }
+}
+
+void qp_start(struct qp *qp, struct request *request)
+{
+    qp->unstarted = request->next;
+    qp->reads_in_flight += request->type == NdkOperationTypeRead;
+}
+
+static NTSTATUS invalidate_sink(struct qp *qp, const struct request *read)
+{
+    const struct access access = {.token = read->count ? read->elements[0].token : 0};
+    enum denial denial = access_may_invalidate(qp->pd, access.token);
+
+    if (denial) {
+        report_denial(denial, qp->pd, &access, read);
+        return STATUS_INVALID_DEVICE_REQUEST;
+    }
+    access_invalidate(qp->pd, access.token, read->posted_at);
+    return STATUS_SUCCESS;
+}
+
+void qp_finish(struct qp *qp, struct request *request, NTSTATUS status)
+{
+    qp->reads_in_flight -= request->type == NdkOperationTypeRead;
+    if (NT_SUCCESS(status) && request->flags & NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE)
+        status = invalidate_sink(qp, request);
+    request->status = status;
+    qp->is_failing |= !NT_SUCCESS(status);
+    while (qp->requests && (status = qp->requests->status) != STATUS_PENDING) {
+        retire_oldest(qp, status);
+        if (!NT_SUCCESS(status))
+            qp_fail(qp, status);
+    }
+}

@@ -1,0 +1,70 @@
+/*
+ * Queue pairs. Requests start in the order of their posts and have their results in that order,
+ * though a link may finish them in any. The first failure ends the connection.
+ */
+#pragma once
+
+#include "rdma/cq.h"
+#include "rdma/receive.h"
+
+enum qp_state {
+    QP_NEW,
+    QP_CONNECTED,
+    QP_DISCONNECTING, /* it finishes what it has, and serves the peer, but takes no more */
+    QP_FLUSHED
+};
+
+/* Zero it, and set the members down to `own_receives`. */
+struct qp {
+    struct nic *nic;
+    struct pd *pd;
+    PVOID context;
+    struct cq *initiator_cq;
+    struct cq *receive_cq;
+    uint32_t depth;
+    struct receive_queue *receives; /* `own_receives`, or a shared queue */
+    struct receive_queue own_receives;
+
+    enum qp_state state;
+    struct connection *connection;
+
+    uint32_t slots_used;
+    struct request *requests;  /* all that have no result yet */
+    struct request *unstarted; /* the first of them that has not been started */
+    struct request *held_back; /* the first of a chain that was posted with DEFER */
+    uint32_t reads_in_flight;
+    bool is_failing; /* a request has failed, and waits for those before it */
+    bool was_warned_of_sink;
+
+    bool is_starved;
+    struct qp *prev_starved, *next_starved;
+    struct qp *prev, *next;
+};
+
+void qp_open(struct qp *qp);
+void qp_close(struct qp *qp);
+
+static inline bool qp_takes_requests(const struct qp *qp)
+{
+    return qp->state == QP_CONNECTED && NT_SUCCESS(qp->initiator_cq->status) &&
+           NT_SUCCESS(qp->receive_cq->status);
+}
+
+/* Takes over an initiator request. The QP must take requests, and have a free slot. */
+void qp_post(struct qp *qp, struct request *request);
+
+/* Lets a chain that was held back go ahead. */
+void qp_release_held(struct qp *qp);
+
+/* Cancels all requests, for good. */
+void qp_flush(struct qp *qp);
+
+/* The same, and aborts the connection. */
+void qp_fail(struct qp *qp, NTSTATUS status);
+
+/* For links: the send, read or write that may start now, or NULL. qp_start takes it. */
+struct request *qp_peek(struct qp *qp);
+void qp_start(struct qp *qp, struct request *request);
+
+/* For links: gives a started request its status. This may free it, and flush the QP. */
+void qp_finish(struct qp *qp, struct request *request, NTSTATUS status);

@@ -1,0 +1,112 @@
+#include "rdma/receive.h"
+
+#include <utlist.h>
+
+#include "rdma/link.h"
+#include "rdma/qp.h"
+
+static void stop_starving(struct qp *qp)
+{
+    if (qp->is_starved)
+        DL_DELETE2(qp->receives->starved, qp, prev_starved, next_starved);
+    qp->is_starved = false;
+}
+
+void receive_post(struct receive_queue *queue, struct request *request)
+{
+    DL_APPEND(queue->posted, request);
+    queue->slots_used++;
+    for (struct qp *qp; queue->posted && (qp = queue->starved);) {
+        stop_starving(qp);
+        qp->nic->link->receive_posted(qp);
+    }
+}
+
+static void notify_if_low(struct receive_queue *queue)
+{
+    if (queue->is_armed && queue->slots_used < queue->threshold) {
+        queue->is_armed = false;
+        queue->notify(queue);
+    }
+}
+
+static bool shares_receives(const struct qp *qp)
+{
+    return qp->receives != &qp->own_receives;
+}
+
+struct request *receive_take(struct qp *qp)
+{
+    struct receive_queue *queue = qp->receives;
+    struct request *request = queue->posted;
+
+    if (!request) {
+        if (!qp->is_starved)
+            DL_APPEND2(queue->starved, qp, prev_starved, next_starved);
+        qp->is_starved = true;
+        return NULL;
+    }
+    DL_DELETE(queue->posted, request);
+    /* Only crossing the threshold counts, or a new queue would notify before it was ever filled. */
+    if (shares_receives(qp) && queue->slots_used-- == queue->threshold)
+        notify_if_low(queue);
+    return request;
+}
+
+void receive_finish(struct qp *qp, struct request *receive, const struct arrival *arrival)
+{
+    const struct cq_entry entry = {
+        .result =
+            {
+                .Status = arrival->status,
+                .BytesTransferred = (ULONG)arrival->length,
+                .QPContext = qp->context,
+                .RequestContext = receive->context,
+                .Type = arrival->invalidated ? NdkOperationTypeReceiveAndInvalidate
+                                             : NdkOperationTypeReceive,
+                .TypeSpecificCompletionOutput = arrival->invalidated,
+            },
+        .slots_used = shares_receives(qp) ? NULL : &qp->own_receives.slots_used,
+    };
+
+    cq_add(qp->receive_cq, &entry, arrival->is_solicited);
+    request_free(qp->nic, receive);
+}
+
+void receives_flush(struct qp *qp)
+{
+    stop_starving(qp);
+    while (qp->own_receives.posted)
+        receive_finish(qp, receive_take(qp), &(struct arrival){.status = STATUS_CANCELLED});
+}
+
+void srq_arm(struct receive_queue *queue, uint32_t threshold)
+{
+    queue->threshold = threshold;
+    queue->is_armed = true;
+    notify_if_low(queue);
+}
+
+void srq_fail(struct receive_queue *queue, NTSTATUS status)
+{
+    struct qp *qp;
+
+    if (!NT_SUCCESS(queue->status))
+        return;
+    queue->status = status;
+    queue->is_armed = false;
+    queue->notify(queue);
+    DL_FOREACH (queue->pd->nic->qps, qp) {
+        if (qp->receives == queue)
+            qp_fail(qp, status);
+    }
+    srq_close(queue);
+}
+
+void srq_close(struct receive_queue *queue)
+{
+    for (struct request *request; (request = queue->posted);) {
+        DL_DELETE(queue->posted, request);
+        request_free(queue->pd->nic, request);
+    }
+}

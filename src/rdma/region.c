@@ -1,0 +1,206 @@
+#include "rdma/region.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "machine/machine.h"
+#include "verify/verify.h"
+
+bool pd_open(struct pd *pd, struct nic *nic)
+{
+    pd->nic = nic;
+    pd->privileged = (struct region){
+        .kind = REGION_PRIVILEGED,
+        .pd = pd,
+        .is_valid = true,
+        .grant = {.length = SIZE_MAX, .rights = RIGHT_LOCAL_WRITE, .made_at = stack_here()},
+    };
+    return region_name(&pd->privileged);
+}
+
+void pd_close(struct pd *pd)
+{
+    region_close(&pd->privileged, NULL);
+}
+
+bool region_name(struct region *region)
+{
+    region->token = token_issue(&region->pd->nic->tokens, region);
+    return region->token;
+}
+
+/* The array doubles whenever its count is a power of two. */
+static bool make_room_for_run(struct region *region)
+{
+    size_t count = region->run_count;
+
+    if (count == 0) {
+        region->runs = &region->first_run;
+    } else if (powerof2(count)) {
+        struct run *runs = reallocarray(count == 1 ? NULL : region->runs, count * 2, sizeof *runs);
+
+        if (!runs)
+            return false;
+        runs[0] = region->first_run;
+        region->runs = runs;
+    }
+    return true;
+}
+
+static bool add_run(struct region *region, size_t offset, char *bytes)
+{
+    if (region->run_count) {
+        const struct run *last = &region->runs[region->run_count - 1];
+
+        if (last->bytes + (offset - last->offset) == bytes)
+            return true;
+    }
+    if (!make_room_for_run(region))
+        return false;
+    region->runs[region->run_count++] = (struct run){offset, bytes};
+    return true;
+}
+
+bool region_pin(struct region *region, struct hold *holds, size_t count)
+{
+    size_t offset = 0;
+
+    region->holds = holds;
+    region->hold_count = count;
+    for (const struct hold *hold = holds; hold < holds + count; offset += hold++->length) {
+        for (size_t done = 0, run; done < hold->length; done += run) {
+            if (!add_run(region, offset + done, hold_bytes(hold, done, SIZE_MAX, &run)))
+                return false;
+        }
+    }
+    return true;
+}
+
+void region_grant(struct region *region, const struct grant *grant)
+{
+    region->grant = *grant;
+    region->is_valid = true;
+}
+
+static void drop_memory(struct region *region)
+{
+    if (region->holds) {
+        LOCKED(&memory_lock);
+        for (size_t i = 0; i < region->hold_count; i++)
+            hold_release(&region->holds[i]);
+    }
+    for (size_t i = 0; i < region->page_count; i++) {
+        region->pages[i]->regions--;
+        logical_page_settle(region->pages[i]);
+    }
+    if (region->run_count > 1)
+        free(region->runs);
+    free(region->holds);
+    free(region->pages);
+    region->holds = NULL;
+    region->pages = NULL;
+    region->run_count = region->hold_count = region->page_count = 0;
+}
+
+/* The page that holds all of these bytes, or NULL. */
+static struct logical_page *mapped_page(struct nic *nic, uint64_t *address, size_t length)
+{
+    struct logical_page *page = NULL;
+
+    for (size_t run; length; length -= MIN(run, length), *address += run) {
+        if (!(page = logical_page_at(nic, *address, &run)))
+            break;
+    }
+    return page;
+}
+
+static NTSTATUS take_pages(struct region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
+                           size_t length, uint64_t *unmapped)
+{
+    for (size_t done = 0; done < length; offset = 0) {
+        size_t part = MIN(PAGE_SIZE - offset, length - done);
+
+        *unmapped = (uint64_t)pages[region->page_count].QuadPart + offset;
+        struct logical_page *page = mapped_page(region->pd->nic, unmapped, part);
+        if (!page)
+            return STATUS_ACCESS_VIOLATION;
+        page->regions++;
+        region->pages[region->page_count++] = page;
+        if (!add_run(region, done, page->bus + offset))
+            return STATUS_INSUFFICIENT_RESOURCES;
+        done += part;
+    }
+    return STATUS_SUCCESS;
+}
+
+NTSTATUS region_map(struct region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
+                    size_t length, uint64_t *unmapped)
+{
+    region->pages = calloc(pages_spanned(offset, length), sizeof *region->pages);
+    if (!region->pages)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    region->pages_lost = region->pd->nic->pages_lost;
+
+    NTSTATUS status = take_pages(region, pages, offset, length, unmapped);
+    if (!NT_SUCCESS(status))
+        drop_memory(region);
+    return status;
+}
+
+bool region_is_mapped(struct region *region)
+{
+    uint64_t pages_lost = region->pd->nic->pages_lost;
+
+    if (region->pages_lost == pages_lost)
+        return true;
+    for (size_t i = 0; i < region->page_count; i++) {
+        if (!region->pages[i]->parts)
+            return false;
+    }
+    region->pages_lost = pages_lost;
+    return true;
+}
+
+void region_bind(struct region *window, struct region *parent, uint32_t token,
+                 const struct grant *grant)
+{
+    window->token = token;
+    window->parent = parent;
+    parent->windows++;
+    anchor_hold(parent->anchor);
+    region_grant(window, grant);
+}
+
+static void drop_token(struct region *region)
+{
+    struct tokens *tokens = &region->pd->nic->tokens;
+
+    if (!region->token)
+        return;
+    if (verifying())
+        token_remember(
+            tokens, &(struct past_token){region->token, region->grant.made_at, region->revoked_at});
+    token_withdraw(tokens, region->token);
+    region->token = 0;
+}
+
+void region_revoke(struct region *region, const struct stack *where)
+{
+    if (region->is_valid)
+        region->revoked_at = where;
+    region->is_valid = false;
+    drop_memory(region);
+    if (region->kind != REGION_FAST)
+        drop_token(region);
+    if (region->parent) {
+        region->parent->windows--;
+        anchor_release(region->parent->anchor);
+        region->parent = NULL;
+    }
+}
+
+void region_close(struct region *region, const struct stack *where)
+{
+    region_revoke(region, where);
+    drop_token(region);
+}

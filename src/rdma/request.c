@@ -1,0 +1,143 @@
+#include "rdma/request.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "verify/verify.h"
+
+enum {
+    SMALL_DATA_SIZE = 4 * sizeof(struct element),
+    SPARES_KEPT = 64
+};
+
+struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t data_size)
+{
+    bool is_small = data_size <= SMALL_DATA_SIZE;
+    struct request *request = is_small ? nic->spare_requests : NULL;
+
+    if (request) {
+        nic->spare_requests = request->next;
+        nic->spare_count--;
+    } else if (!(request = malloc(sizeof *request + (is_small ? SMALL_DATA_SIZE : data_size)))) {
+        return NULL;
+    }
+    *request = (struct request){.type = type, .status = STATUS_PENDING, .is_small = is_small};
+    return request;
+}
+
+static void copy_bytes(struct request *request, const NDK_SGE *list, ULONG count)
+{
+    char *to = request_data(request);
+
+    for (ULONG i = 0; i < count; i++) {
+        if (list[i].Length)
+            to = mempcpy(to, list[i].VirtualAddress, list[i].Length);
+    }
+}
+
+static void copy_elements(struct request *request, struct pd *pd, const NDK_SGE *list, ULONG count)
+{
+    request->count = count;
+    for (ULONG i = 0; i < count; i++) {
+        struct element *element = &request->elements[i];
+        size_t run;
+
+        *element = (struct element){(uint64_t)list[i].LogicalAddress.QuadPart, list[i].Length,
+                                    list[i].MemoryRegionToken};
+        if (element->token == pd->privileged.token && element->length && verifying() &&
+            (element->page = logical_page_at(pd->nic, element->address, &run)))
+            element->page->requests++;
+    }
+}
+
+struct request *request_from_list(struct pd *pd, NDK_OPERATION_TYPE type, const NDK_SGE *list,
+                                  ULONG count, ULONG flags)
+{
+    bool is_inline = flags & NDK_OP_FLAG_INLINE;
+    size_t length = list_length(list, count);
+    struct request *request =
+        request_new(pd->nic, type, is_inline ? length : count * sizeof(struct element));
+
+    if (!request)
+        return NULL;
+    request->length = length;
+    if (is_inline)
+        copy_bytes(request, list, count);
+    else
+        copy_elements(request, pd, list, count);
+    return request;
+}
+
+static void let_go(struct nic *nic, struct request *request)
+{
+    for (uint32_t i = 0; i < request->count; i++) {
+        struct logical_page *page = request->elements[i].page;
+
+        if (page) {
+            page->requests--;
+            logical_page_settle(page);
+        }
+    }
+    if (request->type == NdkOperationTypeBind && request->token)
+        token_withdraw(&nic->tokens, request->token);
+    if (request->region)
+        anchor_release(request->region->anchor);
+    if (request->parent)
+        anchor_release(request->parent->anchor);
+}
+
+void request_free(struct nic *nic, struct request *request)
+{
+    let_go(nic, request);
+    if (!request->is_small || nic->spare_count == SPARES_KEPT) {
+        free(request);
+        return;
+    }
+    request->next = nic->spare_requests;
+    nic->spare_requests = request;
+    nic->spare_count++;
+}
+
+void requests_stop(struct nic *nic)
+{
+    for (struct request *request; (request = nic->spare_requests); free(request))
+        nic->spare_requests = request->next;
+}
+
+const char *request_name(const struct request *request)
+{
+    switch (request->type) {
+    case NdkOperationTypeSend:
+        return request->invalidates ? "NdkSendAndInvalidate" : "NdkSend";
+    case NdkOperationTypeRead:
+        return "NdkRead";
+    case NdkOperationTypeWrite:
+        return "NdkWrite";
+    case NdkOperationTypeBind:
+        return "NdkBind";
+    case NdkOperationTypeFastRegister:
+        return "NdkFastRegister";
+    case NdkOperationTypeInvalidate:
+        return "NdkInvalidate";
+    default:
+        return "a receive";
+    }
+}
+
+void report_request(enum rule rule, const struct request *request, const struct stack *where,
+                    const char *note, const char *format, ...)
+{
+    char text[FINDING_TEXT_SIZE];
+    struct finding finding;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    finding_begin(&finding, rule, "%s %s", request_name(request), text);
+    finding.stack = request->posted_at;
+    if (where)
+        finding_note(&finding, where, "%s", note);
+    finding_submit(&finding);
+}

@@ -1,0 +1,66 @@
+/* A work request, from its post to its result. A queue has memory only for those that it holds. */
+#pragma once
+
+#include <wdk/ndk_request.h>
+
+#include "rdma/region.h"
+#include "verify/finding.h"
+
+struct element {
+    uint64_t address;
+    uint32_t length;
+    uint32_t token;
+    struct logical_page *page; /* where a logical address starts, while verifying */
+};
+
+struct request {
+    struct request *prev, *next;
+    NDK_OPERATION_TYPE type;
+    ULONG flags;
+    PVOID context;
+    const struct stack *posted_at;
+    NTSTATUS status;  /* STATUS_PENDING until it is finished */
+    bool is_small;    /* of the size that the engine keeps spare */
+    bool is_cut;      /* an injected fault: the link loses the connection half way through */
+    bool invalidates; /* a send that ends `token` at the peer */
+    uint32_t token;   /* the remote one, or a bind's new one */
+    uint32_t count;   /* of elements */
+    uint64_t address; /* the remote one, or the base of a bind or fast registration */
+    size_t length;
+    struct region *region;     /* what is bound, fast-registered or invalidated; held */
+    struct region *parent;     /* what it is bound to; held */
+    struct element elements[]; /* or inline bytes, or the pages of a fast registration */
+};
+
+static inline void *request_data(const struct request *request)
+{
+    return (void *)request->elements;
+}
+
+/* A request with `data_size` bytes after it, or NULL. */
+struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t data_size);
+
+/* The same, with the elements of a list; or with their bytes, if `flags` say inline. */
+struct request *request_from_list(struct pd *pd, NDK_OPERATION_TYPE type, const NDK_SGE *list,
+                                  ULONG count, ULONG flags);
+void request_free(struct nic *nic, struct request *request);
+void requests_stop(struct nic *nic);
+
+static inline size_t list_length(const NDK_SGE *list, ULONG count)
+{
+    size_t length = 0;
+
+    for (ULONG i = 0; i < count; i++)
+        length += list[i].Length;
+    return length;
+}
+
+/* The routine that posted it. */
+const char *request_name(const struct request *request);
+
+/* A finding at the line of the post, which follows the routine's name. `where` may be NULL. */
+void report_request(enum rule rule, const struct request *request, const struct stack *where,
+                    const char *note, const char *format, ...) PRINTF_LIKE(5);
+
+/* Carries out a bind, fast registration or invalidation, and returns its result. */
+NTSTATUS request_change_region(struct request *request);

@@ -1,0 +1,121 @@
+#include "rdma/token.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_CAPACITY = 64,
+    PAST_TOKENS_KEPT = 4096
+};
+
+/* One round of Speck32/64, which is made for blocks as small as a token. */
+static void cipher_round(uint16_t *left, uint16_t *right, uint16_t key)
+{
+    *left = (uint16_t)(((uint16_t)(*left >> 7 | *left << 9) + *right) ^ key);
+    *right = (uint16_t)((*right << 2 | *right >> 14) ^ *left);
+}
+
+static uint32_t encrypt(const struct tokens *tokens, uint32_t block)
+{
+    uint16_t left = (uint16_t)(block >> 16);
+    uint16_t right = (uint16_t)block;
+
+    for (size_t i = 0; i < TOKEN_CIPHER_ROUNDS; i++)
+        cipher_round(&left, &right, tokens->round_keys[i]);
+    return (uint32_t)left << 16 | right;
+}
+
+void tokens_start(struct tokens *tokens, uint64_t key)
+{
+    uint16_t words[] = {(uint16_t)(key >> 16), (uint16_t)(key >> 32), (uint16_t)(key >> 48)};
+    uint16_t round_key = (uint16_t)key;
+
+    for (size_t i = 0; i < TOKEN_CIPHER_ROUNDS; i++) {
+        tokens->round_keys[i] = round_key;
+        cipher_round(&words[i % 3], &round_key, (uint16_t)i);
+    }
+}
+
+void tokens_stop(struct tokens *tokens)
+{
+    free(tokens->slots);
+    free(tokens->past);
+}
+
+static bool grow(struct tokens *tokens)
+{
+    struct token_slot *old = tokens->slots;
+    size_t old_capacity = tokens->capacity;
+    size_t capacity = old_capacity ? old_capacity * 2 : FIRST_CAPACITY;
+    struct token_slot *slots = calloc(capacity, sizeof *slots);
+
+    if (!slots)
+        return false;
+    tokens->slots = slots;
+    tokens->capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++) {
+        if (old[i].token)
+            *token_slot(tokens, old[i].token) = old[i];
+    }
+    free(old);
+    return true;
+}
+
+/* Works one token ahead, so that in a large table its slot is in the cache when it is needed. */
+static uint32_t draw(struct tokens *tokens)
+{
+    uint32_t token = tokens->next;
+
+    tokens->next = encrypt(tokens, tokens->counter++);
+    __builtin_prefetch(&tokens->slots[tokens->next & (tokens->capacity - 1)]);
+    return token;
+}
+
+uint32_t token_issue(struct tokens *tokens, struct region *region)
+{
+    if (tokens->count >= tokens->capacity / 2 && !grow(tokens))
+        return 0;
+    for (;;) {
+        uint32_t token = draw(tokens);
+        struct token_slot *slot = token_slot(tokens, token);
+
+        if (token && !slot->token) {
+            *slot = (struct token_slot){token, region};
+            tokens->count++;
+            return token;
+        }
+    }
+}
+
+void token_withdraw(struct tokens *tokens, uint32_t token)
+{
+    struct token_slot *slots = tokens->slots;
+    size_t mask = tokens->capacity - 1;
+    size_t hole = (size_t)(token_slot(tokens, token) - slots);
+
+    /* Moves back each later entry that a search would no longer reach across the hole. */
+    for (size_t at = (hole + 1) & mask; slots[at].token; at = (at + 1) & mask) {
+        if (((at - slots[at].token) & mask) >= ((at - hole) & mask)) {
+            slots[hole] = slots[at];
+            hole = at;
+        }
+    }
+    slots[hole] = (struct token_slot){0};
+    tokens->count--;
+}
+
+void token_remember(struct tokens *tokens, const struct past_token *past)
+{
+    if (!tokens->past)
+        tokens->past = calloc(PAST_TOKENS_KEPT, sizeof *tokens->past);
+    if (tokens->past)
+        tokens->past[tokens->past_count++ % PAST_TOKENS_KEPT] = *past;
+}
+
+const struct past_token *token_recall(const struct tokens *tokens, uint32_t token)
+{
+    for (size_t i = 0; i < tokens->past_count && i < PAST_TOKENS_KEPT; i++) {
+        if (tokens->past[i].token == token)
+            return &tokens->past[i];
+    }
+    return NULL;
+}

@@ -1,0 +1,65 @@
+/*
+ * An engine's tokens. They are a counter under a block cipher: none is 0, none comes again before
+ * four billion others, and without the key one says nothing of the next.
+ */
+#pragma once
+
+#include "verify/stack.h"
+
+enum {
+    TOKEN_CIPHER_ROUNDS = 22
+};
+
+struct region;
+
+/* What is remembered of a token that has ended, while verifying. */
+struct past_token {
+    uint32_t token;
+    const struct stack *granted_at;
+    const struct stack *revoked_at;
+};
+
+struct tokens {
+    /* Open addressing, since each transfer looks here. A token is its own hash. */
+    struct token_slot {
+        uint32_t token; /* 0: the slot is empty */
+        struct region *region;
+    } * slots;
+    size_t capacity; /* a power of two, or 0 */
+    size_t count;
+
+    uint16_t round_keys[TOKEN_CIPHER_ROUNDS];
+    uint32_t counter;
+    uint32_t next;
+
+    struct past_token *past;
+    size_t past_count;
+};
+
+void tokens_start(struct tokens *tokens, uint64_t key);
+void tokens_stop(struct tokens *tokens);
+
+/* A new token that leads to `region`, or 0 if the host is out of memory. */
+uint32_t token_issue(struct tokens *tokens, struct region *region);
+void token_withdraw(struct tokens *tokens, uint32_t token);
+
+void token_remember(struct tokens *tokens, const struct past_token *past);
+
+/* Slow. NULL unless the token is among the latest that were remembered. */
+const struct past_token *token_recall(const struct tokens *tokens, uint32_t token);
+
+/* The token's slot, or the empty one where it would go. The table must have slots. */
+static inline struct token_slot *token_slot(const struct tokens *tokens, uint32_t token)
+{
+    size_t mask = tokens->capacity - 1;
+    size_t index = token & mask;
+
+    while (tokens->slots[index].token && tokens->slots[index].token != token)
+        index = (index + 1) & mask;
+    return &tokens->slots[index];
+}
+
+static inline struct region *token_find(const struct tokens *tokens, uint32_t token)
+{
+    return tokens->count ? token_slot(tokens, token)->region : NULL;
+}
