@@ -9,7 +9,7 @@
 #include "support/ip.h"
 
 enum {
-    MOST_OBJECTS = 1 << 15,
+    MOST_OBJECTS = 1 << 16,
     PATIENCE_SECONDS = 20
 };
 
@@ -207,8 +207,10 @@ void start_ndk(const char *layers)
     char machine[1024];
 
     assert_int_equal(stop_ndk(NULL), 0);
-    snprintf(machine, sizeof machine, "completion=%s,%s%s%s", modes[modes_begun - 1], layers,
-             extra ? "," : "", extra ? extra : "");
+    /* As a later layer, `default` would undo the mode. */
+    snprintf(machine, sizeof machine, "completion=%s,%s%s%s", modes[modes_begun - 1],
+             strcmp(layers, "default") == 0 ? "seed=1" : layers, extra ? "," : "",
+             extra ? extra : "");
     boot(machine);
     assert_success(WskRegister(&(WSK_CLIENT_NPI){NULL, &dispatch}, &registration));
     assert_success(WskCaptureProviderNPI(&registration, WSK_NO_WAIT, &wsk));
