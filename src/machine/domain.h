@@ -7,6 +7,7 @@
 #include <bsd/sys/tree.h>
 
 #include "machine/hold.h"
+#include "verify/finding.h"
 
 enum device_access {
     DEVICE_READS = 1,
@@ -50,6 +51,9 @@ void mapping_close(struct mapping *mapping);
 
 /* The logical address of byte `offset`. `run`, unless NULL, gets how many bytes are adjacent. */
 uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run);
+
+/* Adds where the mapping's first logical run lies in each of the three address spaces. */
+void mapping_add_ranges(struct finding *finding, const struct mapping *mapping);
 
 /* In a translating domain, the mapping and the index of its page at `logical`, or NULL. */
 const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index);

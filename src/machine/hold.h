@@ -29,6 +29,7 @@ struct hold {
     struct page **pages;
     struct hold_link *links; /* one for each page, while verifying */
     void *storage;
+    const struct view *view; /* the one that shows its pages, if any */
 };
 
 /* A range of bytes within one page. */

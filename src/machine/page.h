@@ -53,6 +53,12 @@ static inline bool page_is_nonpaged(const struct page *page)
     return page->span ? page->span->kind == MEMORY_NONPAGED && !page->span->freed : page->nonpaged;
 }
 
+/* The page's first address, where the program sees it. */
+static inline char *page_address(const struct page *page)
+{
+    return page->span ? page->span->address + (page - page->span->pages) * PAGE_SIZE : page->bus;
+}
+
 /* Whether a device may count on the page staying where it is. */
 static inline bool page_is_resident(const struct page *page)
 {

@@ -9,7 +9,7 @@
 #include "machine/machine.h"
 
 /* Sets the transfer's page and mapping. Returns the page's index in that mapping. */
-static size_t translate(struct transfer *transfer)
+static size_t translate(struct bus_transfer *transfer)
 {
     struct domain *domain = transfer->device->domain;
     size_t index = 0;
@@ -24,7 +24,7 @@ static size_t translate(struct transfer *transfer)
     return index;
 }
 
-static struct page_part part_in_page(const struct transfer *transfer)
+static struct page_part part_in_page(const struct bus_transfer *transfer)
 {
     size_t start = BYTE_OFFSET(transfer->address);
     size_t left = transfer->length - (transfer->address - transfer->start);
@@ -32,7 +32,7 @@ static struct page_part part_in_page(const struct transfer *transfer)
     return (struct page_part){start, start + MIN(left, PAGE_SIZE - start)};
 }
 
-static enum refusal judge_translated(const struct transfer *transfer, size_t index)
+static enum refusal judge_translated(const struct bus_transfer *transfer, size_t index)
 {
     const struct hold *hold = &transfer->mapping->hold;
     struct page_part part = part_in_page(transfer);
@@ -46,8 +46,8 @@ static enum refusal judge_translated(const struct transfer *transfer, size_t ind
 }
 
 /* The device's mappings of the page that touch `part`, one after the other. */
-static const struct hold_link *next_mapped(const struct transfer *transfer, struct page_part part,
-                                           const struct hold_link *after)
+static const struct hold_link *next_mapped(const struct bus_transfer *transfer,
+                                           struct page_part part, const struct hold_link *after)
 {
     const struct hold_link *link;
 
@@ -61,7 +61,7 @@ static const struct hold_link *next_mapped(const struct transfer *transfer, stru
 }
 
 /* Moves `part` on past each mapping that allows the access. True if nothing of it is left. */
-static bool is_covered(const struct transfer *transfer, struct page_part part)
+static bool is_covered(const struct bus_transfer *transfer, struct page_part part)
 {
     for (const struct hold_link *link = NULL; (link = next_mapped(transfer, part, link));) {
         if (!(((const struct mapping *)link->hold)->access & transfer->access) ||
@@ -76,7 +76,7 @@ static bool is_covered(const struct transfer *transfer, struct page_part part)
 }
 
 /* With no IOMMU any resident byte will do, but an access that meets a mapping must keep to it. */
-static enum refusal judge_untranslated(struct transfer *transfer)
+static enum refusal judge_untranslated(struct bus_transfer *transfer)
 {
     struct page_part part = part_in_page(transfer);
     const struct hold_link *link = next_mapped(transfer, part, NULL);
@@ -93,7 +93,7 @@ static enum refusal judge_untranslated(struct transfer *transfer)
     return NOT_REFUSED;
 }
 
-static enum refusal judge_page(struct transfer *transfer)
+static enum refusal judge_page(struct bus_transfer *transfer)
 {
     uint64_t bits = transfer->device->settings->address_bits;
     size_t index = translate(transfer);
@@ -107,18 +107,18 @@ static enum refusal judge_page(struct transfer *transfer)
     return transfer->mapping ? judge_translated(transfer, index) : judge_untranslated(transfer);
 }
 
-static bool has_more(const struct transfer *transfer)
+static bool has_more(const struct bus_transfer *transfer)
 {
     return transfer->address - transfer->start < transfer->length;
 }
 
-static void step_to_next_page(struct transfer *transfer)
+static void step_to_next_page(struct bus_transfer *transfer)
 {
     transfer->address += PAGE_SIZE - BYTE_OFFSET(transfer->address);
 }
 
 /* One copy for each run of pages that are adjacent in the host. */
-static void move_bytes(struct transfer *transfer, char *buffer)
+static void move_bytes(struct bus_transfer *transfer, char *buffer)
 {
     for (transfer->address = transfer->start; has_more(transfer);) {
         char *memory = NULL;
@@ -145,7 +145,7 @@ static void move_bytes(struct transfer *transfer, char *buffer)
 bool device_transfer(const struct device *device, enum device_access access, uint64_t logical,
                      void *buffer, size_t length)
 {
-    struct transfer transfer = {device, access, logical, length, .address = logical};
+    struct bus_transfer transfer = {device, access, logical, length, .address = logical};
 
     LOCKED(&memory_lock);
     for (; has_more(&transfer); step_to_next_page(&transfer)) {

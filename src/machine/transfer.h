@@ -12,7 +12,7 @@ enum refusal {
     REFUSED_DIRECTION,
 };
 
-struct transfer {
+struct bus_transfer {
     const struct device *device;
     enum device_access access;
     uint64_t start;
@@ -24,4 +24,4 @@ struct transfer {
     const struct mapping *mapping;
 };
 
-void transfer_report(const struct transfer *transfer, enum refusal refusal);
+void transfer_report(const struct bus_transfer *transfer, enum refusal refusal);

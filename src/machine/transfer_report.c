@@ -10,7 +10,7 @@
 #include "machine/transfer.h"
 #include "verify/ledger.h"
 
-static void begin(struct finding *finding, const struct transfer *transfer, enum rule rule,
+static void begin(struct finding *finding, const struct bus_transfer *transfer, enum rule rule,
                   const struct stack *guilty, const char *cause)
 {
     finding_begin(finding, rule, "%s %s %zu bytes at 0x%" PRIx64 ", %s",
@@ -33,20 +33,11 @@ static const struct stack *origin_of(const struct page *page, size_t offset)
     if (!span)
         return page->holders ? page->holders->hold->taken_at : page->exposed_at;
 
-    const struct ledger_row *row =
-        ledger_memory_near(span->address + (page - span->pages) * PAGE_SIZE + offset, 0);
+    const struct ledger_row *row = ledger_memory_near(page_address(page) + offset, 0);
     return row ? row->opened_at : span->allocated_at;
 }
 
-static void add_mapping(struct finding *finding, const struct mapping *mapping)
-{
-    size_t run;
-    uint64_t start = mapping_address(mapping, 0, &run);
-
-    finding_range(finding, SPACE_LOGICAL, start, run, mapping->hold.what);
-}
-
-static void explain_mapping(struct finding *finding, const struct transfer *transfer,
+static void explain_mapping(struct finding *finding, const struct bus_transfer *transfer,
                             enum refusal refusal)
 {
     const struct mapping *mapping = transfer->mapping;
@@ -60,10 +51,10 @@ static void explain_mapping(struct finding *finding, const struct transfer *tran
                  mapping->hold.length, mapping->hold.what, mapping_address(mapping, 0, NULL));
     begin(finding, transfer, refusal == REFUSED_DIRECTION ? RULE_DMA_DIRECTION : RULE_DMA_OVERRUN,
           mapping->hold.taken_at, cause);
-    add_mapping(finding, mapping);
+    mapping_add_ranges(finding, mapping);
 }
 
-static void explain_span_overrun(struct finding *finding, const struct transfer *transfer,
+static void explain_span_overrun(struct finding *finding, const struct bus_transfer *transfer,
                                  const struct span *span)
 {
     char cause[160];
@@ -72,7 +63,7 @@ static void explain_span_overrun(struct finding *finding, const struct transfer 
     begin(finding, transfer, RULE_DMA_OVERRUN, span->allocated_at, cause);
 }
 
-static void explain_reach(struct finding *finding, const struct transfer *transfer)
+static void explain_reach(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct stack *origin = NULL;
     char cause[160];
@@ -87,7 +78,7 @@ static void explain_reach(struct finding *finding, const struct transfer *transf
     begin(finding, transfer, RULE_DMA_OUT_OF_REACH, origin, cause);
 }
 
-static bool explain_release(struct finding *finding, const struct transfer *transfer)
+static bool explain_release(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct domain *domain = transfer->device->domain;
     const struct ended_range *ended =
@@ -105,7 +96,7 @@ static bool explain_release(struct finding *finding, const struct transfer *tran
     return true;
 }
 
-static bool explain_physical(struct finding *finding, const struct transfer *transfer)
+static bool explain_physical(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct page *page = frame_page(transfer->address / PAGE_SIZE);
 
@@ -134,7 +125,7 @@ static const struct stack *origin_at(struct domain *domain, uint64_t logical)
     return mapping ? mapping->hold.taken_at : NULL;
 }
 
-static bool explain_truncation(struct finding *finding, const struct transfer *transfer)
+static bool explain_truncation(struct finding *finding, const struct bus_transfer *transfer)
 {
     /* A translating domain starts its high addresses just above RAM. */
     uint64_t end = frames_end() * PAGE_SIZE + 64 * FOUR_GIB;
@@ -156,7 +147,7 @@ static bool explain_truncation(struct finding *finding, const struct transfer *t
 }
 
 /* The access began well, and ran off the end of a page into one that is not the buffer's next. */
-static void explain_run_off(struct finding *finding, const struct transfer *transfer)
+static void explain_run_off(struct finding *finding, const struct bus_transfer *transfer)
 {
     char cause[160];
 
@@ -166,7 +157,7 @@ static void explain_run_off(struct finding *finding, const struct transfer *tran
           origin_at(transfer->device->domain, transfer->start), cause);
 }
 
-static void explain_miss(struct finding *finding, const struct transfer *transfer)
+static void explain_miss(struct finding *finding, const struct bus_transfer *transfer)
 {
     if (!transfer->page && transfer->address != transfer->start)
         explain_run_off(finding, transfer);
@@ -181,7 +172,7 @@ static void explain_miss(struct finding *finding, const struct transfer *transfe
                                                    : "where no memory is allocated");
 }
 
-void transfer_report(const struct transfer *transfer, enum refusal refusal)
+void transfer_report(const struct bus_transfer *transfer, enum refusal refusal)
 {
     struct finding finding;
 

@@ -68,7 +68,7 @@ static int host_protection(const struct view *view)
 /* Redzones must be as strict at the second address as at the first. */
 static void copy_poison(const struct page *page, char *to)
 {
-    const char *from = page->span->address + (page - page->span->pages) * PAGE_SIZE;
+    const char *from = page_address(page);
 
     if (page->span->freed || !first_poisoned(from, PAGE_SIZE))
         return;
@@ -80,8 +80,9 @@ static void copy_poison(const struct page *page, char *to)
     }
 }
 
-bool view_map(struct view *view, const struct hold *hold, ULONG protection)
+bool view_map(struct view *view, struct hold *hold, ULONG protection)
 {
+    hold->view = view;
     view->hold = hold;
     view->first = 0;
     view->protection = protection;
@@ -120,6 +121,7 @@ void view_unmap(struct view *view)
         return;
     unpoison(view->base, (view->first + view->hold->count) * PAGE_SIZE);
     reserve_addresses(view->base, view->capacity * PAGE_SIZE);
+    view->hold->view = NULL;
     view->hold = NULL;
     view->unmapped_at = stack_here();
 }

@@ -7,11 +7,11 @@
 
 struct view {
     char *base;
-    size_t capacity;         /* pages reserved */
-    const struct hold *hold; /* what is mapped, or NULL */
-    size_t first;            /* the reserved page where the hold's first page is */
-    ULONG protection;        /* PAGE_READWRITE and the like */
-    bool read_locked;        /* writing is a finding, though Windows lets it through */
+    size_t capacity;   /* pages reserved */
+    struct hold *hold; /* what is mapped, or NULL */
+    size_t first;      /* the reserved page where the hold's first page is */
+    ULONG protection;  /* PAGE_READWRITE and the like */
+    bool read_locked;  /* writing is a finding, though Windows lets it through */
     bool is_user;
     const struct stack *mapped_at;
     const struct stack *unmapped_at;
@@ -24,7 +24,7 @@ bool view_reserve(struct view *view, size_t pages, size_t alignment);
 void view_unreserve(struct view *view);
 
 /* Shows the hold's pages, which must all be owned, from the base on. The hold must outlive that. */
-bool view_map(struct view *view, const struct hold *hold, ULONG protection);
+bool view_map(struct view *view, struct hold *hold, ULONG protection);
 bool view_protect(struct view *view, ULONG protection);
 
 /* Makes the first `pages` mapped pages inaccessible, after the hold has advanced past them. */

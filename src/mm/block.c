@@ -59,7 +59,10 @@ static void check_redzone(const struct block *block, const struct ledger_row *ro
     for (size_t i = 0; i < block->redzone; i++) {
         if (redzone[i] == REDZONE_BYTE)
             continue;
-        report_about(RULE_POOL_OVERRUN, row, "the %s has been overrun: byte %zu was written",
+
+        enum rule rule = row->key.kind->overrun_rule;
+        report_about(rule != RULE_NONE ? rule : RULE_POOL_OVERRUN, row,
+                     "the %s has been overrun: byte %zu was written",
                      ledger_describe(row, what, sizeof what), block->length + i);
         return;
     }

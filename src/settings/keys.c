@@ -36,6 +36,7 @@ const struct key device_keys[] = {
     {DEVICE(address_bits, KEY_NUMBER), RANGE(12, 64)},
     {DEVICE(node, KEY_NUMBER), RANGE(0, SETTINGS_MAX_NODES - 1)},
     {DEVICE(remapping, KEY_SWITCH)},
+    {DEVICE(map_registers, KEY_NUMBER), RANGE(1, SETTING_UNLIMITED)},
 
     {DEVICE(interface, KEY_NUMBER), RANGE(0, UINT32_MAX)},
     {DEVICE(address, KEY_ADDRESSES)},

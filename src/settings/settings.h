@@ -48,6 +48,7 @@ struct device_settings {
     uint64_t address_bits;
     uint64_t node;
     bool remapping;
+    uint64_t map_registers;
 
     uint64_t interface; /* NDK interface index; 0: the device has no NDK adapter */
     struct ip_addresses address;

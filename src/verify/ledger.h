@@ -24,6 +24,7 @@ struct ledger_kind {
     enum rule unknown_rule;
     enum rule stale_rule;
     enum rule leak_rule;
+    enum rule overrun_rule;
 
     /* Optional. Words for a report, in place of the name and length. */
     void (*describe)(const struct ledger_row *row, char *text, size_t size);

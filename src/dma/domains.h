@@ -1,0 +1,9 @@
+/* The handles by which drivers name domains. */
+#pragma once
+
+#include <wdm.h>
+
+#include "machine/domain.h"
+
+/* NULL, and a finding, unless GetDmaDomain gave the handle. */
+struct domain *domain_require(HANDLE handle);

@@ -1,0 +1,47 @@
+/* A driver's buffer, lent to its device: mapped where it is, or copied to where the device can go.
+ */
+#pragma once
+
+#include "dma/range.h"
+#include "dma/shared_block.h"
+
+struct transfer {
+    struct range range; /* only to recognise it by: the MDL is not followed again */
+    enum device_access access;
+    bool bounces;
+    struct shared_block bounce;
+    bool is_watched;
+    ULONG registers; /* for its owner, as are the links */
+    struct transfer *prev, *next;
+
+    size_t piece_count;
+    struct piece {
+        struct mapping mapping; /* if the transfer bounces, a hold that is never opened */
+        uint64_t checksum;
+    } pieces[]; /* one for each MDL */
+};
+
+/*
+ * Lends a range that range_require_mappable has passed. `flags` may have DMA_ZERO_BUFFERS and
+ * DMA_FAIL_ON_BOUNCE. NULL, with any refusal recorded, if there is no room.
+ */
+struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct range *range,
+                                enum device_access access, ULONG flags, const char *what);
+
+/* Takes the buffer back, with the first `flushed` bytes of what the device wrote, and frees all. */
+void transfer_end(struct transfer *transfer, size_t flushed);
+
+/* The list must have room for the elements that range_measure counted. */
+void transfer_write_list(const struct transfer *transfer, SCATTER_GATHER_LIST *list);
+
+/* The first of the mappings that the device sees. */
+static inline const struct mapping *transfer_mapping(const struct transfer *transfer)
+{
+    return transfer->bounces ? &transfer->bounce.mapping : &transfer->pieces[0].mapping;
+}
+
+/* Adds "mapped here", and where the transfer starts in each address space. */
+void transfer_explain(struct finding *finding, const struct transfer *transfer);
+
+/* Reports a driver that ends the transfer with another direction than it began it with. */
+void transfer_check_direction(const struct transfer *transfer, BOOLEAN write_to_device);

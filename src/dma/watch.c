@@ -1,0 +1,105 @@
+#include "dma/watch.h"
+
+#include <string.h>
+#include <utlist.h>
+
+#include "machine/view.h"
+#include "verify/sanitizer.h"
+#include "verify/verify.h"
+
+enum {
+    SHADOW_GRAIN = 8
+};
+
+static uint64_t checksum(const struct hold *hold)
+{
+    uint64_t sum = 0;
+
+    for (size_t at = 0, run; at < hold->length; at += run) {
+        const char *bytes = hold_bytes(hold, at, hold->length - at, &run);
+        size_t i = 0;
+
+        for (uint64_t word; i + sizeof word <= run; i += sizeof word) {
+            memcpy(&word, bytes + i, sizeof word);
+            sum = hash_mix(sum, word);
+        }
+        for (; i < run; i++)
+            sum = hash_mix(sum, (unsigned char)bytes[i]);
+    }
+    return sum;
+}
+
+typedef void marker(const void *start, size_t length);
+
+/* Marks the bytes at the page's own address and in each view of it. */
+static void mark_page(const struct page *page, struct page_part part, marker *mark)
+{
+    const struct hold_link *link;
+
+    /* The sanitizer cannot mark the end of a grain apart from its start, which is not ours. */
+    part.start = ALIGN_UP_BY(part.start, SHADOW_GRAIN);
+    if (part.start >= part.end)
+        return;
+    /* Freed kernel memory stays poisoned. User memory never is, so it must always be cleared. */
+    if (!page->span->freed || (page->span->kind == MEMORY_USER && mark == unpoison))
+        mark(page_address(page) + part.start, part.end - part.start);
+    DL_FOREACH (page->holders, link) {
+        const struct view *view = link->hold->view;
+
+        if (view) {
+            size_t index = view->first + (size_t)(link - link->hold->links);
+
+            mark(view->base + index * PAGE_SIZE + part.start, part.end - part.start);
+        }
+    }
+}
+
+/* Borrowed memory has no second address for the device, so poison would stop that too. */
+static void mark_owned_pages(const struct hold *hold, marker *mark)
+{
+    for (size_t i = 0; i < hold->count; i++) {
+        if (hold->pages[i]->span)
+            mark_page(hold->pages[i], hold_part(&hold->links[i]), mark);
+    }
+}
+
+void watch_begin(struct transfer *transfer)
+{
+    transfer->is_watched = verifying() && rule_enabled(RULE_DMA_BUFFER_IN_USE);
+    for (size_t i = 0; transfer->is_watched && i < transfer->piece_count; i++) {
+        struct piece *piece = &transfer->pieces[i];
+
+        if (transfer->access == DEVICE_READS)
+            piece->checksum = checksum(&piece->mapping.hold);
+        else if (transfer->access == DEVICE_WRITES)
+            mark_owned_pages(&piece->mapping.hold, poison);
+    }
+}
+
+static bool has_changed(const struct transfer *transfer)
+{
+    for (size_t i = 0; i < transfer->piece_count; i++) {
+        if (checksum(&transfer->pieces[i].mapping.hold) != transfer->pieces[i].checksum)
+            return true;
+    }
+    return false;
+}
+
+void watch_end(struct transfer *transfer)
+{
+    struct finding finding;
+
+    if (!transfer->is_watched)
+        return;
+    for (size_t i = 0; transfer->access == DEVICE_WRITES && i < transfer->piece_count; i++)
+        mark_owned_pages(&transfer->pieces[i].mapping.hold, unpoison);
+    /* At shutdown the rule is off, and borrowed memory may be gone. */
+    if (transfer->access != DEVICE_READS || !rule_enabled(RULE_DMA_BUFFER_IN_USE) ||
+        !has_changed(transfer))
+        return;
+    finding_begin(&finding, RULE_DMA_BUFFER_IN_USE,
+                  "the buffer of %zu bytes was changed while it was mapped for the device to read",
+                  transfer->range.length);
+    transfer_explain(&finding, transfer);
+    finding_submit(&finding);
+}

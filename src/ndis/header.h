@@ -1,0 +1,18 @@
+/* Checking the NDIS_OBJECT_HEADER that opens a versioned structure. */
+#pragma once
+
+#include <ndis.h>
+#include <stdbool.h>
+
+enum {
+    MOST_REVISIONS = 4
+};
+
+struct versioned_type {
+    const char *name;
+    UCHAR type;
+    USHORT sizes[MOST_REVISIONS + 1]; /* by revision; 0 where there is none */
+};
+
+/* False, and a finding, unless the header is right and all of its revision can be read. */
+bool header_require(const void *structure, const struct versioned_type *type);
