@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ifdef.h>
+#include <ip2string.h>
 #include <wdm.h>
 #include <ws2def.h>
 

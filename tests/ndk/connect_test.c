@@ -128,7 +128,7 @@ TEST(each_step_of_the_handshake_waits_for_the_one_before)
     await_calls(&server.disconnected, 1);
 }
 
-/* NDK-101, NDK-108 */
+/* NDK-101, NDK-108, NDK-147 */
 TEST(a_connect_is_refused_unless_a_listener_takes_it)
 {
     start_listening("nic0.listen_backlog=1");
@@ -284,10 +284,10 @@ TEST(a_peer_that_the_listener_never_heard_of_does_not_hold_up_its_close)
 TEST(a_shared_endpoint_serves_one_connection_to_each_destination)
 {
     static struct side sides[3];
-    SOCKADDR_INET address = socket_address("127.0.0.1", 0);
     NDK_SHARED_ENDPOINT *shared = NULL;
 
     start_listening("default");
+    SOCKADDR_INET address = socket_address("127.0.0.1", 0);
     struct listener *listeners[] = {listener, listen_on(adapter, "127.0.0.1"), listener};
     assert_success(CREATE(&shared, adapter, NdkCreateSharedEndpoint, ADDRESS(address)));
     assert_success(CALL(shared, NdkGetLocalAddress, (PSOCKADDR)&address, &(ULONG){sizeof address}));

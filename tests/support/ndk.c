@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "support/ip.h"
-
 enum {
     MOST_OBJECTS = 1 << 16,
     PATIENCE_SECONDS = 20
@@ -295,8 +293,11 @@ SOCKADDR_INET socket_address(const char *ip, USHORT port)
     SOCKADDR_INET address = {
         .Ipv6 = {strchr(ip, ':') ? AF_INET6 : AF_INET, RtlUshortByteSwap(port)}};
 
-    assert_true(parse_ip(ip, address.si_family == AF_INET ? (void *)&address.Ipv4.sin_addr
-                                                          : &address.Ipv6.sin6_addr));
+    if (address.si_family == AF_INET)
+        assert_success(RtlIpv4StringToAddressExA(ip, TRUE, &address.Ipv4.sin_addr, &port));
+    else
+        assert_success(RtlIpv6StringToAddressExA(ip, &address.Ipv6.sin6_addr,
+                                                 &address.Ipv6.sin6_scope_id, &port));
     return address;
 }
 
