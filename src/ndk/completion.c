@@ -1,6 +1,5 @@
 #include "ndk/completion.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "verify/fault.h"
@@ -115,14 +114,6 @@ NTSTATUS creation_end(struct creation *creation)
     if (status == STATUS_SUCCESS)
         *(void **)creation->output = &creation->object->face;
     return status;
-}
-
-bool is_within_limit(uint64_t value, uint64_t limit, const char *argument)
-{
-    if (value > limit)
-        report_refusal("%s got %" PRIu64 " for %s, where the limit is %" PRIu64, current_routine(),
-                       value, argument, limit);
-    return value <= limit;
 }
 
 static void deliver(struct deferred *work)

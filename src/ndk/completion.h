@@ -52,10 +52,6 @@ bool creation_is_valid(const struct creation *creation);
 void *creation_begin(struct creation *creation, const struct object_kind *kind);
 NTSTATUS creation_end(struct creation *creation);
 
-/* Whether `value` is within a limit of the adapter's. If not, the refusal is recorded. */
-bool is_within_limit(uint64_t value, uint64_t limit, const char *argument);
-#define WITHIN_LIMIT(value, limit) is_within_limit(value, limit, #value)
-
 /* A callback that the engine asks for. It comes later, from the kernel's own thread. */
 struct notice {
     struct object *object;

@@ -97,6 +97,16 @@ void object_discard(struct ledger_row *row);
 bool require_routine(bool is_given, const char *argument);
 #define REQUIRE_ROUTINE(routine) require_routine((routine) != NULL, #routine)
 
+/* Whether `value` is within a limit of the adapter's. If not, the refusal is recorded. */
+static inline bool is_within_limit(uint64_t value, uint64_t limit, const char *argument)
+{
+    if (value > limit)
+        report_refusal("%s got %lu for %s, where the limit is %lu", current_routine(), value,
+                       argument, limit);
+    return value <= limit;
+}
+#define WITHIN_LIMIT(value, limit) is_within_limit(value, limit, #value)
+
 NTSTATUS NdkQueryExtension(NDK_OBJECT_HEADER *pNdkObject, GUID *ExtensionInterfaceID,
                            NDK_VERSION ExtensionInterfaceVersion,
                            NDK_EXTENSION_INTERFACE *pExtensionInterface);

@@ -49,8 +49,8 @@ NTSTATUS post_end(struct ndk_qp *qp, NTSTATUS status, struct request *request, P
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS check_list(const NDK_SGE *pSgl, ULONG nSge, uint64_t most_elements,
-                           uint64_t most_bytes)
+static inline NTSTATUS check_list(const NDK_SGE *pSgl, ULONG nSge, uint64_t most_elements,
+                                  uint64_t most_bytes)
 {
     if (!WITHIN_LIMIT(nSge, most_elements))
         return STATUS_DATA_OVERRUN;

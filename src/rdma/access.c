@@ -5,7 +5,7 @@
 #include "rdma/qp.h"
 #include "verify/verify.h"
 
-static enum denial find_region(struct pd *pd, uint32_t token, struct region **found)
+static inline enum denial find_region(struct pd *pd, uint32_t token, struct region **found)
 {
     struct region *region = token_find(&pd->nic->tokens, token);
 

@@ -78,30 +78,35 @@ static void consider_firing(struct cq *cq)
                   end_moderation);
 }
 
-void cq_add(struct cq *cq, const struct cq_entry *entry, bool is_solicited)
+static void overrun(struct cq *cq)
 {
-    if (!NT_SUCCESS(cq->status))
-        return;
-    if (cq_count(cq) == cq->depth) {
-        struct finding finding;
+    struct finding finding;
 
-        finding_begin(&finding, RULE_NDK_CQ_OVERRUN,
-                      "this completion queue of depth %u got a result while it was full",
-                      cq->depth);
-        finding.stack = cq->created_at;
-        finding_submit(&finding);
-        cq_fail(cq, STATUS_BUFFER_OVERFLOW);
-        return;
-    }
-    if (cq_count(cq) == cq->capacity && !grow(cq)) {
+    finding_begin(&finding, RULE_NDK_CQ_OVERRUN,
+                  "this completion queue of depth %u got a result while it was full", cq->depth);
+    finding.stack = cq->created_at;
+    finding_submit(&finding);
+    cq_fail(cq, STATUS_BUFFER_OVERFLOW);
+}
+
+struct cq_entry *cq_reserve(struct cq *cq)
+{
+    if (NT_SUCCESS(cq->status) && cq_count(cq) == cq->depth)
+        overrun(cq);
+    if (NT_SUCCESS(cq->status) && cq_count(cq) == cq->capacity && !grow(cq))
         cq_fail(cq, STATUS_INTERNAL_ERROR);
-        return;
-    }
-    *entry_at(cq, cq->added++) = *entry;
+    return NT_SUCCESS(cq->status) ? entry_at(cq, cq->added) : NULL;
+}
+
+void cq_publish(struct cq *cq, bool is_solicited)
+{
+    bool has_failed = !NT_SUCCESS(entry_at(cq, cq->added++)->result.Status);
+
     cq->peak = MAX(cq->peak, cq_count(cq));
-    if (is_solicited || !NT_SUCCESS(entry->result.Status))
+    if (is_solicited || has_failed)
         cq->solicited = cq->added;
-    consider_firing(cq);
+    if (cq->arming != ARMED_NOT)
+        consider_firing(cq);
 }
 
 bool cq_take(struct cq *cq, NDK_RESULT_EX *result)

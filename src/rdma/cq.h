@@ -46,8 +46,12 @@ static inline uint32_t cq_count(const struct cq *cq)
     return (uint32_t)(cq->added - cq->taken);
 }
 
-/* One result too many kills the queue. */
-void cq_add(struct cq *cq, const struct cq_entry *entry, bool is_solicited);
+/*
+ * The place for the next result, which the caller fills in and then publishes. NULL if the queue is
+ * dead; one result too many kills it.
+ */
+struct cq_entry *cq_reserve(struct cq *cq);
+void cq_publish(struct cq *cq, bool is_solicited);
 
 /* Removes the oldest result. False if there is none. */
 bool cq_take(struct cq *cq, NDK_RESULT_EX *result);

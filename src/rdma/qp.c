@@ -44,20 +44,15 @@ void qp_release_held(struct qp *qp)
 static void retire_oldest(struct qp *qp, NTSTATUS status)
 {
     struct request *request = qp->requests;
+    struct cq_entry *entry;
 
     DL_DELETE(qp->requests, request);
     if (NT_SUCCESS(status) && request->flags & NDK_OP_FLAG_SILENT_SUCCESS) {
         qp->slots_used--;
-    } else {
-        const struct cq_entry entry = {
-            .result = {.Status = status,
-                       .QPContext = qp->context,
-                       .RequestContext = request->context,
-                       .Type = request->type},
-            .slots_used = &qp->slots_used,
-        };
-
-        cq_add(qp->initiator_cq, &entry, false);
+    } else if ((entry = cq_reserve(qp->initiator_cq))) {
+        *entry = (struct cq_entry){{status, 0, qp->context, request->context, request->type},
+                                   &qp->slots_used};
+        cq_publish(qp->initiator_cq, false);
     }
     request_free(qp->nic, request);
 }

@@ -55,21 +55,21 @@ struct request *receive_take(struct qp *qp)
 
 void receive_finish(struct qp *qp, struct request *receive, const struct arrival *arrival)
 {
-    const struct cq_entry entry = {
-        .result =
-            {
-                .Status = arrival->status,
-                .BytesTransferred = (ULONG)arrival->length,
-                .QPContext = qp->context,
-                .RequestContext = receive->context,
-                .Type = arrival->invalidated ? NdkOperationTypeReceiveAndInvalidate
-                                             : NdkOperationTypeReceive,
-                .TypeSpecificCompletionOutput = arrival->invalidated,
-            },
-        .slots_used = shares_receives(qp) ? NULL : &qp->own_receives.slots_used,
-    };
+    struct cq_entry *entry = cq_reserve(qp->receive_cq);
 
-    cq_add(qp->receive_cq, &entry, arrival->is_solicited);
+    if (entry) {
+        entry->result = (NDK_RESULT_EX){
+            .Status = arrival->status,
+            .BytesTransferred = (ULONG)arrival->length,
+            .QPContext = qp->context,
+            .RequestContext = receive->context,
+            .Type = arrival->invalidated ? NdkOperationTypeReceiveAndInvalidate
+                                         : NdkOperationTypeReceive,
+            .TypeSpecificCompletionOutput = arrival->invalidated,
+        };
+        entry->slots_used = shares_receives(qp) ? NULL : &qp->own_receives.slots_used;
+        cq_publish(qp->receive_cq, arrival->is_solicited);
+    }
     request_free(qp->nic, receive);
 }
 

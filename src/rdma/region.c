@@ -137,6 +137,7 @@ NTSTATUS region_map(struct region *region, const PHYSICAL_ADDRESS *pages, size_t
                     size_t length, uint64_t *unmapped)
 {
     region->pages = calloc(pages_spanned(offset, length), sizeof *region->pages);
+    region->page_count = 0;
     if (!region->pages)
         return STATUS_INSUFFICIENT_RESOURCES;
     region->pages_lost = region->pd->nic->pages_lost;

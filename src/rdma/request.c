@@ -13,6 +13,7 @@ enum {
 
 struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t data_size)
 {
+    static const volatile struct request blank = {.status = STATUS_PENDING};
     bool is_small = data_size <= SMALL_DATA_SIZE;
     struct request *request = is_small ? nic->spare_requests : NULL;
 
@@ -22,7 +23,10 @@ struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t dat
     } else if (!(request = malloc(sizeof *request + (is_small ? SMALL_DATA_SIZE : data_size)))) {
         return NULL;
     }
-    *request = (struct request){.type = type, .status = STATUS_PENDING, .is_small = is_small};
+    /* A copy, since clearing this much in place is compiled to a slow string instruction. */
+    *request = blank;
+    request->type = type;
+    request->is_small = is_small;
     return request;
 }
 
