@@ -295,6 +295,7 @@ TEST(a_fast_registration_fails_on_a_live_token_or_unmapped_page)
     }
 }
 
+/* NDK-148 */
 TEST(a_fast_region_ends_with_the_mapping_under_it)
 {
     start_connected("default");

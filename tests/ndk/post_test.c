@@ -133,7 +133,7 @@ TEST(a_post_beyond_a_limit_is_refused_and_harms_nothing)
     assert_result(client.cq, STATUS_SUCCESS);
 }
 
-/* NDK-69, NDK-130 */
+/* NDK-69, NDK-130, NDK-145 */
 TEST(a_request_keeps_its_slot_until_its_result_is_taken)
 {
     start_with_buffers("default");
@@ -252,7 +252,7 @@ TEST(a_deferred_chain_goes_with_its_last_post_even_a_refused_one)
     assert_no_result(client.cq);
 }
 
-/* NDK-79, NDK-128, NDK-140 */
+/* NDK-79, NDK-128, NDK-140, NDK-146 */
 TEST(a_flush_cancels_both_queues_for_good)
 {
     start_with_buffers("default");
@@ -328,7 +328,7 @@ TEST(a_send_waits_for_a_receive_but_not_for_ever)
     assert_finding("ndk-no-receive");
 }
 
-/* NDK-128 */
+/* NDK-128, NDK-146 */
 TEST(an_injected_cut_loses_the_connection_half_way)
 {
     start_with_buffers("default");
