@@ -130,9 +130,9 @@ void *object_require_beside(const struct object_kind *kind, const void *handle,
 {
     struct object *object = object_require(kind, handle);
 
-    if (!object || object->adapter == user->adapter)
+    if (!object || object->nic == user->nic)
         return object;
-    report_about(RULE_BAD_ARGUMENT, &object->row, "%s got a %s of another adapter",
+    report_about(RULE_BAD_ARGUMENT, &object->row, "%s got a %s of another device",
                  current_routine(), kind->ledger.name);
     return NULL;
 }

@@ -73,7 +73,7 @@ void object_depend(struct object *object, struct object *parent);
 /* The open object behind a handle; or NULL, and a finding. */
 void *object_require(const struct object_kind *kind, const void *handle);
 
-/* The same, for an argument that must come from the same adapter as `user`. */
+/* The same, for an argument that must come from the same device as `user`. */
 void *object_require_beside(const struct object_kind *kind, const void *handle,
                             const struct object *user);
 

@@ -304,7 +304,6 @@ TEST(objects_left_open_are_leaks_and_shutdown_frees_them)
 TEST(a_wrong_handle_is_a_finding)
 {
     start_connected("default");
-    NDK_QP *qp;
 
     assert_status(client.qp->Dispatch->NdkSend((NDK_QP *)client.cq, NULL, NULL, 0, 0),
                   STATUS_INVALID_PARAMETER);
@@ -316,10 +315,22 @@ TEST(a_wrong_handle_is_a_finding)
     assert_finding("bad-pointer");
     assert_status(CALL(adapter, NdkCreatePd, NULL, NULL, &client.pd), STATUS_INVALID_PARAMETER);
     assert_finding("ndk-no-callback");
+}
 
-    struct side other = {0};
-    make_side(&other, open_adapter(1));
-    assert_status(CREATE(&qp, client.pd, NdkCreateQp, client.cq, other.cq, NULL, 1, 1, 1, 1, 0),
+/* NDK-149 */
+TEST(objects_mix_between_opens_of_one_device_but_not_between_devices)
+{
+    struct side stranger = {0};
+    NDK_QP *qp;
+
+    start_ndk("device=nic1,nic1.interface=2");
+    make_side(&server, open_adapter(1));
+    connect_sides(&client, adapter, &server, listen_on(adapter, "127.0.0.1"));
+    send_empty(0);
+    assert_result(server.receive_cq, STATUS_SUCCESS);
+
+    make_side(&stranger, open_adapter(2));
+    assert_status(CREATE(&qp, client.pd, NdkCreateQp, client.cq, stranger.cq, NULL, 1, 1, 1, 1, 0),
                   STATUS_INVALID_PARAMETER);
     assert_finding("bad-argument");
 }
@@ -334,4 +345,5 @@ RUN_NDK_TESTS(NDK_CASE(each_object_has_a_header_and_a_full_table),
               NDK_CASE(closing_an_adapter_waits_for_its_objects_and_their_callbacks),
               NDK_CASE(closing_an_adapter_that_nobody_empties_is_a_finding),
               NDK_CASE(objects_left_open_are_leaks_and_shutdown_frees_them),
-              NDK_CASE(a_wrong_handle_is_a_finding))
+              NDK_CASE(a_wrong_handle_is_a_finding),
+              NDK_CASE(objects_mix_between_opens_of_one_device_but_not_between_devices))
