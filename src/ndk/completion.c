@@ -128,12 +128,14 @@ static void deliver(struct deferred *work)
         deferred_queue(work);
     pthread_mutex_unlock(object->nic->lock);
 
+    object_in_event = notice->is_completion ? NULL : object;
     if (is_owed && notice->call) {
         notice->call(notice, status);
     } else if (is_owed) {
         DRIVER_CALLBACK(notice->what, notice->routine);
         notice->routine(notice->context, status);
     }
+    object_in_event = NULL;
     anchor_release(&object->anchor);
 }
 

@@ -8,6 +8,8 @@ enum {
     KNOWN_BITS = 12
 };
 
+_Thread_local const struct object *object_in_event;
+
 /* Open objects that were used of late, so that a post need not ask the ledger. */
 static _Atomic(struct object *) known[1 << KNOWN_BITS];
 
@@ -117,6 +119,8 @@ void *object_require(const struct object_kind *kind, const void *handle)
 
     /* Under the lock, or a close in between would leave the object known. */
     LOCKED(object->nic->lock);
+    if (object->is_closing && object == object_in_event)
+        return object;
     if (object->is_closing) {
         report_closed(object);
         return NULL;
@@ -144,6 +148,8 @@ bool object_begin_close(struct object *object)
         report_closed(object);
         return false;
     }
+    if (object == object_in_event)
+        object_in_event = NULL;
     object->is_closing = true;
     object->closed_at = stack_here();
     object->row.leak_reported = true; /* if the close never ends, a dependant is to blame */

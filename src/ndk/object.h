@@ -62,6 +62,13 @@ struct ndk_adapter {
     bool is_drained;
 };
 
+/*
+ * The object whose event this thread is delivering. Its callback cannot know of a close that
+ * another thread has begun, and that close waits for it, so the callback may go on using the
+ * object.
+ */
+extern _Thread_local const struct object *object_in_event;
+
 /* A dependant of `parent`, or NULL if the host is out of memory. */
 void *object_new(const struct object_kind *kind, struct object *parent);
 struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct nic *nic,

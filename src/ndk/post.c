@@ -96,6 +96,8 @@ NTSTATUS NdkReceive(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, U
 
     SERIALISED(&qp->object, &qp->receiving);
     NTSTATUS status = post_receive(qp->qp.receives, RequestContext, pSgl, nSge);
+    if (qp->qp.state == QP_CONNECTED)
+        qp->qp.stocked_by = pthread_self();
     if (qp->qp.state == QP_FLUSHED)
         receives_flush(&qp->qp);
     return status;

@@ -111,6 +111,7 @@ void cq_publish(struct cq *cq, bool is_solicited)
 
 bool cq_take(struct cq *cq, NDK_RESULT_EX *result)
 {
+    cq->was_consulted = true;
     if (cq_count(cq) == 0)
         return false;
 
@@ -125,6 +126,7 @@ bool cq_take(struct cq *cq, NDK_RESULT_EX *result)
 
 void cq_arm(struct cq *cq, enum arming arming)
 {
+    cq->was_consulted = true;
     cq->arming = MAX(cq->arming, arming);
     consider_firing(cq);
 }

@@ -20,6 +20,7 @@ struct cq {
 
     NTSTATUS status; /* a failure is final */
     bool failure_announced;
+    bool was_consulted; /* it has been armed or polled */
 
     /* Results are numbered from 0. The ring grows and shrinks with use. */
     struct cq_entry *ring;

@@ -36,6 +36,7 @@ struct qp {
     bool is_failing; /* a request has failed, and waits for those before it */
     bool was_warned_of_sink;
 
+    pthread_t stocked_by; /* the latest thread to post a receive since it connected, or 0 */
     bool is_starved;
     struct qp *prev_starved, *next_starved;
     struct qp *prev, *next;

@@ -197,6 +197,45 @@ TEST(a_close_cancels_what_is_pending_and_silences_events)
     assert_int_equal(settled_count(&third.receive_notified), 0);
 }
 
+static atomic_bool is_closing;
+
+static VOID rearm_once_closing(PVOID calls, NTSTATUS status)
+{
+    on_request(calls, status);
+    while (!is_closing)
+        pause_ms(1);
+    CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ANY);
+}
+
+static VOID close_and_rearm(PVOID calls, NTSTATUS status)
+{
+    (void)status;
+    begin_close(client.cq, calls);
+    CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ANY);
+}
+
+/* NDK-21, NDK-22, NDK-150 */
+TEST(a_running_callback_may_use_an_object_that_another_thread_closes)
+{
+    for (int closes_itself = 0; closes_itself < 2; closes_itself++) {
+        start_ndk("default");
+        struct calls *calls = new_calls();
+
+        is_closing = false;
+        assert_success(CREATE(&client.cq, adapter, NdkCreateCq, 1,
+                              closes_itself ? close_and_rearm : rearm_once_closing, calls, NULL));
+        CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ERRORS);
+        assert_success(pinion_ndk_break(client.cq));
+        while (calls->count == 0)
+            pause_ms(1);
+        if (!closes_itself)
+            assert_status(begin_close(client.cq, calls), STATUS_PENDING);
+        is_closing = true;
+        assert_int_equal(settled_count(calls), 2 - closes_itself);
+        assert_int_equal(pinion_take_findings("stale-object"), closes_itself);
+    }
+}
+
 static void assert_waits_for(void *antecedent, void *dependant)
 {
     struct calls *closed = new_calls();
@@ -341,6 +380,7 @@ RUN_NDK_TESTS(NDK_CASE(each_object_has_a_header_and_a_full_table),
               NDK_CASE(each_create_fails_by_either_route),
               NDK_CASE(a_completion_routine_may_close_its_object),
               NDK_CASE(a_close_cancels_what_is_pending_and_silences_events),
+              NDK_CASE(a_running_callback_may_use_an_object_that_another_thread_closes),
               NDK_CASE(a_close_pends_until_the_dependants_are_closed),
               NDK_CASE(closing_an_adapter_waits_for_its_objects_and_their_callbacks),
               NDK_CASE(closing_an_adapter_that_nobody_empties_is_a_finding),

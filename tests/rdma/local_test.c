@@ -1,7 +1,9 @@
 /* What only the `local` link promises: its routes, its ports and its tokens. */
 #include <dirent.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "support/ndk.h"
@@ -89,6 +91,37 @@ TEST(the_dynamic_ports_run_out)
                           sizeof any_port));
 }
 
+static double milliseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void *post_receive(void *unused)
+{
+    CALL(server.qp, NdkReceive, NULL, NULL, 0);
+    return unused;
+}
+
+TEST(a_first_message_waits_for_a_thread_that_is_still_setting_up)
+{
+    pthread_t thread;
+
+    start_local("default");
+    connect_sides(&client, adapter, &server, listen_on(adapter, "::1"));
+    assert_int_equal(pthread_create(&thread, NULL, post_receive, NULL), 0);
+    pthread_join(thread, NULL);
+    CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ANY);
+
+    double began = milliseconds();
+    assert_success(CALL(client.qp, NdkSend, NULL, NULL, 0, 0));
+    await_calls(&client.notified, 1);
+    assert_true(milliseconds() - began >= 100);
+    assert_result(server.receive_cq, STATUS_SUCCESS);
+}
+
 enum {
     TOKENS = 256
 };
@@ -125,4 +158,5 @@ TEST(tokens_follow_from_the_seed_but_not_from_each_other)
 RUN_NDK_TESTS(NDK_CASE(two_devices_reach_each_other_with_no_socket),
               NDK_CASE(an_address_that_no_device_has_is_unreachable),
               NDK_CASE(the_dynamic_ports_run_out),
+              NDK_CASE(a_first_message_waits_for_a_thread_that_is_still_setting_up),
               NDK_CASE(tokens_follow_from_the_seed_but_not_from_each_other))

@@ -15,6 +15,8 @@ struct wire_end {
     struct timer timer;   /* for the next turn of this end's requests */
     uint64_t gives_up_at; /* while a send waits for a receive; otherwise 0 */
     bool may_retry;       /* that receive has come */
+    bool has_paused;
+    pthread_t poster;
     struct wire_end *prev, *next;
 };
 

@@ -112,6 +112,24 @@ static NTSTATUS await_receive(struct qp *qp, const struct request *send)
     return STATUS_REMOTE_RESOURCES;
 }
 
+static void retry_after(struct wire_end *end, uint64_t pause)
+{
+    timer_set(end->connection->nic, &end->timer, pause, take_turn);
+    if (!end->may_retry)
+        DL_APPEND(retries, end);
+    end->may_retry = end->has_paused = true;
+}
+
+/*
+ * Whether another thread is in the middle of giving the peer its first receives. A message could as
+ * well have come just before them, so it has the same pause, and the outcome is the same each time.
+ */
+static bool is_setting_up(const struct qp *peer, pthread_t sender)
+{
+    return !peer->receive_cq->was_consulted && peer->stocked_by &&
+           !pthread_equal(peer->stocked_by, sender);
+}
+
 static NTSTATUS send_message(struct qp *qp, const struct request *send)
 {
     NTSTATUS status = access_local_bytes(qp, send, &near_bytes);
@@ -121,6 +139,10 @@ static NTSTATUS send_message(struct qp *qp, const struct request *send)
         return status;
     if (!peer)
         return STATUS_IO_TIMEOUT;
+    if (!end_of(qp)->has_paused && is_setting_up(peer, end_of(qp)->poster)) {
+        retry_after(end_of(qp), RETRY_PAUSE);
+        return STATUS_PENDING;
+    }
 
     struct request *receive = receive_take(peer);
     if (!receive)
@@ -162,7 +184,7 @@ static bool carry_out(struct qp *qp, struct request *request)
                                                             : read_or_write(qp, request);
     if (status == STATUS_PENDING)
         return false;
-    if (end_of(qp)->gives_up_at)
+    if (end_of(qp)->gives_up_at || end_of(qp)->may_retry)
         local_stand_down(end_of(qp));
     qp_start(qp, request);
     qp_finish(qp, request, status);
@@ -197,6 +219,7 @@ void local_transmit(struct qp *qp)
 {
     struct wire_end *end = end_of(qp);
 
+    end->poster = pthread_self();
     if (timer_is_set(&end->timer))
         return;
     if (is_late())
@@ -210,12 +233,8 @@ void local_receive_posted(struct qp *qp)
     struct wire_end *sender = end_of(qp)->peer;
     bool is_awaited = qp->receive_cq->arming != ARMED_NOT;
 
-    if (!sender->gives_up_at)
-        return;
-    timer_set(sender->connection->nic, &sender->timer, is_awaited ? 0 : RETRY_PAUSE, take_turn);
-    if (!sender->may_retry)
-        DL_APPEND(retries, sender);
-    sender->may_retry = true;
+    if (sender->gives_up_at)
+        retry_after(sender, is_awaited ? 0 : RETRY_PAUSE);
 }
 
 void local_poll(struct nic *nic)
