@@ -15,8 +15,7 @@ PINION_BEGIN_DECLS
 #define EXCEPTION_CONTINUE_SEARCH    0
 #define EXCEPTION_CONTINUE_EXECUTION (-1)
 
-/* Unwinds to the nearest handler that accepts Status. With none, it is a finding and the run stops.
- */
+/* Unwinds to the nearest handler that accepts Status. With none, a finding ends the run. */
 DECLSPEC_NORETURN VOID ExRaiseStatus(NTSTATUS Status);
 DECLSPEC_NORETURN VOID ExRaiseAccessViolation(void);
 DECLSPEC_NORETURN VOID ExRaiseDatatypeMisalignment(void);
@@ -26,6 +25,8 @@ struct pinion_try {
     ULONG_PTR jump_buffer[25];
     ULONG_PTR saved[4];
     struct pinion_try *outer;
+    const void *origin;
+    NTSTATUS status;
     BOOLEAN has_finally;
     BOOLEAN linked;
     BOOLEAN raised;
@@ -42,9 +43,10 @@ int pinion_try_mark(ULONG_PTR *jump_buffer) __asm__("_setjmp") __attribute__((re
 VOID pinion_try_enter(struct pinion_try *frame);
 BOOLEAN pinion_try_end(struct pinion_try *frame);
 VOID pinion_try_unlink(struct pinion_try *frame);
-BOOLEAN pinion_try_filter(LONG disposition);
+BOOLEAN pinion_try_filter(const struct pinion_try *frame, LONG disposition);
 struct pinion_finally pinion_finally_begin(void);
 VOID pinion_finally_end(struct pinion_finally *block);
+VOID pinion_finally_check(const struct pinion_finally *block);
 NTSTATUS pinion_exception_code(void);
 
 /* clang-format off */
@@ -69,7 +71,7 @@ NTSTATUS pinion_exception_code(void);
 
 #define __except(...)                                                                              \
         PINION_TRY_TAIL(FALSE)                                                                     \
-        !(pinion_try_end(&pinion_frame) && pinion_try_filter((__VA_ARGS__)));                      \
+        !(pinion_try_end(&pinion_frame) && pinion_try_filter(&pinion_frame, (__VA_ARGS__)));       \
     })) {} else
 
 #define __finally                                                                                  \
@@ -78,7 +80,8 @@ NTSTATUS pinion_exception_code(void);
         0;                                                                                         \
     })) {} else                                                                                    \
         for (struct pinion_finally pinion_block = pinion_finally_begin(); pinion_block.running;    \
-             pinion_finally_end(&pinion_block))
+             pinion_finally_check(&pinion_block))                                                  \
+            for (; pinion_block.running; pinion_finally_end(&pinion_block))
 /* clang-format on */
 
 #undef __try /* libstdc++ has one of its own */

@@ -1,6 +1,7 @@
 /* What a test uses to stand in for the machine, the application and the hardware. */
 #pragma once
 
+#include <pinion/process.h>
 #include <stdbool.h>
 #include <wdm.h>
 

@@ -12,11 +12,15 @@
 #include <wdk/dpc.h>
 #include <wdk/interlocked.h>
 #include <wdk/list.h>
+#include <wdk/locks.h>
 #include <wdk/mdl.h>
+#include <wdk/object.h>
 #include <wdk/physical.h>
 #include <wdk/pool.h>
 #include <wdk/processor.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>
+#include <wdk/thread.h>
+#include <wdk/timer.h>
 #include <wdk/types.h>
 #include <wdk/wait.h>

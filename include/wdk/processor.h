@@ -34,7 +34,8 @@ VOID pinion_paged_code(void);
 typedef ULONG_PTR KAFFINITY, *PKAFFINITY;
 typedef LONG KPRIORITY;
 
-#define ALL_PROCESSOR_GROUPS 0xFFFF
+#define ALL_PROCESSOR_GROUPS    0xFFFF
+#define INVALID_PROCESSOR_INDEX 0xFFFFFFFFU
 
 typedef struct _GROUP_AFFINITY {
     KAFFINITY Mask;
@@ -48,12 +49,16 @@ typedef struct _PROCESSOR_NUMBER {
     UCHAR Reserved;
 } PROCESSOR_NUMBER, *PPROCESSOR_NUMBER;
 
-/* A machine has one processor group, shared evenly among its nodes. Threads start on processor 0.
- */
+/* A machine has one group, shared evenly among its nodes. Threads start on processor 0. */
 ULONG KeGetCurrentProcessorNumber(void);
 ULONG KeGetCurrentProcessorNumberEx(PPROCESSOR_NUMBER ProcNumber);
 ULONG KeQueryActiveProcessorCountEx(USHORT GroupNumber);
 ULONG KeQueryMaximumProcessorCountEx(USHORT GroupNumber);
+ULONG KeQueryActiveProcessorCount(PKAFFINITY ActiveProcessors);
+ULONG KeQueryMaximumProcessorCount(void);
+NTSTATUS KeGetProcessorNumberFromIndex(ULONG ProcIndex, PPROCESSOR_NUMBER ProcNumber);
+ULONG KeGetProcessorIndexFromNumber(PPROCESSOR_NUMBER ProcNumber);
+ULONG KeGetRecommendedSharedDataAlignment(void);
 USHORT KeGetCurrentNodeNumber(void);
 USHORT KeQueryHighestNodeNumber(void);
 VOID KeQueryNodeActiveAffinity(USHORT NodeNumber, PGROUP_AFFINITY Affinity, PUSHORT Count);

@@ -49,19 +49,6 @@ typedef struct _KWAIT_BLOCK {
     ULONG_PTR Reserved[6];
 } KWAIT_BLOCK, *PKWAIT_BLOCK;
 
-typedef struct _KTIMER {
-    DISPATCHER_HEADER Header;
-    ULONG_PTR Reserved[5];
-} KTIMER, *PKTIMER;
-
-typedef struct _FAST_MUTEX {
-    LONG Count;
-    PVOID Owner;
-    ULONG Contention;
-    KEVENT Event;
-    ULONG OldIrql;
-} FAST_MUTEX, *PFAST_MUTEX;
-
 VOID KeInitializeEvent(PRKEVENT Event, EVENT_TYPE Type, BOOLEAN State);
 
 /* Setting and resetting return the previous state. */
@@ -72,7 +59,8 @@ LONG KeReadStateEvent(PRKEVENT Event);
 
 /*
  * Returns STATUS_WAIT_0 plus the index of the object that ended the wait, or STATUS_TIMEOUT. A NULL
- * Timeout never expires. At DISPATCH_LEVEL, any Timeout but zero is a finding.
+ * Timeout never expires. At DISPATCH_LEVEL, any Timeout but zero is a finding. A wait that no
+ * thread, timer or work item is left to end is a finding that ends the run.
  */
 NTSTATUS KeWaitForSingleObject(PVOID Object, KWAIT_REASON WaitReason, KPROCESSOR_MODE WaitMode,
                                BOOLEAN Alertable, PLARGE_INTEGER Timeout);

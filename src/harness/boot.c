@@ -5,6 +5,7 @@
 
 #include "io/device.h"
 #include "ke/call.h"
+#include "ke/kernel.h"
 #include "ke/worker.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
@@ -33,8 +34,7 @@ static NTSTATUS start_floors(const char *layers)
         verify_stop();
         return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
     }
-    processors_reset();
-    deferred_start();
+    kernel_start();
     mm_start();
     pdos_start();
     return STATUS_SUCCESS;
@@ -74,17 +74,15 @@ size_t pinion_shutdown(void)
     require_irql_at_most(PASSIVE_LEVEL, RULE_IRQL_UNBALANCED);
     irql_lower(PASSIVE_LEVEL);
     pinion_drain();
-    deferred_stop();
-    workers_stop();
     record_line("shutdown", NULL);
+    kernel_halt();
     ledger_report_leaks();
 
     findings_mute();
     ledger_clear();
     nics_stop();
     mm_stop();
-    dpcs_stop();
-    processors_reset();
+    kernel_stop();
     machine_stop();
     verify_stop();
     settings_free(settings);

@@ -88,8 +88,12 @@ bool require_pointer(const void *pointer, size_t size, const char *argument)
 
 struct callback callback_enter(const char *what, const void *routine, const void *frame)
 {
-    struct callback callback = {what, routine, current_thread.irql, current_thread.innermost_try,
-                                current_thread.driver_entry};
+    struct callback callback = {what,
+                                routine,
+                                current_thread.irql,
+                                current_thread.innermost_try,
+                                current_thread.driver_entry,
+                                current_thread.regions};
 
     current_thread.innermost_try = NULL;
     if (!current_thread.driver_entry)
@@ -97,10 +101,30 @@ struct callback callback_enter(const char *what, const void *routine, const void
     return callback;
 }
 
+static void check_regions(const struct callback *callback)
+{
+    struct regions now = current_thread.regions;
+    struct finding finding;
+
+    if (regions_depth(now) <= regions_depth(callback->regions))
+        return;
+    finding_begin(&finding, RULE_REGION_UNBALANCED, "this %s returned %s", callback->what,
+                  now.mutexes > callback->regions.mutexes ? "with a mutex held"
+                  : now.guarded > callback->regions.guarded
+                      ? "inside a guarded region, or with a guarded mutex held"
+                      : "inside a critical region");
+    finding.stack = stack_of_routine(callback->routine);
+    finding_submit(&finding);
+    current_thread.regions = callback->regions;
+}
+
 void callback_leave(const struct callback *callback)
 {
     struct finding finding;
 
+    /* An inner callback may be one half of a pair, which takes a lock for the other to release. */
+    if (!callback->driver_entry)
+        check_regions(callback);
     current_thread.innermost_try = callback->innermost_try;
     current_thread.driver_entry = callback->driver_entry;
     if (current_thread.irql == callback->irql)

@@ -48,6 +48,7 @@ struct callback {
     KIRQL irql;
     struct pinion_try *innermost_try;
     const void *driver_entry;
+    struct regions regions;
 };
 
 struct callback callback_enter(const char *what, const void *routine, const void *frame);
@@ -55,7 +56,8 @@ void callback_leave(const struct callback *callback);
 
 /*
  * Marks the rest of the block as a call to the driver's `routine`. No exception passes out of it,
- * its stack frames are kernel memory, and it must end at the IRQL that it began with.
+ * its stack frames are kernel memory, and it must end at the IRQL, and in the regions, that it
+ * began with.
  */
 #define DRIVER_CALLBACK(what, routine)                                                             \
     SCOPED(struct callback, callback_leave) =                                                      \

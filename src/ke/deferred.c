@@ -20,6 +20,7 @@ static struct deferred *ready; /* in order of arrival; `due` is when holding it 
 static struct deferred *timed; /* in order of `due` */
 static atomic_bool may_hold_work;
 static unsigned waiting_threads;
+static uint64_t runs_begun;
 static bool running;
 static bool stopping;
 static bool started;
@@ -80,10 +81,12 @@ static void *work_until_stopped(void *unused)
 {
     LOCKED(&queue_lock);
     current_thread.processor = 1;
+    current_thread.in_system_process = true;
     for (struct deferred *work; (work = await_work());) {
         void (*run)(struct deferred *) = work->run;
 
         unqueue(work);
+        runs_begun++;
         running = true;
         pthread_mutex_unlock(&queue_lock);
         irql_raise(DISPATCH_LEVEL);
@@ -190,6 +193,12 @@ void deferred_drain(void)
     while (started && (ready || running))
         pthread_cond_wait(&went_idle, &queue_lock);
     waiting_threads--;
+}
+
+uint64_t deferred_idle_spell(void)
+{
+    LOCKED(&queue_lock);
+    return started && !stopping && !running && !ready && !timed ? runs_begun + 1 : 0;
 }
 
 void deferred_stop(void)

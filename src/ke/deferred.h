@@ -35,6 +35,9 @@ void deferred_wait_end(void);
 /* Returns when no work is queued or running, except that which waits for a time. */
 void deferred_drain(void);
 
+/* 0 unless the thread exists and has nothing to do, now or later. It changes when work runs. */
+uint64_t deferred_idle_spell(void);
+
 /* Stopping ends the thread and drops what is queued; nothing can be queued until the next start. */
 void deferred_start(void);
 void deferred_stop(void);

@@ -1,13 +1,25 @@
-/* Blocking. Whoever signals an object ends the waits there and then, so a reset cannot undo it. */
 #include "ke/dispatcher.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "ke/call.h"
+#include "verify/record.h"
+
+enum {
+    LOOK_EVERY_NANOSECONDS = 25 * 1000 * 1000,
+    LOOKS_BEFORE_RECORDING = 8
+};
 
 struct waiter {
     wait_claim *claim;
     void *context;
+    uint64_t deadline;
+    const char *what; /* NULL for an idle thread */
+    const struct stack *stack;
     bool satisfied;
     pthread_cond_t woken;
     struct waiter *prev, *next;
@@ -15,6 +27,7 @@ struct waiter {
 
 pthread_mutex_t dispatcher_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct waiter *waiters;
+static bool evicting;
 
 void dispatcher_signalled(void)
 {
@@ -28,31 +41,146 @@ void dispatcher_signalled(void)
     }
 }
 
-static bool block(wait_claim *claim, void *context, uint64_t deadline)
+/* 0 if the host does not say. */
+static unsigned long host_thread_count(void)
 {
-    struct waiter waiter = {claim, context, false, PTHREAD_COND_INITIALIZER};
+    static const char label[] = "Threads:";
+    FILE *status = fopen("/proc/self/status", "re");
+    unsigned long count = 0;
+    char line[128];
 
-    DL_APPEND(waiters, &waiter);
-    while (!waiter.satisfied && monotonic_nanoseconds() < deadline)
-        wait_until(&waiter.woken, &dispatcher_lock, deadline);
-    DL_DELETE(waiters, &waiter);
-    pthread_cond_destroy(&waiter.woken);
-    return waiter.satisfied;
+    if (!status)
+        return 0;
+    while (!count && fgets(line, sizeof line, status)) {
+        if (strncmp(line, label, strlen(label)) == 0)
+            count = strtoul(line + strlen(label), NULL, 10);
+    }
+    fclose(status);
+    return count;
+}
+
+/*
+ * Any thread of the process might signal, the test's own too, so all must be accounted for. The
+ * lock keeps the blocked ones where they are; the deferred thread must be idle before and after.
+ */
+static bool is_deadlocked(void)
+{
+    uint64_t idle_spell = deferred_idle_spell();
+    unsigned long stuck = idle_spell ? 1 : 0;
+    const struct waiter *waiter;
+
+    DL_FOREACH (waiters, waiter) {
+        if (waiter->satisfied || waiter->deadline != NEVER)
+            return false;
+        stuck++;
+    }
+    return stuck == host_thread_count() && deferred_idle_spell() == idle_spell;
+}
+
+/* The newest wait is the one that left no thread running, so it takes the blame. */
+static _Noreturn void stop_deadlocked(const struct waiter *newest)
+{
+    const struct waiter *waiter;
+    struct finding finding;
+
+    DL_FOREACH (waiters, waiter)
+        newest = waiter->what ? waiter : newest;
+    finding_begin(&finding, RULE_DEADLOCK,
+                  "this wait for %s can never end: every thread is blocked, and no timer or work "
+                  "is pending",
+                  newest->what);
+    finding.stack = newest->stack;
+    DL_FOREACH (waiters, waiter) {
+        if (waiter->what && waiter != newest)
+            finding_note(&finding, waiter->stack, "another thread waits here for %s", waiter->what);
+    }
+    finding_stop(&finding);
+}
+
+/* Tells the command where this thread is, in case it has to end the run as a hang. */
+static void record_wait(const struct waiter *waiter, bool has_ended)
+{
+    char thread[16];
+
+    if (!recording())
+        return;
+    snprintf(thread, sizeof thread, "%d", gettid());
+    pthread_mutex_unlock(&dispatcher_lock); /* finding the lines is slow */
+    record_begin();
+    if (has_ended) {
+        record_line("woken", thread, NULL);
+    } else {
+        record_line("waiting", thread, waiter->what, NULL);
+        record_frames(waiter->stack);
+    }
+    record_end();
+    pthread_mutex_lock(&dispatcher_lock);
+}
+
+static bool is_evicted(void)
+{
+    return evicting && current_thread.evict;
+}
+
+/* Looks round now and then, since a thread that ends may leave the others stuck. */
+static void watch(struct waiter *waiter)
+{
+    uint64_t looks = 0;
+
+    for (uint64_t now; !waiter->satisfied && !is_evicted() &&
+                       (now = monotonic_nanoseconds()) < waiter->deadline;) {
+        if (looks && rule_enabled(RULE_DEADLOCK) && is_deadlocked())
+            stop_deadlocked(waiter);
+        if (looks++ == LOOKS_BEFORE_RECORDING)
+            record_wait(waiter, false);
+        else
+            wait_until(&waiter->woken, &dispatcher_lock,
+                       min(waiter->deadline, now + LOOK_EVERY_NANOSECONDS));
+    }
+    if (looks > LOOKS_BEFORE_RECORDING)
+        record_wait(waiter, true);
+}
+
+static void remove_waiter(struct waiter *waiter)
+{
+    DL_DELETE(waiters, waiter);
+    pthread_cond_destroy(&waiter->woken);
 }
 
 bool dispatcher_wait(wait_claim *claim, void *context, uint64_t deadline, const char *what)
 {
-    (void)what;
     if (claim(context))
         return true;
+    if (deadline == 0)
+        return false;
+
+    struct waiter waiter = {
+        claim, context, deadline, what, stack_here(), false, PTHREAD_COND_INITIALIZER};
+    DL_APPEND(waiters, &waiter);
     deferred_wait_begin();
-    bool satisfied = block(claim, context, deadline);
+    watch(&waiter);
     deferred_wait_end();
-    return satisfied;
+    remove_waiter(&waiter);
+    if (!waiter.satisfied && is_evicted()) {
+        pthread_mutex_unlock(&dispatcher_lock);
+        current_thread.evict(what);
+    }
+    return waiter.satisfied;
 }
 
 void dispatcher_idle(wait_claim *claim, void *context)
 {
-    if (!claim(context))
-        block(claim, context, NEVER);
+    struct waiter waiter = {claim, context, NEVER, .woken = PTHREAD_COND_INITIALIZER};
+
+    if (claim(context))
+        return;
+    DL_APPEND(waiters, &waiter);
+    while (!waiter.satisfied)
+        pthread_cond_wait(&waiter.woken, &dispatcher_lock);
+    remove_waiter(&waiter);
+}
+
+void dispatcher_set_evicting(bool on)
+{
+    evicting = on;
 }

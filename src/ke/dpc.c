@@ -1,6 +1,7 @@
 /* DPCs. DpcData names the thread that is to run a queued one, or the kernel's own. */
 #include "ke/call.h"
-#include "ke/deferred.h"
+#include "ke/dispatcher.h"
+#include "ke/pending.h"
 
 enum {
     DPC_OBJECT_TYPE = 0x13,
@@ -18,14 +19,14 @@ static PKDPC dpc_at(PSINGLE_LIST_ENTRY entry)
     return CONTAINING_RECORD(entry, KDPC, DpcListEntry);
 }
 
-/* Unqueues the first DPC that is `dpc`, or is for `runner`, and copies it out. */
-static PKDPC unqueue(const KDPC *dpc, const void *runner, KDPC *copy)
+/* Unqueues the first DPC that lies in `memory`, or is for `runner`, and copies it out. */
+static PKDPC unqueue(struct extent memory, const void *runner, KDPC *copy)
 {
     LOCKED(&dpc_lock);
     for (PSINGLE_LIST_ENTRY before = &queued; before->Next; before = before->Next) {
         PKDPC found = dpc_at(before->Next);
 
-        if (found == dpc || found->DpcData == runner) {
+        if (extent_holds(memory, found) || (runner && found->DpcData == runner)) {
             before->Next = found->DpcListEntry.Next;
             found->DpcData = NULL;
             *copy = *found;
@@ -33,6 +34,17 @@ static PKDPC unqueue(const KDPC *dpc, const void *runner, KDPC *copy)
         }
     }
     return NULL;
+}
+
+void dpcs_check_freed(struct extent memory)
+{
+    KDPC copy;
+
+    while (unqueue(memory, NULL, &copy))
+        report_with_note(RULE_PENDING_OBJECT_LOST,
+                         stack_of_routine((const void *)copy.DeferredRoutine),
+                         "this is its routine", "%s got the memory of a DPC that is still queued",
+                         current_routine());
 }
 
 static void move_to(KAFFINITY affinity)
@@ -46,11 +58,11 @@ static void move_to(KAFFINITY affinity)
 static bool run_next(const void *runner)
 {
     KDPC copy;
-    PKDPC dpc = unqueue(NULL, runner, &copy);
+    PKDPC dpc = unqueue((struct extent){0}, runner, &copy);
 
     if (!dpc)
         return false;
-    if (copy.Number >= HAS_TARGET)
+    if (copy.Number >= HAS_TARGET && runner == &kernel_thread)
         move_to((KAFFINITY)1 << (copy.Number - HAS_TARGET));
 
     DRIVER_CALLBACK("DPC", copy.DeferredRoutine);
@@ -79,7 +91,7 @@ void dpcs_stop(void)
     queued.Next = NULL;
 }
 
-static bool require_dpc(const KDPC *Dpc)
+bool require_dpc(const KDPC *Dpc)
 {
     if (!REQUIRE_POINTER(Dpc))
         return false;
@@ -92,13 +104,10 @@ static bool require_dpc(const KDPC *Dpc)
 
 VOID KeInitializeDpc(PRKDPC Dpc, PKDEFERRED_ROUTINE DeferredRoutine, PVOID DeferredContext)
 {
-    KDPC copy;
-
     LIBRARY_CALL();
     if (!REQUIRE_POINTER(Dpc))
         return;
-    if (unqueue(Dpc, NULL, &copy))
-        report(RULE_BAD_ARGUMENT, "%s got a DPC that is still queued", current_routine());
+    dpcs_check_freed((struct extent){Dpc, sizeof *Dpc});
     *Dpc = (KDPC){
         .Type = DPC_OBJECT_TYPE,
         .Importance = MediumImportance,
@@ -124,6 +133,15 @@ NTSTATUS KeSetTargetProcessorDpcEx(PKDPC Dpc, PPROCESSOR_NUMBER ProcNumber)
     return STATUS_SUCCESS;
 }
 
+VOID KeSetTargetProcessorDpc(PRKDPC Dpc, CCHAR Number)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (require_dpc(Dpc) &&
+        !NT_SUCCESS(KeSetTargetProcessorDpcEx(Dpc, &(PROCESSOR_NUMBER){.Number = (UCHAR)Number})))
+        report(RULE_BAD_ARGUMENT, "%s got processor %d, which the machine does not have",
+               current_routine(), Number);
+}
+
 static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
 {
     PSINGLE_LIST_ENTRY before = &queued;
@@ -141,17 +159,21 @@ static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
     return true;
 }
 
+bool dpc_queue_elsewhere(PKDPC dpc, PVOID argument1, PVOID argument2)
+{
+    bool added = enqueue(dpc, &kernel_thread, argument1, argument2);
+
+    deferred_queue(&kernel_thread);
+    return added;
+}
+
 BOOLEAN KeInsertQueueDpc(PRKDPC Dpc, PVOID SystemArgument1, PVOID SystemArgument2)
 {
     KERNEL_CALL(HIGH_LEVEL);
     if (!require_dpc(Dpc))
         return FALSE;
-    if (Dpc->Number >= HAS_TARGET || machine_settings->completion == COMPLETION_LATE) {
-        bool added = enqueue(Dpc, &kernel_thread, SystemArgument1, SystemArgument2);
-
-        deferred_queue(&kernel_thread);
-        return added;
-    }
+    if (Dpc->Number >= HAS_TARGET || machine_settings->completion == COMPLETION_LATE)
+        return dpc_queue_elsewhere(Dpc, SystemArgument1, SystemArgument2);
 
     AT_DISPATCH_LEVEL();
     current_thread.has_dpcs = true;
@@ -163,7 +185,30 @@ BOOLEAN KeRemoveQueueDpc(PRKDPC Dpc)
     KDPC copy;
 
     KERNEL_CALL(HIGH_LEVEL);
-    return require_dpc(Dpc) && unqueue(Dpc, NULL, &copy);
+    return require_dpc(Dpc) && unqueue((struct extent){Dpc, sizeof *Dpc}, NULL, &copy);
+}
+
+static VOID signal_passed(PKDPC dpc, PVOID event, PVOID argument1, PVOID argument2)
+{
+    (void)dpc, (void)argument1, (void)argument2;
+    KeSetEvent(event, IO_NO_INCREMENT, FALSE);
+}
+
+/* Waits for a DPC of its own, since one that queues itself again never leaves the queue empty. */
+static void flush_kernel_thread(void)
+{
+    KEVENT passed;
+    KDPC marker;
+
+    KeInitializeEvent(&passed, NotificationEvent, FALSE);
+    KeInitializeDpc(&marker, signal_passed, &passed);
+    dpc_queue_elsewhere(&marker, NULL, NULL);
+
+    /* The marker is on this stack, so shutdown must not end the thread meanwhile. */
+    void (*evict)(const char *) = current_thread.evict;
+    current_thread.evict = NULL;
+    KeWaitForSingleObject(&passed, Executive, KernelMode, FALSE, NULL);
+    current_thread.evict = evict;
 }
 
 VOID KeFlushQueuedDpcs(void)
@@ -171,7 +216,7 @@ VOID KeFlushQueuedDpcs(void)
     KERNEL_CALL(PASSIVE_LEVEL);
     if (current_thread.irql >= DISPATCH_LEVEL)
         return;
-    deferred_drain();
+    flush_kernel_thread();
 
     /* Another thread runs its DPCs before it gives up its processor, so visit each one. */
     KAFFINITY affinity = current_thread.affinity;

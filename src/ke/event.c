@@ -1,5 +1,4 @@
 #include "ke/call.h"
-#include "ke/deferred.h"
 #include "ke/dispatcher.h"
 
 VOID KeInitializeEvent(PRKEVENT Event, EVENT_TYPE Type, BOOLEAN State)
@@ -16,45 +15,34 @@ VOID KeInitializeEvent(PRKEVENT Event, EVENT_TYPE Type, BOOLEAN State)
     };
 }
 
-static LONG exchange_state(PRKEVENT event, LONG state)
+static bool require_event(const KEVENT *event)
 {
-    if (!dispatcher_require((DISPATCHER_HEADER *)event))
-        return 0;
-
-    LOCKED(&dispatcher_lock);
-    LONG previous = event->Header.SignalState;
-    event->Header.SignalState = state;
-    if (state && !previous)
-        dispatcher_signalled();
-    return previous;
+    return dispatcher_require(event, DISPATCHER_NOTIFICATION_EVENT,
+                              DISPATCHER_SYNCHRONIZATION_EVENT, "the event");
 }
 
 LONG KeSetEvent(PRKEVENT Event, KPRIORITY Increment, BOOLEAN Wait)
 {
     UNREFERENCED_PARAMETER(Increment);
     KERNEL_CALL(Wait ? APC_LEVEL : DISPATCH_LEVEL);
-    return exchange_state(Event, 1);
+    return require_event(Event) ? dispatcher_set(&Event->Header, 1) : 0;
 }
 
 LONG KeResetEvent(PRKEVENT Event)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    return exchange_state(Event, 0);
+    return require_event(Event) ? dispatcher_set(&Event->Header, 0) : 0;
 }
 
 VOID KeClearEvent(PRKEVENT Event)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    exchange_state(Event, 0);
+    if (require_event(Event))
+        dispatcher_set(&Event->Header, 0);
 }
 
 LONG KeReadStateEvent(PRKEVENT Event)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    if (!dispatcher_require((DISPATCHER_HEADER *)Event))
-        return 0;
-    deferred_hurry();
-
-    LOCKED(&dispatcher_lock);
-    return Event->Header.SignalState;
+    return require_event(Event) ? dispatcher_poll(&Event->Header) : 0;
 }

@@ -36,6 +36,8 @@ static _Noreturn void unwind(void)
     __builtin_memcpy(&current_call, frame->saved, sizeof current_call);
     frame->linked = FALSE;
     frame->raised = TRUE;
+    frame->status = exception.status;
+    frame->origin = exception.origin;
     _longjmp((void *)frame->jump_buffer, 1);
 }
 
@@ -122,8 +124,11 @@ VOID pinion_try_unlink(struct pinion_try *frame)
     unlink_frame(frame);
 }
 
-BOOLEAN pinion_try_filter(LONG disposition)
+BOOLEAN pinion_try_filter(const struct pinion_try *frame, LONG disposition)
 {
+    /* The filter may have raised and handled an exception of its own. */
+    exception.status = frame->status;
+    exception.origin = frame->origin;
     if (disposition < 0)
         stop_unsupported("this filter asks to continue execution, which Pinion cannot do");
     if (disposition == EXCEPTION_CONTINUE_SEARCH)
@@ -145,6 +150,13 @@ VOID pinion_finally_end(struct pinion_finally *block)
     exception.status = block->status;
     exception.origin = block->origin;
     unwind();
+}
+
+/* The block is the body of a loop, which takes a `break` that was meant for an outer one. */
+VOID pinion_finally_check(const struct pinion_finally *block)
+{
+    if (block->running)
+        stop_unsupported("a break leaves this __finally block, which Pinion cannot follow");
 }
 
 NTSTATUS pinion_exception_code(void)

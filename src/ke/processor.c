@@ -92,6 +92,43 @@ ULONG KeQueryMaximumProcessorCountEx(USHORT GroupNumber)
     return KeQueryActiveProcessorCountEx(GroupNumber);
 }
 
+ULONG KeQueryActiveProcessorCount(PKAFFINITY ActiveProcessors)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (ActiveProcessors && REQUIRE_POINTER(ActiveProcessors))
+        *ActiveProcessors = all_processors();
+    return processor_count();
+}
+
+ULONG KeQueryMaximumProcessorCount(void)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return processor_count();
+}
+
+NTSTATUS KeGetProcessorNumberFromIndex(ULONG ProcIndex, PPROCESSOR_NUMBER ProcNumber)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (!REQUIRE_POINTER(ProcNumber) || ProcIndex >= processor_count())
+        return STATUS_INVALID_PARAMETER;
+    *ProcNumber = (PROCESSOR_NUMBER){.Number = (UCHAR)ProcIndex};
+    return STATUS_SUCCESS;
+}
+
+ULONG KeGetProcessorIndexFromNumber(PPROCESSOR_NUMBER ProcNumber)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (!REQUIRE_POINTER(ProcNumber) || ProcNumber->Group != 0 ||
+        ProcNumber->Number >= processor_count())
+        return INVALID_PROCESSOR_INDEX;
+    return ProcNumber->Number;
+}
+
+ULONG KeGetRecommendedSharedDataAlignment(void)
+{
+    return SYSTEM_CACHE_ALIGNMENT_SIZE;
+}
+
 USHORT KeGetCurrentNodeNumber(void)
 {
     KERNEL_CALL(HIGH_LEVEL);

@@ -1,11 +1,47 @@
 /* Spin locks. A held lock contains its owner's address, with the low bit set. */
 #include <sched.h>
+#include <stdatomic.h>
 
 #include "ke/call.h"
+#include "ke/dispatcher.h"
 
 enum {
-    SPINS_BEFORE_YIELD = 100
+    SPINS_BEFORE_YIELD = 100,
+    SPINS_BEFORE_BLOCKING = 100 * SPINS_BEFORE_YIELD
 };
+
+struct request {
+    PKSPIN_LOCK lock;
+    KSPIN_LOCK mark;
+};
+
+static atomic_uint blocked_spinners;
+
+/* Unlike a processor at DISPATCH_LEVEL, the holder can be preempted, or be stuck for good. */
+void spin_until(wait_claim *claim, void *context)
+{
+    for (unsigned spins = 1; spins < SPINS_BEFORE_BLOCKING; spins++) {
+        if (claim(context))
+            return;
+        if (spins % SPINS_BEFORE_YIELD == 0)
+            sched_yield();
+        YieldProcessor();
+    }
+
+    LOCKED(&dispatcher_lock);
+    blocked_spinners++;
+    dispatcher_wait(claim, context, NEVER, "a spin lock");
+    blocked_spinners--;
+}
+
+void spin_released(void)
+{
+    if (!blocked_spinners)
+        return;
+
+    LOCKED(&dispatcher_lock);
+    dispatcher_signalled();
+}
 
 static KSPIN_LOCK own_mark(void)
 {
@@ -18,19 +54,19 @@ static bool is_some_mark(KSPIN_LOCK value)
     return value % _Alignof(struct thread) == 1 && value >> 47 == 0;
 }
 
-/* Says whether the lock is now the caller's, by right or because waiting would never end. */
-static bool try_acquire(PKSPIN_LOCK lock)
+/* Says whether the lock is now the requester's, by right or because waiting would never end. */
+static bool try_acquire(void *context)
 {
-    KSPIN_LOCK holder = 0;
+    const struct request *request = context;
+    KSPIN_LOCK holder = __sync_val_compare_and_swap(request->lock, 0, request->mark);
 
-    if (__atomic_compare_exchange_n(lock, &holder, own_mark(), false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_RELAXED))
+    if (holder == 0)
         return true;
     if (is_some_mark(holder))
         return false;
     report(RULE_SPIN_LOCK_NOT_OWNED, "%s got a spin lock that was never initialised",
            current_routine());
-    __atomic_store_n(lock, own_mark(), __ATOMIC_RELAXED);
+    __atomic_store_n(request->lock, request->mark, __ATOMIC_RELAXED);
     return true;
 }
 
@@ -48,23 +84,20 @@ static void acquire(PKSPIN_LOCK SpinLock)
                current_routine());
         return;
     }
-    /* Unlike a processor at DISPATCH_LEVEL, the holder can be preempted by the host. */
-    for (unsigned spins = 1; !try_acquire(SpinLock); spins++) {
-        if (spins % SPINS_BEFORE_YIELD == 0)
-            sched_yield();
-        YieldProcessor();
-    }
+    spin_until(try_acquire, &(struct request){SpinLock, own_mark()});
 }
 
 static void release(PKSPIN_LOCK SpinLock)
 {
     if (!REQUIRE_POINTER(SpinLock))
         return;
-    if (is_own(SpinLock))
-        __atomic_store_n(SpinLock, 0, __ATOMIC_RELEASE);
-    else
+    if (!is_own(SpinLock)) {
         report(RULE_SPIN_LOCK_NOT_OWNED, "%s got a spin lock that this thread does not hold",
                current_routine());
+        return;
+    }
+    __atomic_store_n(SpinLock, 0, __ATOMIC_SEQ_CST);
+    spin_released();
 }
 
 VOID KeInitializeSpinLock(PKSPIN_LOCK SpinLock)
@@ -103,7 +136,7 @@ BOOLEAN KeTryToAcquireSpinLockAtDpcLevel(PKSPIN_LOCK SpinLock)
 {
     KERNEL_CALL(HIGH_LEVEL);
     require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
-    return REQUIRE_POINTER(SpinLock) && try_acquire(SpinLock);
+    return REQUIRE_POINTER(SpinLock) && try_acquire(&(struct request){SpinLock, own_mark()});
 }
 
 VOID KeReleaseSpinLockFromDpcLevel(PKSPIN_LOCK SpinLock)

@@ -4,12 +4,27 @@
 #include <stdbool.h>
 #include <wdm.h>
 
+/* How many times over the thread has turned APCs off, in each way. */
+struct regions {
+    unsigned critical;
+    unsigned guarded;
+    unsigned mutexes;
+};
+
+static inline unsigned regions_depth(struct regions regions)
+{
+    return regions.critical + regions.guarded + regions.mutexes;
+}
+
 struct thread {
     KIRQL irql;
     unsigned processor;
     KAFFINITY affinity; /* 0: any processor */
     bool has_dpcs;
     bool hides_paged_pool;
+    bool in_system_process;
+    struct regions regions;
+    void (*evict)(const char *waits_for); /* ends a driver's system thread, and does not return */
     struct pinion_try *innermost_try;
     const void *driver_entry; /* the frame where Pinion called the driver, if it has */
 };
@@ -22,6 +37,9 @@ void irql_lower(KIRQL level);
 
 /* `hook` hears when a thread reaches DISPATCH_LEVEL, and when it has left it. */
 void irql_set_hook(void (*hook)(bool raised));
+
+/* A finding if the thread could be suspended while it holds the lock that it asks for. */
+void require_apcs_disabled(void);
 
 unsigned current_node(void);
 

@@ -50,7 +50,8 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     errno = interrupted_errno;
     if (outcome == TRAP_RESOLVED)
         return;
-    if (outcome == TRAP_USER_ADDRESS)
+    /* From DISPATCH_LEVEL up, Windows takes no page fault at all. */
+    if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL)
         raise_fault(STATUS_ACCESS_VIOLATION, stack_of_fault(pc));
     if (outcome != TRAP_REPORTED)
         report_crash(fault, is_write, stack_of_fault(pc));

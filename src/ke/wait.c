@@ -1,90 +1,120 @@
-/* Waiting. Whoever signals an object ends the waits there and then, so a reset cannot undo it. */
-#include <time.h>
-
+/* Waiting for the objects that start with a DISPATCHER_HEADER. */
 #include "ke/call.h"
-#include "ke/deferred.h"
 #include "ke/dispatcher.h"
 
-#define TICKS_FROM_1601_TO_1970 116444736000000000LL
-
-enum {
-    NANOSECONDS_PER_TICK = 100,
-    TICKS_PER_SECOND = 10 * 1000 * 1000
-};
-
-struct waiter {
+struct request {
     DISPATCHER_HEADER *const *objects;
     ULONG count;
     bool needs_all;
+    struct thread *thread;
     NTSTATUS status; /* STATUS_TIMEOUT until the wait is satisfied */
 };
 
-bool dispatcher_require(const DISPATCHER_HEADER *object)
+static const char *type_name(enum dispatcher_type type)
 {
-    if (!require_pointer(object, sizeof *object, "the object"))
+    static const char *const names[] = {"an event",        "an event",        "a timer",
+                                        "a timer",         "a mutex",         "a semaphore",
+                                        "a thread to end", "a process to end"};
+
+    return names[type - DISPATCHER_NOTIFICATION_EVENT];
+}
+
+bool dispatcher_require(const void *object, enum dispatcher_type first, enum dispatcher_type last,
+                        const char *name)
+{
+    const DISPATCHER_HEADER *header = object;
+
+    if (!require_pointer(header, sizeof *header, name))
         return false;
-    if (object->Type >= DISPATCHER_NOTIFICATION_EVENT && object->Type < DISPATCHER_TYPES_END)
+    if (header->Type >= first && header->Type <= last)
         return true;
-    report(RULE_BAD_POINTER, "%s got an object that was never initialised", current_routine());
+    report(RULE_BAD_POINTER, "%s got %p for %s, which is not initialised as one", current_routine(),
+           object, name);
     return false;
 }
 
-static void consume(DISPATCHER_HEADER *object)
+LONG dispatcher_set(DISPATCHER_HEADER *object, LONG state)
 {
-    if (object->Type == DISPATCHER_SYNCHRONIZATION_EVENT)
-        object->SignalState = 0;
+    LOCKED(&dispatcher_lock);
+    LONG previous = object->SignalState;
+
+    object->SignalState = state;
+    if (state && !previous)
+        dispatcher_signalled();
+    return previous;
 }
 
-static bool try_satisfy(void *context)
+LONG dispatcher_poll(const DISPATCHER_HEADER *object)
 {
-    struct waiter *waiter = context;
+    deferred_hurry();
+
+    LOCKED(&dispatcher_lock);
+    return object->SignalState;
+}
+
+static bool is_ready(const DISPATCHER_HEADER *object, const struct thread *thread)
+{
+    return object->SignalState > 0 ||
+           (object->Type == DISPATCHER_MUTEX && ((const KMUTEX *)object)->Owner == thread);
+}
+
+static void consume(DISPATCHER_HEADER *object, struct thread *thread)
+{
+    switch (object->Type) {
+    case DISPATCHER_SYNCHRONIZATION_EVENT:
+    case DISPATCHER_SYNCHRONIZATION_TIMER:
+        object->SignalState = 0;
+        break;
+    case DISPATCHER_SEMAPHORE:
+        object->SignalState--;
+        break;
+    case DISPATCHER_MUTEX:
+        ((KMUTEX *)object)->Owner = thread;
+        thread->regions.mutexes += --object->SignalState == 0;
+        break;
+    default:
+        break;
+    }
+}
+
+static bool claim(void *context)
+{
+    struct request *request = context;
     ULONG i = 0;
 
     /* Finds the first object that decides it: a signalled one for any, an unsignalled for all. */
-    while (i < waiter->count && (waiter->objects[i]->SignalState > 0) == waiter->needs_all)
+    while (i < request->count &&
+           is_ready(request->objects[i], request->thread) == request->needs_all)
         i++;
-    if ((i == waiter->count) != waiter->needs_all)
+    if ((i == request->count) != request->needs_all)
         return false;
-    waiter->status = STATUS_WAIT_0 + (waiter->needs_all ? 0 : (NTSTATUS)i);
-    for (ULONG each = 0; each < waiter->count; each++) {
-        if (waiter->needs_all || each == i)
-            consume(waiter->objects[each]);
+    request->status = STATUS_WAIT_0 + (request->needs_all ? 0 : (NTSTATUS)i);
+    for (ULONG each = 0; each < request->count; each++) {
+        if (request->needs_all || each == i)
+            consume(request->objects[each], request->thread);
     }
     return true;
 }
 
-static LONGLONG system_time(void)
+static const char *describe(const struct request *request)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return TICKS_FROM_1601_TO_1970 + now.tv_sec * TICKS_PER_SECOND +
-           now.tv_nsec / NANOSECONDS_PER_TICK;
-}
-
-static uint64_t deadline_of(const LARGE_INTEGER *timeout)
-{
-    uint64_t deadline;
-
-    if (!timeout)
-        return NEVER;
-
-    uint64_t ticks = timeout->QuadPart <= 0 ? -(uint64_t)timeout->QuadPart
-                                            : (uint64_t)max(timeout->QuadPart - system_time(), 0);
-    if (__builtin_mul_overflow(ticks, NANOSECONDS_PER_TICK, &deadline) ||
-        __builtin_add_overflow(deadline, monotonic_nanoseconds(), &deadline))
-        return NEVER;
-    return deadline;
+    if (request->count == 0)
+        return "a delay to pass";
+    if (request->count == 1)
+        return type_name(request->objects[0]->Type);
+    return request->needs_all ? "all of several objects" : "one of several objects";
 }
 
 static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LARGE_INTEGER *Timeout)
 {
-    struct waiter waiter = {(DISPATCHER_HEADER **)objects, count, needs_all, STATUS_TIMEOUT};
+    struct request request = {(DISPATCHER_HEADER **)objects, count, needs_all, &current_thread,
+                              STATUS_TIMEOUT};
 
     if (Timeout && !REQUIRE_POINTER(Timeout))
         return STATUS_INVALID_PARAMETER;
     for (ULONG i = 0; i < count; i++) {
-        if (!dispatcher_require(objects[i]))
+        if (!dispatcher_require(objects[i], DISPATCHER_NOTIFICATION_EVENT, DISPATCHER_TYPES_END - 1,
+                                "the object to wait for"))
             return STATUS_INVALID_PARAMETER;
     }
 
@@ -98,8 +128,8 @@ static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LAR
     }
 
     LOCKED(&dispatcher_lock);
-    dispatcher_wait(try_satisfy, &waiter, polls ? 0 : deadline_of(Timeout), "an object");
-    return waiter.status;
+    dispatcher_wait(claim, &request, polls ? 0 : deadline_of(Timeout), describe(&request));
+    return request.status;
 }
 
 NTSTATUS KeWaitForSingleObject(PVOID Object, KWAIT_REASON WaitReason, KPROCESSOR_MODE WaitMode,

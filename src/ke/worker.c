@@ -47,6 +47,7 @@ static void *work_until_stopped(void *context)
     struct worker *worker = context;
 
     is_worker = true;
+    current_thread.in_system_process = true;
     LOCKED(&dispatcher_lock);
     for (dispatcher_idle(take_work, worker); worker->work; dispatcher_idle(take_work, worker)) {
         void (*run)(struct work *) = worker->work->run;
@@ -54,6 +55,7 @@ static void *work_until_stopped(void *context)
         worker->work->queued = false;
         pthread_mutex_unlock(&dispatcher_lock);
         run(worker->work);
+        current_thread.affinity = 0;
         pthread_mutex_lock(&dispatcher_lock);
         if (++finished_count == queued_count)
             dispatcher_signalled();

@@ -1,0 +1,30 @@
+#include "ke/kernel.h"
+
+#include "ke/call.h"
+#include "ke/pending.h"
+#include "ke/process.h"
+#include "ke/worker.h"
+
+void kernel_start(void)
+{
+    processors_reset();
+    deferred_start();
+    processes_start();
+}
+
+void kernel_halt(void)
+{
+    system_threads_stop();
+    work_drain();
+    deferred_stop();
+    workers_stop();
+    timers_stop();
+    dpcs_stop();
+    work_items_stop();
+}
+
+void kernel_stop(void)
+{
+    thread_objects_forget();
+    processors_reset();
+}

@@ -1,0 +1,36 @@
+/* The objects behind PEPROCESS and PKTHREAD. */
+#pragma once
+
+#include "ke/object.h"
+
+/* In both, the driver's pointer is to `header`. */
+struct process {
+    struct object object;
+    DISPATCHER_HEADER header;
+    HANDLE id;
+};
+
+struct thread_object {
+    struct object object;
+    DISPATCHER_HEADER header;
+    HANDLE id;
+    _Atomic KPRIORITY priority;
+};
+
+/* Never NULL. A thread that Pinion did not start gets its object when it first asks. */
+struct process *this_process(void);
+struct thread_object *this_thread(void);
+
+/* Processes and threads draw their ids from one series. */
+HANDLE next_client_id(void);
+
+/* Ends the run. For what the host must have room for, since the routine has no way to fail. */
+_Noreturn void stop_out_of_memory(const char *what);
+
+void processes_start(void);
+
+/* Waits for system threads to end, and reports and ends those that do not. */
+void system_threads_stop(void);
+
+/* The ledger has been cleared, so each thread that remains needs a new object. */
+void thread_objects_forget(void);
