@@ -114,6 +114,24 @@ static void read_taken(struct reader *reader, char **fields)
     }
 }
 
+static void read_waiting(struct reader *reader, char **fields)
+{
+    struct note *wait =
+        note_add(&reader->run->waits, text_format("a thread waits here for %s", fields[1]), NULL);
+
+    wait->thread = strtol(fields[0], NULL, 10);
+    reader->stack = &wait->stack;
+}
+
+static void read_woken(struct reader *reader, char **fields)
+{
+    struct note *wait;
+
+    DL_SEARCH_SCALAR(reader->run->waits, wait, thread, strtol(fields[0], NULL, 10));
+    if (wait)
+        DL_DELETE(reader->run->waits, wait);
+}
+
 static void read_declined(struct reader *reader, char **fields)
 {
     (void)fields;
@@ -128,7 +146,8 @@ static const struct {
     {"boot", 1, read_boot},         {"shutdown", 0, read_shutdown}, {"place", 2, read_place},
     {"injected", 2, read_injected}, {"refused", 1, read_refused},   {"finding", 6, read_finding},
     {"note", 1, read_note},         {"range", 4, read_range},       {"frame", 3, read_frame},
-    {"taken", 1, read_taken},       {"declined", 0, read_declined},
+    {"taken", 1, read_taken},       {"declined", 0, read_declined}, {"waiting", 2, read_waiting},
+    {"woken", 1, read_woken},
 };
 
 static char *unescape(char *field)

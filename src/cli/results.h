@@ -18,6 +18,7 @@ struct frame {
 struct note {
     const char *message;
     struct frame *stack;
+    long thread; /* of a wait */
     struct note *prev, *next;
 };
 
@@ -68,6 +69,7 @@ struct run {
     /* From the record. */
     struct problem *problems; /* after judging, only those that count */
     struct note *refusals;
+    struct note *waits; /* those that never ended */
     struct place *places; /* kept for a plain run only */
     bool injected;
     struct frame *injected_at;

@@ -66,6 +66,8 @@ static int conclude(struct run *run, const struct job *job)
 {
     int status = report_ending(job);
 
+    for (const struct note *wait = run->waits; wait && job->timed_out; wait = wait->next)
+        text_report_note(stderr, wait->stack, wait->message);
     if (status == EXIT_CLEAN && run_has_error(run))
         status = EXIT_FAULTS;
     if (status != EXIT_CLEAN) {

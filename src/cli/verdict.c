@@ -110,6 +110,8 @@ static void add_death(struct run *run, const struct ending *ending)
             finding->notes = death->notes;
         return;
     }
+    if (run->timed_out)
+        death->notes = run->waits;
     if (run->timed_out || !death->stack)
         death->output = last_output(ending);
     DL_APPEND(run->problems, death);

@@ -18,6 +18,8 @@
  *                                       or "logical", and the numbers are hexadecimal
  *   frame     file line function        innermost first
  *   taken     serial                    the test expected that finding
+ *   waiting   thread what               a thread has been blocked for a while; frames follow
+ *   woken     thread                    that wait has ended
  *   declined                            the driver failed to start, and cleaned up
  */
 #pragma once
