@@ -22,10 +22,10 @@ static void report_about_transfer(enum rule rule, const struct transfer *transfe
 }
 
 static struct transfer *map_range(struct registers *registers, const struct range *range,
-                                  enum device_access access, ULONG count)
+                                  enum device_access access, ULONG count, ULONG flags)
 {
-    struct transfer *transfer = transfer_begin(registers->request.object.adapter, range, access,
-                                               registers->request.terms.flags, "mapped transfer");
+    struct transfer *transfer =
+        transfer_begin(registers->request.object.adapter, range, access, flags, "mapped transfer");
 
     if (transfer) {
         transfer->registers = count;
@@ -121,7 +121,9 @@ PHYSICAL_ADDRESS MapTransfer(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegiste
     ULONG needed = registers_needed(registers, &range);
     check_room(registers, &range, needed);
 
-    const struct transfer *transfer = map_range(registers, &range, access, needed);
+    /* It has no way to fail, so DMA_FAIL_ON_BOUNCE does not apply. */
+    ULONG flags = TRANSFER_ONE_RANGE | (registers->request.terms.flags & DMA_ZERO_BUFFERS);
+    const struct transfer *transfer = map_range(registers, &range, access, needed, flags);
     if (!transfer) {
         report_limit("MapTransfer cannot fail on Windows, but there is no room to map the buffer");
         return (PHYSICAL_ADDRESS){.QuadPart = 0};
@@ -160,7 +162,9 @@ static NTSTATUS map_into_list(struct registers *registers, struct range *range,
         return STATUS_INVALID_PARAMETER;
 
     const struct transfer *transfer =
-        fault_injected() ? NULL : map_range(registers, range, access, cost.registers);
+        fault_injected()
+            ? NULL
+            : map_range(registers, range, access, cost.registers, registers->request.terms.flags);
     if (!transfer)
         return STATUS_INSUFFICIENT_RESOURCES;
     transfer_write_list(transfer, list);

@@ -35,7 +35,7 @@ static bool take_pieces(struct transfer *transfer, const struct dma_adapter *ada
                         const char *what)
 {
     struct logical_limits limits = {.highest = adapter_reach(adapter),
-                                    .scattered = adapter->traits.scatter_gather};
+                                    .scattered = !transfer->is_one_range};
 
     for (struct range rest = transfer->range, part; range_take_part(&rest, &part);) {
         struct piece *piece = &transfer->pieces[transfer->piece_count];
@@ -87,7 +87,7 @@ static bool start_bounce(struct transfer *transfer, const struct dma_adapter *ad
         return false;
     }
     request.offset = transfer->pieces[0].mapping.hold.offset;
-    request.layout = adapter->traits.scatter_gather ? LAYOUT_SCATTERED : LAYOUT_ONE_RANGE;
+    request.layout = transfer->is_one_range ? LAYOUT_ONE_RANGE : LAYOUT_SCATTERED;
     request.access = transfer->access;
     request.zeroed = flags & DMA_ZERO_BUFFERS;
     if (!shared_block_allocate(&transfer->bounce, &request))
@@ -111,6 +111,7 @@ struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct 
         return NULL;
     transfer->range = *range;
     transfer->access = access;
+    transfer->is_one_range = !adapter->traits.scatter_gather || (flags & TRANSFER_ONE_RANGE);
     transfer->bounces = range_must_bounce(range, adapter);
     if (take_pieces(transfer, adapter, what) &&
         (!transfer->bounces || start_bounce(transfer, adapter, flags))) {

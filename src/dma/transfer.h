@@ -5,9 +5,13 @@
 #include "dma/range.h"
 #include "dma/shared_block.h"
 
+/* A flag beside the driver's: the transfer is to be one logical range, whatever the device. */
+#define TRANSFER_ONE_RANGE 0x80000000U
+
 struct transfer {
     struct range range; /* only to recognise it by: the MDL is not followed again */
     enum device_access access;
+    bool is_one_range;
     bool bounces;
     struct shared_block bounce;
     bool is_watched;
@@ -22,8 +26,8 @@ struct transfer {
 };
 
 /*
- * Lends a range that range_require_mappable has passed. `flags` may have DMA_ZERO_BUFFERS and
- * DMA_FAIL_ON_BOUNCE. NULL, with any refusal recorded, if there is no room.
+ * Lends a range that range_require_mappable has passed. `flags` may have TRANSFER_ONE_RANGE,
+ * DMA_ZERO_BUFFERS and DMA_FAIL_ON_BOUNCE. NULL, with any refusal recorded, if there is no room.
  */
 struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct range *range,
                                 enum device_access access, ULONG flags, const char *what);

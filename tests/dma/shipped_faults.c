@@ -1,0 +1,255 @@
+/*
+ * Kinds of fault that have shipped in Windows drivers, each as a small driver. With Mended set, the
+ * same routine is its correct twin. A comment marks each guilty line for shipped_test.py.
+ */
+#include <ndis.h>
+#include <pinion.h>
+#include <string.h>
+
+#define TAG      'pihS'
+#define DECLINED 77
+
+static BOOLEAN Mended;
+static PDEVICE_OBJECT Pdo;
+static PDMA_ADAPTER Adapter;
+static const PHYSICAL_ADDRESS Zero, Anywhere = {.QuadPart = -1}, Below4G = {.QuadPart = MAXULONG};
+
+#define DMA(Routine, ...) Adapter->DmaOperations->Routine(Adapter, ##__VA_ARGS__)
+
+/* The hardware: it receives a frame into the buffer that it was given. */
+static NTSTATUS Receive(PHYSICAL_ADDRESS Buffer)
+{
+    return pinion_dma_write(Pdo, Buffer, "frame", 6);
+}
+
+static PDMA_ADAPTER GetAdapter(PDEVICE_OBJECT Device)
+{
+    DEVICE_DESCRIPTION Description = {.Version = DEVICE_DESCRIPTION_VERSION2,
+                                      .Master = TRUE,
+                                      .ScatterGather = TRUE,
+                                      .Dma64BitAddresses = TRUE,
+                                      .MaximumLength = 8 * PAGE_SIZE};
+    ULONG Registers;
+
+    return IoGetDmaAdapter(Device, &Description, &Registers); /* own-device */
+}
+
+static NTSTATUS WrongLength(void)
+{
+    const ULONG Used = 1500, Size = ROUND_TO_PAGES(Used);
+    PHYSICAL_ADDRESS Logical;
+    PVOID Ring = DMA(AllocateCommonBuffer, Size, &Logical, TRUE);
+
+    if (!Ring)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    DMA(FreeCommonBuffer, Mended ? Size : Used, Logical, Ring, TRUE); /* wrong-length */
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS NullLogical(void)
+{
+    PHYSICAL_ADDRESS Logical;
+    PVOID Ring = DMA(AllocateCommonBuffer, 64, &Logical, TRUE);
+
+    if (!Ring)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    DMA(FreeCommonBuffer, 64, Mended ? Logical : Zero, Ring, TRUE); /* null-logical */
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS OwnDevice(void)
+{
+    static DEVICE_OBJECT Fdo = {.Type = IO_TYPE_DEVICE};
+    PDMA_ADAPTER Second = GetAdapter(Mended ? Pdo : &Fdo);
+
+    if (!Second)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    Second->DmaOperations->PutDmaAdapter(Second);
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS HighMemory(void)
+{
+    PVOID Ring = MmAllocateContiguousMemory(64, Mended ? Below4G : Anywhere); /* high-memory */
+
+    if (!Ring)
+        return STATUS_INSUFFICIENT_RESOURCES;
+
+    NTSTATUS Status = Receive(MmGetPhysicalAddress(Ring));
+    MmFreeContiguousMemory(Ring);
+    return Status;
+}
+
+static NTSTATUS PhysicalAddress(void)
+{
+    PHYSICAL_ADDRESS Logical;
+    PVOID Ring = DMA(AllocateCommonBuffer, 64, &Logical, TRUE);
+
+    if (!Ring)
+        return STATUS_INSUFFICIENT_RESOURCES;
+
+    NTSTATUS Status = Receive(Mended ? Logical : MmGetPhysicalAddress(Ring)); /* physical */
+    DMA(FreeCommonBuffer, 64, Logical, Ring, TRUE);
+    return Status;
+}
+
+static NTSTATUS OneBigBlock(void)
+{
+    const ULONG Count = Mended ? 64 : 1, Size = (2 << 20) / Count;
+    PHYSICAL_ADDRESS Logical[64];
+    PVOID Blocks[64];
+    ULONG Made = 0;
+
+    for (; Made < Count; Made++) {
+        Blocks[Made] = DMA(AllocateCommonBuffer, Size, &Logical[Made], TRUE); /* big-block */
+        if (!Blocks[Made])
+            break;
+    }
+    for (ULONG i = 0; i < Made; i++)
+        DMA(FreeCommonBuffer, Size, Logical[i], Blocks[i], TRUE);
+    return Made == Count ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
+}
+
+static NTSTATUS ShortMdl(void)
+{
+    const ULONG Size = 8 * PAGE_SIZE;
+    PMDL Mdl = MmAllocatePagesForMdl(Zero, Anywhere, Zero, Size);
+
+    if (!Mdl)
+        return STATUS_INSUFFICIENT_RESOURCES;
+
+    PUCHAR Bytes = MmGetSystemAddressForMdlSafe(Mdl, NormalPagePriority);
+    if (Bytes) {
+        for (ULONG At = 0; At < (Mended ? MmGetMdlByteCount(Mdl) : Size); At += PAGE_SIZE)
+            Bytes[At] = 1; /* short-mdl */
+        MmUnmapLockedPages(Bytes, Mdl);
+    }
+    MmFreePagesFromMdl(Mdl);
+    ExFreePool(Mdl);
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS Unchecked(void)
+{
+    PHYSICAL_ADDRESS Logical;
+    PULONG Head = DMA(AllocateCommonBuffer, sizeof *Head, &Logical, TRUE);
+
+    if (Mended && !Head)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    *Head = 0; /* unchecked */
+    DMA(FreeCommonBuffer, sizeof *Head, Logical, Head, TRUE);
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS MdlKept(void)
+{
+    PMDL Mdl = MmAllocatePagesForMdl(Zero, Anywhere, Zero, PAGE_SIZE); /* mdl-kept */
+
+    if (!Mdl)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    MmFreePagesFromMdl(Mdl);
+    if (Mended)
+        ExFreePool(Mdl);
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS MdlAfterFree(void)
+{
+    static UCHAR Header[64];
+
+    for (PMDL Mdl = IoAllocateMdl(Header, sizeof Header, FALSE, FALSE, NULL); Mdl;) {
+        PMDL Next = Mdl->Next;
+
+        IoFreeMdl(Mdl);
+        Mdl = Mended ? Next : Mdl->Next; /* mdl-after-free */
+    }
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS HaltLeak(void)
+{
+    NDIS_HANDLE Miniport = pinion_ndis_adapter(Pdo), Block;
+    NDIS_SHARED_MEMORY_PARAMETERS Pool = {
+        .Header = {NDIS_OBJECT_TYPE_DEFAULT, NDIS_SHARED_MEMORY_PARAMETERS_REVISION_2, sizeof Pool},
+        .Usage = NdisSharedMemoryUsageReceive,
+        .Length = 2048};
+    NDIS_STATUS Status = NdisAllocateSharedMemory(Miniport, &Pool, &Block); /* halt-block */
+
+    if (Status != NDIS_STATUS_SUCCESS)
+        return Status;
+
+    PMDL Mdl = NdisAllocateMdl(Miniport, Pool.VirtualAddress, Pool.Length); /* halt-mdl */
+    if (Mended && Mdl)
+        NdisFreeMdl(Mdl);
+    if (Mended)
+        NdisFreeSharedMemory(Miniport, Block);
+    return STATUS_SUCCESS;
+}
+
+static struct {
+    BOOLEAN Armed;
+    PHYSICAL_ADDRESS Buffer;
+} Registers;
+
+static VOID StartRead(PDEVICE_OBJECT Device, PIRP Irp, PSCATTER_GATHER_LIST List, PVOID Context)
+{
+    UNREFERENCED_PARAMETER(Device);
+    UNREFERENCED_PARAMETER(Irp);
+    *(PSCATTER_GATHER_LIST *)Context = List;
+    Registers.Buffer = List->Elements[0].Address;
+    Registers.Armed = TRUE;
+}
+
+static NTSTATUS ResetInFlight(void)
+{
+    PVOID Buffer = pinion_user_alloc(64);
+    PMDL Mdl = IoAllocateMdl(Buffer, 64, FALSE, FALSE, NULL);
+    PSCATTER_GATHER_LIST List = NULL;
+
+    if (!Mdl)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    pinion_set_faults(false); /* locking the request's pages is the I/O manager's part */
+    MmProbeAndLockPages(Mdl, KernelMode, IoWriteAccess);
+    pinion_set_faults(true);
+
+    KIRQL Irql = KeRaiseIrqlToDpcLevel();
+    DMA(GetScatterGatherList, Pdo, Mdl, Buffer, 64, StartRead, &List, FALSE);
+    if (Mended)
+        Registers.Armed = FALSE;
+    if (List)
+        DMA(PutScatterGatherList, List, FALSE); /* reset-put */
+    KeLowerIrql(Irql);
+    MmUnlockPages(Mdl); /* reset-unlock */
+    IoFreeMdl(Mdl);
+    return Registers.Armed ? Receive(Registers.Buffer) : STATUS_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+#define DRIVER(Name)                                                                               \
+    {                                                                                              \
+#Name, Name                                                                                \
+    }
+    static const struct {
+        const char *Name;
+        NTSTATUS (*Run)(void);
+    } Drivers[] = {DRIVER(WrongLength),  DRIVER(NullLogical),     DRIVER(OwnDevice),
+                   DRIVER(HighMemory),   DRIVER(PhysicalAddress), DRIVER(OneBigBlock),
+                   DRIVER(ShortMdl),     DRIVER(Unchecked),       DRIVER(MdlKept),
+                   DRIVER(MdlAfterFree), DRIVER(HaltLeak),        DRIVER(ResetInFlight)};
+    NTSTATUS Status = STATUS_NOT_FOUND;
+
+    Mended = argc > 2;
+    pinion_boot(NULL);
+    pinion_set_faults(false);
+    Pdo = pinion_device(NULL);
+    Adapter = GetAdapter(Pdo);
+    pinion_set_faults(true);
+    for (size_t i = 0; i < ARRAYSIZE(Drivers); i++) {
+        if (strcmp(argv[1], Drivers[i].Name) == 0)
+            Status = Drivers[i].Run();
+    }
+    DMA(PutDmaAdapter);
+    pinion_shutdown();
+    return Status == STATUS_INSUFFICIENT_RESOURCES ? DECLINED : !NT_SUCCESS(Status);
+}
