@@ -95,14 +95,21 @@ void dma_adapter_close(struct dma_adapter *adapter)
     ledger_close(&adapter->row);
 }
 
+static struct device *put_adapter(PDMA_ADAPTER handle)
+{
+    LOCKED(&memory_lock);
+    struct dma_adapter *adapter = dma_adapter_require(handle);
+
+    if (!adapter)
+        return NULL;
+    dma_adapter_close(adapter);
+    return adapter->device;
+}
+
 VOID PutDmaAdapter(PDMA_ADAPTER DmaAdapter)
 {
     DMA_CALL(DISPATCH_LEVEL);
-    LOCKED(&memory_lock);
-    struct dma_adapter *adapter = dma_adapter_require(DmaAdapter);
-
-    if (adapter)
-        dma_adapter_close(adapter);
+    requests_serve(put_adapter(DmaAdapter)); /* others may have waited behind its requests */
 }
 
 NTSTATUS GetDmaAdapterInfo(PDMA_ADAPTER DmaAdapter, PDMA_ADAPTER_INFO AdapterInfo)
