@@ -41,6 +41,7 @@ static bool take_pieces(struct transfer *transfer, const struct dma_adapter *ada
         struct piece *piece = &transfer->pieces[transfer->piece_count];
 
         piece->mapping.hold = (struct hold){.kind = HOLD_DEVICE, .what = what};
+        piece->mapping.access = transfer->access;
         if (!mdl_hold(&piece->mapping.hold, part.mdl, part.offset, part.length))
             return false;
         if (!transfer->bounces && !mapping_open_or_refuse(&piece->mapping, adapter->device->domain,

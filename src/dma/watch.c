@@ -63,8 +63,37 @@ static void mark_owned_pages(const struct hold *hold, marker *mark)
     }
 }
 
+static bool is_device_write_of(const struct hold_link *link, size_t offset_in_page)
+{
+    struct page_part part = hold_part(link);
+
+    return link->hold->kind == HOLD_DEVICE &&
+           ((const struct mapping *)link->hold)->access == DEVICE_WRITES &&
+           offset_in_page >= part.start && offset_in_page < part.end;
+}
+
+static bool explain_poison(struct finding *finding, const void *address)
+{
+    LOCKED(&memory_lock);
+    const struct page *page = locate(address).page;
+    const struct hold_link *link;
+
+    DL_FOREACH (page ? page->holders : NULL, link) {
+        const struct mapping *mapping = (const struct mapping *)link->hold;
+
+        if (!is_device_write_of(link, BYTE_OFFSET(address)))
+            continue;
+        finding_note(finding, link->hold->taken_at, "mapped here for the device to write");
+        if (mapping->domain)
+            mapping_add_ranges(finding, mapping);
+        return true;
+    }
+    return false;
+}
+
 void watch_begin(struct transfer *transfer)
 {
+    sanitizer_set_owner_test(explain_poison);
     transfer->is_watched = verifying() && rule_enabled(RULE_DMA_BUFFER_IN_USE);
     for (size_t i = 0; transfer->is_watched && i < transfer->piece_count; i++) {
         struct piece *piece = &transfer->pieces[i];

@@ -1,6 +1,7 @@
 #include "verify/sanitizer.h"
 
 #include <sanitizer/asan_interface.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "verify/ledger.h"
@@ -44,6 +45,13 @@ const void *real_stack_address(const void *address)
     return real ? real : address;
 }
 
+static device_owner_test *device_owns;
+
+void sanitizer_set_owner_test(device_owner_test *test)
+{
+    device_owns = test;
+}
+
 /* To the sanitizer, all of Pinion's memory is just "poisoned". The ledger knows why. */
 static const char *cause_of(const void *address)
 {
@@ -54,7 +62,7 @@ static const char *cause_of(const void *address)
         return description;
     if ((size_t)((const char *)address - (const char *)row->key.address) >= row->length)
         return "outside the buffer";
-    return row->live ? "the device owns the buffer" : "use after free";
+    return row->live ? description : "use after free";
 }
 
 static void add_finding_to_report(const char *report_text)
@@ -67,13 +75,17 @@ static void add_finding_to_report(const char *report_text)
     /* Other reports, such as those of a signal or a leak, have no access to explain. */
     if (size == 0)
         return;
-    finding_begin(&finding, RULE_BAD_ACCESS, "%s of %zu byte%s at %p: %s",
-                  __asan_get_report_access_type() ? "write" : "read", size, size == 1 ? "" : "s",
-                  address, cause_of(address));
+    finding_begin(&finding, RULE_BAD_ACCESS, "%s", "");
     /* The program called the sanitizer, whose own frames have no lines and so are not shown. */
     finding.stack = stack_unwound();
     finding_range(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
-    ledger_explain_address(&finding, address);
+
+    bool is_lent = device_owns && device_owns(&finding, address);
+    snprintf(finding.message, sizeof finding.message, "%s of %zu byte%s at %p: %s",
+             __asan_get_report_access_type() ? "write" : "read", size, size == 1 ? "" : "s",
+             address, is_lent ? "the device owns the buffer" : cause_of(address));
+    if (!is_lent)
+        ledger_explain_address(&finding, address);
     finding_submit_fatal(&finding);
 }
 

@@ -11,5 +11,10 @@ void unpoison(const void *start, size_t length);
 /* The first poisoned byte of the range, or NULL. */
 const void *first_poisoned(const void *start, size_t length);
 
+/* Tells a report whether a device is to write the byte at `address`, and if so adds the notes. */
+struct finding;
+typedef bool device_owner_test(struct finding *finding, const void *address);
+void sanitizer_set_owner_test(device_owner_test *test);
+
 /* Where a local variable would be on the real stack, had the sanitizer not moved it. */
 const void *real_stack_address(const void *address);

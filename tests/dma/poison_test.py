@@ -66,7 +66,9 @@ class Poison(CommandTest):
             ("iommu", "list", "list", "use after free"),
         ]:
             with self.subTest(mode=mode):
-                self.assertRegex(run(machine, mode, 1), f"{self.place('t.c', mark)}: .*{cause}")
+                output = run(machine, mode, 1)
+                self.assertRegex(output, f"{self.place('t.c', mark)}: .*{cause}")
+                self.assertEqual("note: mapped here" in output, mode != "list")
         for machine, mode in [("iommu", "none"), ("nolowmem", "none"), ("nolowmem", "heap"),
                               ("iommu", "to-device"),
                               ("iommu,rules.dma-buffer-in-use=off", "pool")]:
