@@ -2,4 +2,5 @@
 #pragma once
 
 #include <ntstatus.h>
+#include <wdk/macros.h>
 #include <wdk/types.h>

@@ -81,4 +81,7 @@ int pinion_physical_node(PHYSICAL_ADDRESS physical);
  */
 ULONG pinion_page_protection(const void *address);
 
+/* Reports that the routine `name` was called but does not exist, and ends the run. */
+DECLSPEC_NORETURN void pinion_missing_routine(const char *name);
+
 PINION_END_DECLS

@@ -11,8 +11,10 @@
 #include <wdk/dma.h>
 #include <wdk/dpc.h>
 #include <wdk/interlocked.h>
+#include <wdk/intrinsics.h>
 #include <wdk/list.h>
 #include <wdk/locks.h>
+#include <wdk/macros.h>
 #include <wdk/mdl.h>
 #include <wdk/object.h>
 #include <wdk/physical.h>

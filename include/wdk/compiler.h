@@ -1,7 +1,7 @@
 /* What Microsoft's compiler gives a driver, spelled for gcc and clang. */
 #pragma once
 
-#if !defined(__x86_64__) || !defined(__linux__)
+#if !defined(__x86_64__) || !defined(__ELF__)
 #error "Pinion hosts drivers on x86-64 Linux only"
 #endif
 
@@ -28,20 +28,39 @@
 #define PINION_INLINE static inline __attribute__((always_inline, artificial))
 #endif
 
+/* gcc refuses to force a function that has variable arguments or a __try block. */
+#if defined(PINION_DIALECT) && !defined(__clang__)
+#define FORCEINLINE inline
+#else
+#define FORCEINLINE inline __attribute__((always_inline))
+#endif
+
 #define NTAPI
+#define NTHALAPI
+#define NTSYSCALLAPI
+#define DECLSPEC_IMPORT
+#define DECLSPEC_NOTHROW
+#define DECLSPEC_NOVTABLE
+#define DECLSPEC_DEPRECATED
+#define RESTRICTED_POINTER
+#define POINTER_64
+#define DUMMYSTRUCTNAME
+#define DUMMYUNIONNAME
+#define DECLSPEC_SELECTANY __attribute__((weak))
 #define FASTCALL
 #define NTKERNELAPI
 #define NTSYSAPI
 #define UNALIGNED
 #define CONST               const
-#define FORCEINLINE         inline __attribute__((always_inline))
 #define DECLSPEC_ALIGN(n)   __attribute__((aligned(n)))
 #define DECLSPEC_CACHEALIGN DECLSPEC_ALIGN(64)
 #define DECLSPEC_NOINLINE   __attribute__((noinline))
 #define DECLSPEC_NORETURN   __attribute__((noreturn))
 #define POINTER_ALIGNMENT   DECLSPEC_ALIGN(8)
 
-#define UNREFERENCED_PARAMETER(name) ((void)(name))
+#define UNREFERENCED_PARAMETER(name)    ((void)(name))
+#define DBG_UNREFERENCED_PARAMETER      UNREFERENCED_PARAMETER
+#define DBG_UNREFERENCED_LOCAL_VARIABLE UNREFERENCED_PARAMETER
 #define NOTHING
 
 #define ANYSIZE_ARRAY               1
@@ -49,8 +68,11 @@
 #define RTL_FIELD_SIZE(type, field) (sizeof(((type *)0)->field))
 #define RTL_SIZEOF_THROUGH_FIELD(type, field)                                                      \
     (__builtin_offsetof(type, field) + RTL_FIELD_SIZE(type, field))
-#define RTL_NUMBER_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define ARRAYSIZE(array)     RTL_NUMBER_OF(array)
-#define TYPE_ALIGNMENT(type) __alignof__(type)
+#define RTL_NUMBER_OF(array)             (sizeof(array) / sizeof((array)[0]))
+#define ARRAYSIZE(array)                 RTL_NUMBER_OF(array)
+#define RTL_NUMBER_OF_FIELD(type, field) RTL_NUMBER_OF(((type *)0)->field)
+#define UFIELD_OFFSET(type, field)       ((ULONG) __builtin_offsetof(type, field))
+#define _countof(array)                  RTL_NUMBER_OF(array)
+#define TYPE_ALIGNMENT(type)             __alignof__(type)
 #define CONTAINING_RECORD(address, type, field)                                                    \
     ((type *)((char *)(address) - __builtin_offsetof(type, field)))

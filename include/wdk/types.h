@@ -6,8 +6,13 @@
 #pragma once
 
 #include <sal.h>
+#include <sdkddkver.h>
 #include <stddef.h>
 #include <wdk/compiler.h>
+
+/* The WDK's headers bring these two along. */
+typedef __INTPTR_TYPE__ intptr_t;
+typedef __UINTPTR_TYPE__ uintptr_t;
 
 #define VOID void
 typedef void *PVOID, *PVOID64, *HANDLE, **PHANDLE;
@@ -42,6 +47,16 @@ typedef unsigned short WCHAR;
 typedef WCHAR *PWCHAR, *PWCH, *PWSTR, *LPWSTR;
 typedef const WCHAR *PCWCH, *PCWSTR, *LPCWSTR;
 
+typedef signed char SCHAR, *PSCHAR;
+typedef const UCHAR *PCUCHAR;
+typedef char *PSZ;
+typedef WCHAR *PZZWSTR;
+typedef USHORT *PWORD;
+typedef ULONG DWORD32;
+typedef ULONGLONG DWORDLONG, *PDWORD64, *PUINT_PTR, *PDWORD_PTR;
+typedef LONG_PTR *PINT_PTR;
+typedef void *LPVOID;
+
 typedef LONG NTSTATUS, *PNTSTATUS;
 typedef ULONG ACCESS_MASK, *PACCESS_MASK;
 
@@ -65,15 +80,6 @@ typedef ULONG ACCESS_MASK, *PACCESS_MASK;
 
 #define PtrToUlong(pointer) ((ULONG)(ULONG_PTR)(pointer))
 #define ULongToPtr(number)  ((PVOID)(ULONG_PTR)(ULONG)(number))
-
-#ifndef __cplusplus
-#ifndef min
-#define min(a, b) (((a) < (b)) ? (a) : (b))
-#endif
-#ifndef max
-#define max(a, b) (((a) > (b)) ? (a) : (b))
-#endif
-#endif
 
 typedef union _LARGE_INTEGER {
     __extension__ struct {

@@ -6,6 +6,8 @@ set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}")
 target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
 target_link_libraries(pinion_command PRIVATE pinion_settings ${LIBDW_LINK_LIBRARIES})
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT)
 add_dependencies(pinion_command pinion)
 
 # The build tree has the layout of an installation, so the command finds its headers in one way.

@@ -4,30 +4,40 @@
 #include <string.h>
 
 #include "cli/compiler.h"
+#include "cli/files.h"
 #include "cli/jobs.h"
+#include "cli/missing.h"
 #include "cli/sources.h"
+#include "cli/stand_ins.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
 
 #define SANITIZERS "-fsanitize=address,undefined"
 
+enum {
+    LINES_OF_A_FAILURE = 40
+};
+
 struct build {
     const struct options *options;
     struct sources sources;
-    struct words objects;
     size_t steps_done;
+    /* What a failed link showed to be needed. */
+    bool merges_variables;
+    bool allows_duplicates;
+    const char *stubs;
 };
 
 static void show_progress(const struct build *build)
 {
-    progress_show("building", build->steps_done, build->sources.to_compile.count + 1);
+    progress_show("building", build->steps_done, build->sources.unit_count + 1);
 }
 
 static void count_step(struct job *job)
 {
     struct build *build = job->context;
 
-    build->steps_done++;
+    build->steps_done += build->steps_done <= build->sources.unit_count;
     show_progress(build);
 }
 
@@ -37,58 +47,214 @@ static void begin_step(struct job *job, struct build *build)
     WORDS_ADD(&job->command, compiler_path(), SANITIZERS);
     /* A compiler that is killed cannot remove its own temporary files. */
     job_set_variable(job, "TMPDIR", workspace_folder());
+    job_set_variable(job, "LC_ALL", "C");
 }
 
-/* Shows what the compiler said, and returns whether it succeeded. */
-static bool end_step(struct job *job)
+static void show_output(const char *output)
 {
-    bool succeeded = job->wait_status == 0;
-
     progress_clear();
-    print_lines(stderr, "", job->output);
-    job_free(job);
-    return succeeded;
+    print_lines(stderr, "", output);
 }
 
-static void add_compile_step(struct job *job, struct build *build, size_t index)
+/* One missing type can cause hundreds of errors. Warnings before the first one are left out. */
+static void show_start_of_failure(const char *output)
 {
-    const char *source = build->sources.to_compile.items[index];
-    const char *object =
-        text_format("%s/%zu-%.100s.o", workspace_folder(), index, basename(source));
+    const char *error = strstr(output, "error: ");
+    const char *start = error ? error : output;
+    const char *end = start;
+
+    for (int lines = 0; lines < LINES_OF_A_FAILURE && *end; end++)
+        lines += *end == '\n';
+    for (int lines = 0; start > output; start--) {
+        if (start[-1] == '\n' && ++lines > LINES_OF_A_FAILURE / 4)
+            break;
+    }
+    show_output(text_format("%s%.*s%s", start > output ? "[...]\n" : "", (int)(end - start), start,
+                            *end ? "[...]\n" : ""));
+}
+
+static void add_each(struct words *command, const char *flag, const struct words *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        WORDS_ADD(command, flag, values->items[i]);
+}
+
+static void begin_compiling(struct job *job, struct build *build, const struct unit *unit)
+{
+    const struct sources *sources = &build->sources;
+    struct words *command = &job->command;
 
     begin_step(job, build);
-    add_dialect_flags(&job->command);
-    add_sanitizer_exceptions(&job->command);
-    words_add_list(&job->command, build->options->compile_flags.items);
+    add_dialect_flags(command);
+    add_unit_flags(command, unit, workspace_folder());
+    add_sanitizer_exceptions(command);
+    add_each(command, "-D", &sources->definitions);
+    words_add_list(command, build->options->compile_flags.items);
+    add_each(command, "-I", &sources->search.first);
+    add_each(command, "-idirafter", &sources->search.last);
+    if (!unit->is_test)
+        add_each(command, "-include", &sources->forced_includes);
+    if (build->merges_variables)
+        words_add(command, "-fcommon");
+    /* So that every missing name is told. */
+    if (compiler_is_clang())
+        WORDS_ADD(command, "-ferror-limit=0", "-fno-spell-checking");
     /* With optimisation, locals that a __try block sets would be stale in its handler. */
-    WORDS_ADD(&job->command, "-O0", "-c", source, "-o", object);
-    words_add(&build->objects, object);
-    jobs_add(job);
+    WORDS_ADD(command, "-O0", "-x", unit->is_cxx ? "c++" : "c", unit->path);
 }
 
-static void compile(struct build *build)
+static char *object_path(const struct build *build, size_t index)
 {
-    const struct words *sources = &build->sources.to_compile;
-    struct job *jobs = allocate((sources->count + 1) * sizeof *jobs);
+    return text_format("%s/%zu-%.100s.o", workspace_folder(), index,
+                       basename(build->sources.units[index]->path));
+}
 
-    for (size_t i = 0; i < sources->count; i++)
-        add_compile_step(&jobs[i], build, i);
+static void find_missing_headers(struct missing *missing, struct build *build,
+                                 const struct unit *unit)
+{
+    struct job job;
+
+    begin_compiling(&job, build, unit);
+    WORDS_ADD(&job.command, "-M", "-MG", "-w");
+    jobs_add(&job);
+    jobs_run(1);
+    missing_read_dependencies(missing, unit, job.output);
+    job_free(&job);
+}
+
+/* Shows one file's errors, since those of a header would be repeated, and what all files lack. */
+static _Noreturn void fail_to_compile(struct build *build, const struct job *jobs, size_t failed)
+{
+    struct unit **units = build->sources.units;
+    struct missing missing = {0};
+
+    if (unit_complain_of_utf16(units[failed]))
+        exit(EXIT_USAGE);
+    for (size_t i = 0; i < build->sources.unit_count; i++) {
+        if (strstr(jobs[i].output, "fatal error: "))
+            find_missing_headers(&missing, build, units[i]);
+        if (jobs[i].wait_status != 0)
+            missing_read_compiler(&missing, jobs[i].output);
+    }
+    show_start_of_failure(jobs[failed].output);
+    missing_report(&missing);
+    die("%s does not compile", units[failed]->path);
+}
+
+/* Returns the compiler's warnings. */
+static char *compile(struct build *build)
+{
+    size_t count = build->sources.unit_count;
+    struct job *jobs = allocate((count + 1) * sizeof *jobs);
+    struct text_stream warnings;
+
+    build->steps_done = 0;
+    for (size_t i = 0; i < count; i++) {
+        begin_compiling(&jobs[i], build, build->sources.units[i]);
+        WORDS_ADD(&jobs[i].command, "-c", "-o", object_path(build, i));
+        jobs_add(&jobs[i]);
+    }
     show_progress(build);
     jobs_run(build->options->jobs);
-    /* A mistake in a header would only be repeated by each later file. */
-    for (size_t i = 0; i < sources->count; i++) {
-        if (!end_step(&jobs[i]))
-            die("%s does not compile", sources->items[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].wait_status != 0)
+            fail_to_compile(build, jobs, i);
+    }
+    text_begin(&warnings);
+    for (size_t i = 0; i < count; i++) {
+        fputs(jobs[i].output, warnings.to);
+        job_free(&jobs[i]);
     }
     free(jobs);
+    return text_end(&warnings);
 }
 
-static void add_user_libraries(struct words *command, const struct options *options)
+static void run_linker(struct job *job, struct build *build, const char *program)
 {
+    const struct options *options = build->options;
+
+    begin_step(job, build);
+    WORDS_ADD(&job->command, "-o", program);
+    for (size_t i = 0; i < build->sources.unit_count; i++)
+        words_add(&job->command, object_path(build, i));
+    words_add_list(&job->command, build->sources.to_link.items);
+    if (build->stubs)
+        words_add(&job->command, build->stubs);
+    if (build->allows_duplicates)
+        words_add(&job->command, ALLOW_DUPLICATES);
+    if (options->allow_missing)
+        words_add(&job->command, "-Wl,--no-demangle");
     for (size_t i = 0; i < options->library_folders.count; i++)
-        add_library_folder(command, options->library_folders.items[i]);
-    for (size_t i = 0; i < options->libraries.count; i++)
-        WORDS_ADD(command, "-l", options->libraries.items[i]);
+        add_library_folder(&job->command, options->library_folders.items[i]);
+    add_each(&job->command, "-l", &options->libraries);
+    add_link_flags(&job->command);
+    if (build->sources.has_cxx)
+        WORDS_ADD(&job->command, "-lstdc++", "-lm");
+    jobs_add(job);
+    jobs_run(1);
+}
+
+static bool is_inline(const struct sources *sources, const char *symbol)
+{
+    for (size_t i = 0; i < sources->unit_count; i++) {
+        for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
+            if (declares_inline(file->text, source_name(symbol)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Microsoft's linker merges inline functions, and variables with no initialiser. Neither is asked
+ * for until it is needed: the one would hide real duplicates, and ASan cannot guard the other.
+ */
+static bool mend_duplicates(struct build *build, const struct words *symbols)
+{
+    size_t inline_count = 0;
+
+    while (inline_count < symbols->count &&
+           is_inline(&build->sources, symbols->items[inline_count]))
+        inline_count++;
+    if (inline_count == symbols->count && !build->allows_duplicates) {
+        build->allows_duplicates = true;
+        return true;
+    }
+    if (build->merges_variables)
+        return false;
+    build->merges_variables = true;
+    free(compile(build));
+    return true;
+}
+
+/* Returns whether another attempt to link could do better. */
+static bool mend_link(struct build *build, const char *output)
+{
+    struct words duplicates = duplicate_symbols(output);
+    struct missing missing = {0};
+
+    if (duplicates.count)
+        return mend_duplicates(build, &duplicates);
+    if (!build->options->allow_missing || build->stubs)
+        return false;
+    missing_read_linker(&missing, output);
+    build->stubs = text_format("%s/missing.s", workspace_folder());
+    file_write(build->stubs, missing_stubs(&missing));
+    return true;
+}
+
+static _Noreturn void fail_to_link(const struct build *build, const char *output)
+{
+    struct missing missing = {0};
+
+    missing_read_linker(&missing, output);
+    if (missing.routines.count && is_one_of("main", missing.routines.items))
+        die("nothing to run: the sources define neither main nor DriverEntry");
+    show_start_of_failure(output);
+    missing_report(&missing);
+    if (missing.routines.count && !build->options->allow_missing)
+        die("the program does not link: define those in a test, or pass --allow-missing");
+    die("the program does not link");
 }
 
 static const char *link_program(struct build *build)
@@ -96,18 +262,15 @@ static const char *link_program(struct build *build)
     const char *program = text_format("%s/program", workspace_folder());
     struct job job;
 
-    begin_step(&job, build);
-    WORDS_ADD(&job.command, "-o", program);
-    words_add_list(&job.command, build->objects.items);
-    words_add_list(&job.command, build->sources.to_link.items);
-    add_user_libraries(&job.command, build->options);
-    add_link_flags(&job.command);
-    if (build->sources.has_cxx)
-        WORDS_ADD(&job.command, "-lstdc++", "-lm");
-    jobs_add(&job);
-    jobs_run(1);
-    if (!end_step(&job))
-        die("the program does not link");
+    for (run_linker(&job, build, program); job.wait_status != 0; run_linker(&job, build, program)) {
+        if (!mend_link(build, job.output))
+            fail_to_link(build, job.output);
+        job_free(&job);
+    }
+    /* The linker takes ASan's guard after a merged variable for a change of size. */
+    if (!build->merges_variables)
+        show_output(job.output);
+    job_free(&job);
     return program;
 }
 
@@ -118,6 +281,11 @@ const char *build_program(const struct options *options)
     sources_gather(&build.sources, options);
     if (build.sources.program)
         return build.sources.program;
-    compile(&build);
+
+    char *warnings = compile(&build);
+    show_output(warnings);
+    free(warnings);
+    for (size_t i = 0; i < build.sources.unit_count; i++)
+        unit_warn_of_long(build.sources.units[i]);
     return link_program(&build);
 }

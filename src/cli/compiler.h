@@ -8,14 +8,22 @@
 /* The path of $PINION_CC, or else of clang, or else of gcc. Exits if there is none. */
 const char *compiler_path(void);
 
+bool compiler_is_clang(void);
+
 /* The WDK's dialect and headers. These go first, so that the user's own flags win. */
 void add_dialect_flags(struct words *command);
+
+/* The part of the dialect that depends on the source. */
+void add_language_flags(struct words *command, bool is_cxx, bool is_driver);
 
 /* What Windows code may do although C forbids it. These go after any -fsanitize. */
 void add_sanitizer_exceptions(struct words *command);
 
 /* Has the linker look in `folder`, and the program too when it starts. */
 void add_library_folder(struct words *command, const char *folder);
+
+/* Lets several objects define one symbol, as they do for a function that is inline in a header. */
+#define ALLOW_DUPLICATES "-Wl,--allow-multiple-definition"
 
 /* Links libpinion. These go after the objects. */
 void add_link_flags(struct words *command);

@@ -27,6 +27,7 @@ enum {
     KEY_GDB,
     KEY_TIMEOUT,
     KEY_EXCLUDE,
+    KEY_ALLOW_MISSING,
 };
 
 static const struct option_row {
@@ -49,6 +50,8 @@ static const struct option_row {
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_RUN, false, "stop a longer run (no limit)"},
     {'j', "jobs", "N", BOTH, false, "processes at a time (one for each processor)"},
     {KEY_EXCLUDE, "exclude", "PATTERN", BOTH, true, "leave out the files that match; repeatable"},
+    {KEY_ALLOW_MISSING, "allow-missing", NULL, BOTH, true,
+     "report a routine that nobody defines only if it is called"},
     {'I', NULL, "FOLDER", BOTH, true, "look for headers there"},
     {'D', NULL, "NAME[=VALUE]", BOTH, true, "define a macro"},
     {'L', NULL, "FOLDER", BOTH, true, "look for libraries there"},
@@ -171,6 +174,9 @@ static void apply(struct options *options, int key, const char *value)
     case KEY_EXCLUDE:
         words_add(&options->excluded, value);
         break;
+    case KEY_ALLOW_MISSING:
+        options->allow_missing = true;
+        break;
     case 'L':
         words_add(&options->library_folders, value);
         break;
@@ -248,5 +254,6 @@ void options_parse(struct options *options, enum command command, int argc, char
     }
     words_add_list(&options->arguments, (const char *const *)argv + optind);
     if (!options->files.count)
-        die("name the source files, or one built program: pinion %s FILE...", name_of(command));
+        die("name the source files, a folder or one built program: pinion %s FILE...",
+            name_of(command));
 }

@@ -22,6 +22,7 @@ struct options {
     const char *fault;
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;
+    bool allow_missing;
     bool no_faults;
     bool strict;
     bool gdb;

@@ -23,7 +23,9 @@ def exported_by(*nm_arguments):
 
 class Headers(unittest.TestCase):
     def test_each_compiles_alone_as_c_and_cpp(self):
-        headers = [str(path) for path in INCLUDE.rglob("*.h") if path.name != "wdf.h"]
+        # The packing headers work only in pairs.
+        headers = [str(path) for path in INCLUDE.rglob("*.h")
+                   if not re.match(r"wdf\.h|pshpack|poppack", path.name)]
         with tempfile.TemporaryDirectory() as folder:
             sources = [Path(folder, f"{number}.c") for number in range(len(headers))]
             for source, header in zip(sources, headers):

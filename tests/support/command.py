@@ -52,7 +52,8 @@ class CommandTest(unittest.TestCase):
         inherited = ("PINION_", "ASAN_", "UBSAN_", "NO_COLOR")
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith(inherited)}
-        self.environment.update(TMPDIR=str(self.temporary), TERM="xterm")
+        self.environment.update(TMPDIR=str(self.temporary), TERM="xterm",
+                                XDG_CACHE_HOME=str(root / "cache"))
 
     def write(self, name, text):
         path = self.folder / name

@@ -1,0 +1,4 @@
+/* Pinion defines all annotations in sal.h. */
+#pragma once
+
+#include <sal.h>

@@ -1,0 +1,2 @@
+/* On Windows this names the warnings of static analysis, for pragmas that are ignored here. */
+#pragma once

@@ -1,0 +1,69 @@
+/* Small macros for bits, offsets and conversions. */
+#pragma once
+
+#include <wdk/types.h>
+
+#define ARGUMENT_PRESENT(pointer) ((ULONG_PTR)(pointer) != 0)
+
+#define FlagOn(flags, flag)        ((flags) & (flag))
+#define BooleanFlagOn(flags, flag) ((BOOLEAN)(((flags) & (flag)) != 0))
+#define SetFlag(flags, flag)       ((flags) |= (flag))
+#define ClearFlag(flags, flag)     ((flags) &= ~(flag))
+
+#define RTL_BITS_OF(object) (sizeof(object) * 8)
+#define RTL_CONTAINS_FIELD(pointer, size, field)                                                   \
+    ((const char *)&(pointer)->field + sizeof((pointer)->field) <= (const char *)(pointer) + (size))
+#define RtlOffsetToPointer(base, offset)  ((PCHAR)(base) + (ULONG_PTR)(offset))
+#define RtlPointerToOffset(base, pointer) ((ULONG)((PCHAR)(pointer) - (PCHAR)(base)))
+
+#define PtrToLong(pointer)   ((LONG)(LONG_PTR)(pointer))
+#define PtrToUint(pointer)   ((UINT)(ULONG_PTR)(pointer))
+#define PtrToInt(pointer)    ((INT)(LONG_PTR)(pointer))
+#define PtrToUshort(pointer) ((USHORT)(ULONG_PTR)(pointer))
+#define LongToPtr(number)    ((PVOID)(LONG_PTR)(LONG)(number))
+#define IntToPtr             LongToPtr
+#define UlongToPtr           ULongToPtr
+#define UIntToPtr            ULongToPtr
+#define HandleToULong        PtrToUlong
+#define HandleToUlong        PtrToUlong
+#define HandleToLong         PtrToLong
+#define ULongToHandle        ULongToPtr
+#define UlongToHandle        ULongToPtr
+#define LongToHandle         LongToPtr
+
+#define ANSI_NULL    ((CHAR)0)
+#define UNICODE_NULL ((WCHAR)0)
+
+#define MINCHAR     0x80
+#define MAXCHAR     0x7F
+#define MINSHORT    0x8000
+#define MINLONG     0x80000000
+#define MAXUINT8    0xFF
+#define MAXUINT16   0xFFFF
+#define MAXUINT     0xFFFFFFFFU
+#define MAXINT      0x7FFFFFFF
+#define MAXINT32    0x7FFFFFFF
+#define MAXINT64    0x7FFFFFFFFFFFFFFFL
+#define MAXLONG_PTR 0x7FFFFFFFFFFFFFFFL
+
+#if !defined(__cplusplus) && !defined(NOMINMAX)
+#ifndef min
+#define min(a, b) (((a) < (b)) ? (a) : (b))
+#endif
+#ifndef max
+#define max(a, b) (((a) > (b)) ? (a) : (b))
+#endif
+#elif defined(PINION_DRIVER_SOURCE) && !defined(NOMINMAX)
+/* Macros would break the C++ library's headers. */
+extern "C++" {
+template <typename A, typename B> constexpr auto(min)(A a, B b) -> decltype(true ? A() : B())
+{
+    return a < b ? a : b;
+}
+
+template <typename A, typename B> constexpr auto(max)(A a, B b) -> decltype(true ? A() : B())
+{
+    return a > b ? a : b;
+}
+}
+#endif
