@@ -18,7 +18,7 @@ list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/rules.c)
 add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/builtin_layers.c)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
-list(FILTER kernel_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER kernel_sources EXCLUDE REGEX "/src/(cli|main)/")
 list(REMOVE_ITEM kernel_sources ${shared_sources})
 add_library(pinion_kernel OBJECT ${kernel_sources})
 
@@ -57,3 +57,7 @@ foreach(library pinion pinion_static)
   target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${library} PRIVATE PkgConfig::INIH Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+
+# The default `main` (target `pinion_main`), for sources that have only a DriverEntry.
+add_library(pinion_main STATIC ${PROJECT_SOURCE_DIR}/src/main/main.c)
+target_link_libraries(pinion_main PUBLIC pinion)

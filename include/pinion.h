@@ -1,6 +1,8 @@
 /* What a test uses to stand in for the machine, the application and the hardware. */
 #pragma once
 
+#include <pinion/driver.h>
+#include <pinion/model.h>
 #include <pinion/process.h>
 #include <stdbool.h>
 #include <wdm.h>

@@ -11,7 +11,10 @@
 #include <wdk/dma.h>
 #include <wdk/dpc.h>
 #include <wdk/interlocked.h>
+#include <wdk/interrupt.h>
 #include <wdk/intrinsics.h>
+#include <wdk/irp.h>
+#include <wdk/irp_queue.h>
 #include <wdk/list.h>
 #include <wdk/locks.h>
 #include <wdk/macros.h>
@@ -20,6 +23,7 @@
 #include <wdk/physical.h>
 #include <wdk/pool.h>
 #include <wdk/processor.h>
+#include <wdk/registers.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>
 #include <wdk/thread.h>

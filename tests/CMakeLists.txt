@@ -32,6 +32,7 @@ endforeach()
 set(abi_areas
     base
     mm
+    io
     dma
     ndk
 )

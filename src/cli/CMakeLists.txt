@@ -8,7 +8,7 @@ target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
 target_link_libraries(pinion_command PRIVATE pinion_settings ${LIBDW_LINK_LIBRARIES})
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT)
-add_dependencies(pinion_command pinion)
+add_dependencies(pinion_command pinion pinion_main)
 
 # The build tree has the layout of an installation, so the command finds its headers in one way.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)

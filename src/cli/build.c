@@ -248,7 +248,7 @@ static _Noreturn void fail_to_link(const struct build *build, const char *output
     struct missing missing = {0};
 
     missing_read_linker(&missing, output);
-    if (missing.routines.count && is_one_of("main", missing.routines.items))
+    if (missing.routines.count && is_one_of("DriverEntry", missing.routines.items))
         die("nothing to run: the sources define neither main nor DriverEntry");
     show_start_of_failure(output);
     missing_report(&missing);

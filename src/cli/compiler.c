@@ -134,5 +134,5 @@ void add_library_folder(struct words *command, const char *folder)
 void add_link_flags(struct words *command)
 {
     add_library_folder(command, library_folder());
-    WORDS_ADD(command, "-lpinion", "-pthread");
+    WORDS_ADD(command, "-lpinion_main", "-lpinion", "-pthread");
 }

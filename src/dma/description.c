@@ -1,7 +1,7 @@
-/* From a DEVICE_DESCRIPTION to an adapter. */
+#include "dma/description.h"
+
 #include "dma/adapter.h"
 #include "dma/operations.h"
-#include "io/device.h"
 #include "verify/fault.h"
 
 enum {
@@ -52,10 +52,9 @@ static bool machine_offers(const DEVICE_DESCRIPTION *description)
     return true;
 }
 
-PDMA_ADAPTER IoGetDmaAdapter(PDEVICE_OBJECT PhysicalDeviceObject,
+PDMA_ADAPTER dma_adapter_for(PDEVICE_OBJECT PhysicalDeviceObject,
                              PDEVICE_DESCRIPTION DeviceDescription, PULONG NumberOfMapRegisters)
 {
-    DMA_CALL(PASSIVE_LEVEL);
     struct device *device = device_require(PhysicalDeviceObject);
 
     if (!device || !require_description(DeviceDescription) ||
@@ -80,6 +79,13 @@ PDMA_ADAPTER IoGetDmaAdapter(PDEVICE_OBJECT PhysicalDeviceObject,
         return NULL;
     *NumberOfMapRegisters = adapter->register_limit;
     return &adapter->header;
+}
+
+PDMA_ADAPTER IoGetDmaAdapter(PDEVICE_OBJECT PhysicalDeviceObject,
+                             PDEVICE_DESCRIPTION DeviceDescription, PULONG NumberOfMapRegisters)
+{
+    DMA_CALL(PASSIVE_LEVEL);
+    return dma_adapter_for(PhysicalDeviceObject, DeviceDescription, NumberOfMapRegisters);
 }
 
 PADAPTER_OBJECT HalGetAdapter(PDEVICE_DESCRIPTION DeviceDescription, PULONG NumberOfMapRegisters)

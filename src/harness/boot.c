@@ -3,7 +3,8 @@
 #include <pinion.h>
 #include <stdio.h>
 
-#include "io/device.h"
+#include "dma/description.h"
+#include "io/driver.h"
 #include "ke/call.h"
 #include "ke/kernel.h"
 #include "ke/worker.h"
@@ -22,6 +23,19 @@ static NTSTATUS refuse_boot(NTSTATUS status, const char *cause)
     return status;
 }
 
+/* Takes apart whatever is left, with no findings. */
+static void stop_floors(void)
+{
+    findings_mute();
+    ledger_clear();
+    nics_stop();
+    io_stop();
+    mm_stop();
+    kernel_stop();
+    machine_stop();
+    verify_stop();
+}
+
 static NTSTATUS start_floors(const char *layers)
 {
     struct settings_error error;
@@ -36,8 +50,12 @@ static NTSTATUS start_floors(const char *layers)
     }
     kernel_start();
     mm_start();
-    pdos_start();
-    return STATUS_SUCCESS;
+    pdos_offer_dma(dma_adapter_for);
+    if (io_start())
+        return STATUS_SUCCESS;
+    kernel_halt();
+    stop_floors();
+    return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, "the host is out of memory");
 }
 
 NTSTATUS pinion_boot(const char *machine)
@@ -74,17 +92,11 @@ size_t pinion_shutdown(void)
     require_irql_at_most(PASSIVE_LEVEL, RULE_IRQL_UNBALANCED);
     irql_lower(PASSIVE_LEVEL);
     pinion_drain();
+    drivers_unload();
     record_line("shutdown", NULL);
     kernel_halt();
     ledger_report_leaks();
-
-    findings_mute();
-    ledger_clear();
-    nics_stop();
-    mm_stop();
-    kernel_stop();
-    machine_stop();
-    verify_stop();
+    stop_floors();
     settings_free(settings);
     return findings_error_count();
 }

@@ -1,31 +1,65 @@
 #include "io/device.h"
 
-#include "ke/call.h"
+#include "io/pnp.h"
+#include "io/text.h"
 
-static DEVICE_OBJECT pdos[SETTINGS_MAX_DEVICES];
+static struct node nodes[SETTINGS_MAX_DEVICES];
 
-void pdos_start(void)
+static bool create_pdo(struct driver *bus_driver, struct device *device)
 {
-    for (size_t i = 0; i < machine_settings->device_count; i++)
-        pdos[i] = (DEVICE_OBJECT){
-            .Type = IO_TYPE_DEVICE,
-            .Size = sizeof(DEVICE_OBJECT),
-            .Flags = DO_BUS_ENUMERATED_DEVICE,
-            .DeviceType = FILE_DEVICE_UNKNOWN,
-            .StackSize = 1,
-        };
+    SCOPED_TEXT text = text_printf("\\Device\\NTPNP_PCI%04zu", device->index);
+    UNICODE_STRING name;
+    PDEVICE_OBJECT pdo;
+
+    if (!unicode_from_text(&name, text))
+        return false;
+
+    NTSTATUS status =
+        IoCreateDevice(&bus_driver->object, 0, &name, FILE_DEVICE_UNKNOWN, 0, FALSE, &pdo);
+    free(name.Buffer);
+    if (!NT_SUCCESS(status))
+        return false;
+    pdo->Flags = DO_BUS_ENUMERATED_DEVICE | DO_DEVICE_HAS_NAME | DO_POWER_PAGABLE;
+    nodes[device->index] = (struct node){device, device_object_from(pdo)};
+    nodes[device->index].pdo->row.leak_reported = true; /* it is the machine's */
+    nodes[device->index].pdo->is_stopped = true;
+    return true;
+}
+
+bool pdos_start(void)
+{
+    struct driver *bus_driver = driver_create("pci");
+    struct device *device;
+
+    memset(nodes, 0, sizeof nodes);
+    if (!bus_driver)
+        return false;
+    bus_driver->object.MajorFunction[IRP_MJ_PNP] = bus_dispatch_pnp;
+    bus_driver->object.MajorFunction[IRP_MJ_POWER] = bus_dispatch_power;
+    for (size_t i = 0; (device = device_at(i)); i++) {
+        if (!create_pdo(bus_driver, device))
+            return false;
+    }
+    return true;
 }
 
 PDEVICE_OBJECT pdo_of(const struct device *device)
 {
-    return &pdos[device->index];
+    return &nodes[device->index].pdo->object;
+}
+
+struct node *node_at(size_t index)
+{
+    return device_at(index) ? &nodes[index] : NULL;
 }
 
 struct device *device_of(const DEVICE_OBJECT *pdo)
 {
-    uintptr_t offset = (uintptr_t)pdo - (uintptr_t)pdos;
-
-    return offset % sizeof *pdo ? NULL : device_at(offset / sizeof *pdo);
+    for (size_t i = 0; node_at(i); i++) {
+        if (&nodes[i].pdo->object == pdo)
+            return nodes[i].device;
+    }
+    return NULL;
 }
 
 struct device *device_require(const DEVICE_OBJECT *pdo)
@@ -36,6 +70,13 @@ struct device *device_require(const DEVICE_OBJECT *pdo)
         report(RULE_BAD_POINTER, "%s needs a physical device object, but got %s", current_routine(),
                pdo ? "something else" : "NULL");
     return device;
+}
+
+struct node *node_require(const DEVICE_OBJECT *pdo)
+{
+    const struct device *device = device_require(pdo);
+
+    return device ? &nodes[device->index] : NULL;
 }
 
 NTSTATUS IoGetDeviceNumaNode(PDEVICE_OBJECT Pdo, PUSHORT NodeNumber)

@@ -13,4 +13,7 @@ struct device *device_of(const DEVICE_OBJECT *pdo);
 /* The same, with a finding in place of a silent NULL. */
 struct device *device_require(const DEVICE_OBJECT *pdo);
 
-void pdos_start(void);
+/* The floor that makes DMA adapters sets this, for BUS_INTERFACE_STANDARD.GetDmaAdapter. */
+typedef PDMA_ADAPTER dma_adapter_source(PDEVICE_OBJECT pdo, PDEVICE_DESCRIPTION description,
+                                        PULONG map_registers);
+void pdos_offer_dma(dma_adapter_source *source);

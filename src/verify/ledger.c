@@ -16,6 +16,8 @@ static struct ledger_row *live_rows;
 static struct ledger_row *closed_rows;
 static size_t closed_count;
 
+_Thread_local const void *ledger_owner;
+
 void *ledger_new(const struct ledger_kind *kind, size_t size)
 {
     struct ledger_row *row = calloc(1, size);
@@ -47,6 +49,7 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
 {
     row->key.address = address;
     row->length = length;
+    row->owner = ledger_owner;
     row->routine = current_routine();
     row->opened_at = stack_here();
 

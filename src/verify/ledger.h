@@ -9,6 +9,7 @@
 
 #include "verify/finding.h"
 #include "verify/hash.h"
+#include "verify/scope.h"
 
 struct ledger_row;
 
@@ -42,12 +43,31 @@ struct ledger_row {
     size_t length; /* bytes, for reports; 0 if that means nothing */
     bool live;
     bool leak_reported;
+    const void *owner;   /* the driver that was running then, if that is known */
     const char *routine; /* the one that opened it */
     const struct stack *opened_at;
     const struct stack *closed_at;
     struct ledger_row *prev, *next;
     UT_hash_handle hh;
 };
+
+extern _Thread_local const void *ledger_owner;
+
+static inline const void *ledger_swap_owner(const void *owner)
+{
+    const void *outer = ledger_owner;
+
+    ledger_owner = owner;
+    return outer;
+}
+
+static inline void ledger_restore_owner(const void *const *outer)
+{
+    ledger_owner = *outer;
+}
+
+/* What the rest of the block opens belongs to this driver object; with NULL, to no driver. */
+#define OWNED_BY(owner) SCOPED(const void *, ledger_restore_owner) = ledger_swap_owner(owner)
 
 /* A zeroed object of `size` bytes, or NULL. Until it is opened, free() gets rid of it. */
 void *ledger_new(const struct ledger_kind *kind, size_t size);
@@ -91,6 +111,7 @@ void ledger_each(void (*visit)(struct ledger_row *row, void *context), void *con
 
 /* Reports each live object that has a `release`, unless it has been reported before. */
 void ledger_report_leaks(void);
+void ledger_report_leaks_of(const void *owner);
 
 /* Discards and frees every object. */
 void ledger_clear(void);

@@ -132,6 +132,11 @@ struct leak_group {
     size_t count;
 };
 
+struct leak_search {
+    const void *owner; /* NULL: anyone */
+    struct leak_group *groups;
+};
+
 static void report_leak(const struct ledger_row *row, size_t count)
 {
     const struct ledger_kind *kind = row->key.kind;
@@ -151,11 +156,13 @@ static void report_leak(const struct ledger_row *row, size_t count)
 
 static void group_leak(struct ledger_row *row, void *context)
 {
-    struct leak_group **groups = context;
+    struct leak_search *search = context;
+    struct leak_group **groups = &search->groups;
     struct leak_key key = {row->key.kind, row->opened_at};
     struct leak_group *group;
 
-    if (!row->key.kind->release || row->leak_reported)
+    if (!row->key.kind->release || row->leak_reported ||
+        (search->owner && row->owner != search->owner))
         return;
     row->leak_reported = true;
     HASH_FIND(hh, *groups, &key, sizeof key, group);
@@ -176,14 +183,21 @@ static void group_leak(struct ledger_row *row, void *context)
 
 void ledger_report_leaks(void)
 {
-    struct leak_group *groups = NULL;
+    ledger_report_leaks_of(NULL);
+}
+
+void ledger_report_leaks_of(const void *owner)
+{
+    struct leak_search search = {owner};
     struct leak_group *group;
     struct leak_group *next;
 
-    ledger_each(group_leak, &groups);
-    HASH_ITER (hh, groups, group, next) {
+    ledger_each(group_leak, &search);
+    group = search.groups;
+    HASH_CLEAR(hh, search.groups);
+    for (; group; group = next) {
+        next = group->hh.next;
         report_leak(group->first, group->count);
-        HASH_DEL(groups, group);
         free(group);
     }
 }

@@ -1,0 +1,18 @@
+/* GUIDs. DEFINE_GUID always defines one, weakly, so it does not matter who includes initguid.h. */
+#pragma once
+
+#include <wdk/bytes.h>
+
+#ifdef __cplusplus
+#define PINION_GUID_LINKAGE extern "C"
+#define REFGUID             const GUID &
+#define IsEqualGUID(a, b)   RtlEqualMemory(&(a), &(b), sizeof(GUID))
+#else
+#define PINION_GUID_LINKAGE
+#define REFGUID           const GUID *
+#define IsEqualGUID(a, b) RtlEqualMemory(a, b, sizeof(GUID))
+#endif
+#define InlineIsEqualGUID IsEqualGUID
+
+#define DEFINE_GUID(name, data1, data2, data3, ...)                                                \
+    PINION_GUID_LINKAGE const GUID name __attribute__((weak)) = {data1, data2, data3, {__VA_ARGS__}}

@@ -1,0 +1,108 @@
+/* A device's registers, and its PCI configuration space. */
+#pragma once
+
+#include <wdk/page.h>
+
+PINION_BEGIN_DECLS
+
+/*
+ * Maps part of a memory resource, or gives NULL. Registers that a model serves by callbacks can be
+ * reached only with the routines below; touching them through the pointer is a crash.
+ */
+PVOID MmMapIoSpace(PHYSICAL_ADDRESS PhysicalAddress, SIZE_T NumberOfBytes,
+                   MEMORY_CACHING_TYPE CacheType);
+PVOID MmMapIoSpaceEx(PHYSICAL_ADDRESS PhysicalAddress, SIZE_T NumberOfBytes, ULONG Protect);
+VOID MmUnmapIoSpace(PVOID BaseAddress, SIZE_T NumberOfBytes);
+
+/* One access of the type's width. They work on ordinary memory too. */
+UCHAR READ_REGISTER_UCHAR(volatile UCHAR *Register);
+USHORT READ_REGISTER_USHORT(volatile USHORT *Register);
+ULONG READ_REGISTER_ULONG(volatile ULONG *Register);
+ULONG64 READ_REGISTER_ULONG64(volatile ULONG64 *Register);
+VOID WRITE_REGISTER_UCHAR(volatile UCHAR *Register, UCHAR Value);
+VOID WRITE_REGISTER_USHORT(volatile USHORT *Register, USHORT Value);
+VOID WRITE_REGISTER_ULONG(volatile ULONG *Register, ULONG Value);
+VOID WRITE_REGISTER_ULONG64(volatile ULONG64 *Register, ULONG64 Value);
+
+/* Count accesses, to consecutive registers. */
+VOID READ_REGISTER_BUFFER_UCHAR(volatile UCHAR *Register, PUCHAR Buffer, ULONG Count);
+VOID READ_REGISTER_BUFFER_USHORT(volatile USHORT *Register, PUSHORT Buffer, ULONG Count);
+VOID READ_REGISTER_BUFFER_ULONG(volatile ULONG *Register, PULONG Buffer, ULONG Count);
+VOID READ_REGISTER_BUFFER_ULONG64(volatile ULONG64 *Register, PULONG64 Buffer, ULONG Count);
+VOID WRITE_REGISTER_BUFFER_UCHAR(volatile UCHAR *Register, PUCHAR Buffer, ULONG Count);
+VOID WRITE_REGISTER_BUFFER_USHORT(volatile USHORT *Register, PUSHORT Buffer, ULONG Count);
+VOID WRITE_REGISTER_BUFFER_ULONG(volatile ULONG *Register, PULONG Buffer, ULONG Count);
+VOID WRITE_REGISTER_BUFFER_ULONG64(volatile ULONG64 *Register, PULONG64 Buffer, ULONG Count);
+
+#define READ_REGISTER_NOFENCE_UCHAR    READ_REGISTER_UCHAR
+#define READ_REGISTER_NOFENCE_USHORT   READ_REGISTER_USHORT
+#define READ_REGISTER_NOFENCE_ULONG    READ_REGISTER_ULONG
+#define READ_REGISTER_NOFENCE_ULONG64  READ_REGISTER_ULONG64
+#define WRITE_REGISTER_NOFENCE_UCHAR   WRITE_REGISTER_UCHAR
+#define WRITE_REGISTER_NOFENCE_USHORT  WRITE_REGISTER_USHORT
+#define WRITE_REGISTER_NOFENCE_ULONG   WRITE_REGISTER_ULONG
+#define WRITE_REGISTER_NOFENCE_ULONG64 WRITE_REGISTER_ULONG64
+
+#define PCI_WHICHSPACE_CONFIG 0
+#define PCI_TYPE0_ADDRESSES   6
+#define PCI_INVALID_VENDORID  0xFFFF
+
+#define PCI_ENABLE_IO_SPACE          0x0001
+#define PCI_ENABLE_MEMORY_SPACE      0x0002
+#define PCI_ENABLE_BUS_MASTER        0x0004
+#define PCI_DISABLE_LEVEL_INTERRUPT  0x0400
+#define PCI_STATUS_CAPABILITIES_LIST 0x0010
+
+#define PCI_ADDRESS_IO_SPACE            0x1
+#define PCI_ADDRESS_MEMORY_TYPE_MASK    0x6
+#define PCI_ADDRESS_MEMORY_PREFETCHABLE 0x8
+#define PCI_ADDRESS_MEMORY_ADDRESS_MASK 0xFFFFFFF0U
+#define PCI_TYPE_32BIT                  0
+#define PCI_TYPE_64BIT                  4
+
+#define PCI_CAPABILITY_ID_POWER_MANAGEMENT 0x01
+#define PCI_CAPABILITY_ID_MSI              0x05
+#define PCI_CAPABILITY_ID_VENDOR_SPECIFIC  0x09
+#define PCI_CAPABILITY_ID_PCI_EXPRESS      0x10
+#define PCI_CAPABILITY_ID_MSIX             0x11
+
+typedef struct _PCI_CAPABILITIES_HEADER {
+    UCHAR CapabilityID;
+    UCHAR Next;
+} PCI_CAPABILITIES_HEADER, *PPCI_CAPABILITIES_HEADER;
+
+struct _PCI_HEADER_TYPE_0 {
+    ULONG BaseAddresses[PCI_TYPE0_ADDRESSES];
+    ULONG CIS;
+    USHORT SubVendorID;
+    USHORT SubSystemID;
+    ULONG ROMBaseAddress;
+    UCHAR CapabilitiesPtr;
+    UCHAR Reserved1[3];
+    ULONG Reserved2;
+    UCHAR InterruptLine;
+    UCHAR InterruptPin;
+    UCHAR MinimumGrant;
+    UCHAR MaximumLatency;
+};
+
+#define PINION_PCI_HEADER_MEMBERS                                                                  \
+    USHORT VendorID, DeviceID, Command, Status;                                                    \
+    UCHAR RevisionID, ProgIf, SubClass, BaseClass, CacheLineSize, LatencyTimer, HeaderType, BIST;  \
+    union {                                                                                        \
+        struct _PCI_HEADER_TYPE_0 type0;                                                           \
+    } u
+
+typedef struct _PCI_COMMON_HEADER {
+    PINION_PCI_HEADER_MEMBERS;
+} PCI_COMMON_HEADER, *PPCI_COMMON_HEADER;
+
+typedef struct _PCI_COMMON_CONFIG {
+    PINION_PCI_HEADER_MEMBERS;
+    UCHAR DeviceSpecific[192];
+} PCI_COMMON_CONFIG, *PPCI_COMMON_CONFIG;
+C_ASSERT(sizeof(PCI_COMMON_CONFIG) == 256);
+
+#define PCI_COMMON_HDR_LENGTH 64
+
+PINION_END_DECLS

@@ -1,0 +1,126 @@
+/* The test plays the system that takes a driver through its life. */
+#include <pinion.h>
+#include <stdio.h>
+
+#include "io/pnp.h"
+#include "verify/record.h"
+
+NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct driver *loaded;
+
+    if (!REQUIRE_POINTER(name) || !require_pointer((void *)entry, 0, "entry") ||
+        (driver && !REQUIRE_POINTER(driver)))
+        return STATUS_INVALID_PARAMETER;
+
+    NTSTATUS status = *name && !strchr(name, '\\') ? driver_load(name, entry, &loaded)
+                                                   : STATUS_OBJECT_NAME_INVALID;
+    if (driver)
+        *driver = NT_SUCCESS(status) ? &loaded->object : NULL;
+    return status;
+}
+
+static struct driver *require_loaded(const DRIVER_OBJECT *object)
+{
+    struct driver *driver = driver_require(object);
+
+    if (!driver || driver_is_loaded(object))
+        return driver;
+    report(RULE_STALE_OBJECT, "%s got a driver that the test does not have loaded",
+           current_routine());
+    return NULL;
+}
+
+NTSTATUS pinion_unload_driver(PDRIVER_OBJECT driver)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct driver *loaded = require_loaded(driver);
+
+    return loaded ? driver_unload(loaded) : STATUS_INVALID_PARAMETER;
+}
+
+NTSTATUS pinion_add_device(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct driver *loaded = require_loaded(driver);
+    struct node *node = node_require(device);
+
+    return loaded && node ? pnp_add(loaded, node) : STATUS_INVALID_PARAMETER;
+}
+
+static NTSTATUS change(NTSTATUS (*step)(struct node *), const DEVICE_OBJECT *device)
+{
+    struct node *node = node_require(device);
+
+    return node ? step(node) : STATUS_INVALID_PARAMETER;
+}
+
+NTSTATUS pinion_start_device(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    return change(pnp_start, device);
+}
+
+NTSTATUS pinion_stop_device(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    return change(pnp_stop, device);
+}
+
+NTSTATUS pinion_remove_device(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    return change(pnp_remove, device);
+}
+
+NTSTATUS pinion_unplug_device(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    return change(pnp_unplug, device);
+}
+
+NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct node *node = node_require(device);
+
+    return node ? power_set_system_state(node, state) : STATUS_INVALID_PARAMETER;
+}
+
+static bool succeeded(const char *step, NTSTATUS status)
+{
+    if (!NT_SUCCESS(status))
+        fprintf(stderr, "pinion: %s failed with status 0x%08X\n", step, (ULONG)status);
+    return NT_SUCCESS(status);
+}
+
+static bool live_once(PDRIVER_INITIALIZE entry)
+{
+    PDEVICE_OBJECT device = pinion_device(NULL);
+    PDRIVER_OBJECT driver;
+
+    if (!succeeded("DriverEntry", pinion_load_driver("driver", entry, &driver)))
+        return false;
+
+    bool started = !driver->DriverExtension->AddDevice ||
+                   (succeeded("AddDevice", pinion_add_device(driver, device)) &&
+                    succeeded("IRP_MN_START_DEVICE", pinion_start_device(device)));
+    pinion_drain();
+    pinion_unload_driver(driver);
+    return started;
+}
+
+int pinion_run_driver(PDRIVER_INITIALIZE entry)
+{
+    LIBRARY_CALL();
+    if (!NT_SUCCESS(pinion_boot(NULL)))
+        return EXIT_FAILURE;
+
+    bool started = live_once(entry);
+    if (pinion_shutdown())
+        return EXIT_FAILURE;
+    if (!started)
+        record_line("declined", NULL);
+    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,43 @@
+/* The test models a device. */
+#include <pinion.h>
+
+#include "io/device.h"
+#include "ke/call.h"
+#include "machine/bus.h"
+
+NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model, void *context)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    const struct device *found = device_require(device);
+
+    if (!found || !REQUIRE_POINTER(model))
+        return STATUS_INVALID_PARAMETER;
+
+    const char *cause = simulated_attach(found, model, context);
+    if (cause)
+        report(RULE_BAD_ARGUMENT, "%s cannot use this model: %s", current_routine(), cause);
+    return cause ? STATUS_INVALID_PARAMETER : STATUS_SUCCESS;
+}
+
+void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    const struct device *found = device_require(device);
+
+    if (found && simulated_bus.resources(found).has_line)
+        simulated_interrupt(found, 0, asserted);
+    else if (found)
+        report(RULE_BAD_ARGUMENT, "%s got a device with no interrupt line", current_routine());
+}
+
+void pinion_send_interrupt_message(PDEVICE_OBJECT device, ULONG message)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    const struct device *found = device_require(device);
+
+    if (found && message < simulated_bus.resources(found).messages)
+        simulated_interrupt(found, message, true);
+    else if (found)
+        report(RULE_BAD_ARGUMENT, "%s got message %u, which the device does not have",
+               current_routine(), message);
+}

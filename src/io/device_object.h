@@ -1,0 +1,48 @@
+/* Device objects, and the stacks that they form. */
+#pragma once
+
+#include "io/driver.h"
+
+struct device_object {
+    struct ledger_row row;
+    struct object *header; /* counts its references */
+    struct driver *driver;
+    char *name; /* NULL if it has none, or has been deleted */
+    bool deleted;
+    bool kernel_only; /* its security descriptor admits no application */
+    bool is_stopped;  /* a PDO whose stack has not been started, and so cannot be opened */
+    struct device_object *lower;
+    POWER_STATE power[DevicePowerState + 1];
+
+    struct start_io {
+        bool deferred;
+        bool non_cancelable;
+        unsigned running;
+        bool next_is_due; /* IoStartNextPacket was called while StartIo ran */
+        struct next_packet {
+            bool cancelable;
+            ULONG key;
+        } next;
+    } start_io;
+
+    DEVICE_OBJECT object; /* the driver's extension follows */
+};
+
+/* The device object, which may have been deleted but still has references; or NULL and a finding.
+ */
+struct device_object *device_object_require(const DEVICE_OBJECT *object);
+
+static inline struct device_object *device_object_from(PDEVICE_OBJECT object)
+{
+    return CONTAINING_RECORD(object, struct device_object, object);
+}
+
+/* These take the I/O lock. Deleting detaches the device too. */
+void device_object_delete(struct device_object *device);
+struct device_object *stack_top(struct device_object *device);
+
+/* The top, with a reference that the caller releases. */
+struct device_object *stack_top_referenced(struct device_object *device);
+
+/* The lowest of the driver's objects from `device` upwards, or NULL. */
+struct device_object *stack_find(struct device_object *device, const DRIVER_OBJECT *driver);

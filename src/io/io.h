@@ -1,0 +1,22 @@
+/* Starting and stopping the I/O manager, and what all of its files share. */
+#pragma once
+
+#include "ke/call.h"
+#include "ke/object.h"
+
+/* Guards this floor's lists and counts. It is recursive. Never call a driver or wait under it. */
+extern pthread_mutex_t io_lock;
+
+/* False if the host is out of memory. io_stop follows ledger_clear, after a failed start too. */
+bool io_start(void);
+void io_stop(void);
+
+/* As DRIVER_CALLBACK; and what the routine allocates is that driver's to free before it unloads. */
+#define DRIVER_ROUTINE(driver_object, what, routine)                                               \
+    __attribute__((cleanup(ledger_restore_owner), unused)) const void *outer_owner =               \
+        ledger_swap_owner(driver_object);                                                          \
+    DRIVER_CALLBACK(what, routine)
+
+/* Enters `body` in the ledger as `row`, and as an object with one reference. NULL: as neither. */
+struct object *open_counted(struct ledger_row *row, const struct _OBJECT_TYPE *type, void *body,
+                            size_t length);

@@ -1,0 +1,25 @@
+/* The I/O manager keeps names as UTF-8, and compares them without regard to the case of ASCII. */
+#pragma once
+
+#include <stdbool.h>
+#include <wdm.h>
+
+/* The caller frees it. An empty string, and a finding, for a bad one; NULL without host memory. */
+char *text_from_unicode(PCUNICODE_STRING string);
+
+/* Terminated, and the caller frees it. `size` gets its bytes without the terminator. */
+PWCH wide_from_text(const char *text, size_t length, size_t *size);
+
+/* The buffer comes from malloc. False if the host has no memory, or the text is too long. */
+bool unicode_from_text(PUNICODE_STRING string, const char *text);
+
+/* asprintf, with NULL for failure. */
+char *text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline void free_text(char **text)
+{
+    __builtin_free(*text);
+}
+
+/* Declares text that is freed when the block ends. */
+#define SCOPED_TEXT __attribute__((cleanup(free_text))) char *
