@@ -1,7 +1,7 @@
 # A thin front for CMake. README.md says what each target does.
 BUILD ?= build
 
-.PHONY: all demo test test-sanitized bench lint format clean packages
+.PHONY: all demo test test-guest test-sanitized bench lint format clean packages
 
 all: | $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -16,7 +16,12 @@ demo: all
 	@scripts/demo $(BUILD)/bin/pinion
 
 test: demo
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc) -LE guest
+
+# Against a real kernel in QEMU: Linux's own RDMA drivers, and VFIO.
+test-guest: all
+	@scripts/install-packages guest
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc) -L guest
 
 # The library's tests again, with the library itself under sanitizers.
 test-sanitized: packages

@@ -29,6 +29,15 @@ foreach(script ${script_tests})
     "PINION=${PROJECT_BINARY_DIR}/bin/pinion;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
 endforeach()
 
+# Those in guest/ boot QEMU, so they have a label and a make target of their own.
+set(PINION_GUEST_FILES ${CMAKE_CURRENT_BINARY_DIR}/guest CACHE PATH "Where the guest's kernel is kept")
+add_test(NAME guest/prepare COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/prepare ${PINION_GUEST_FILES})
+set_tests_properties(guest/prepare PROPERTIES LABELS guest FIXTURES_SETUP guest)
+list(FILTER script_tests INCLUDE REGEX ^guest/)
+list(TRANSFORM script_tests REPLACE "_test\\.py$" "" OUTPUT_VARIABLE guest_tests)
+set_tests_properties(${guest_tests} PROPERTIES LABELS guest FIXTURES_REQUIRED guest)
+set_property(TEST ${guest_tests} APPEND PROPERTY ENVIRONMENT PINION_GUEST=${PINION_GUEST_FILES})
+
 set(abi_areas
     base
     mm

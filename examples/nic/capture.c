@@ -1,27 +1,6 @@
 /* Lending the card a caller's buffer: its own pages where the machine allows, or else a copy. */
 #include "nic.h"
-
-NTSTATUS NicLockUserBuffer(PVOID UserBuffer, ULONG Length, PMDL *Mdl)
-{
-    *Mdl = IoAllocateMdl(UserBuffer, Length, FALSE, FALSE, NULL);
-    if (*Mdl == NULL)
-        return STATUS_INSUFFICIENT_RESOURCES;
-
-    __try {
-        MmProbeAndLockPages(*Mdl, UserMode, IoModifyAccess);
-    } __except (EXCEPTION_EXECUTE_HANDLER) {
-        IoFreeMdl(*Mdl);
-        *Mdl = NULL;
-        return GetExceptionCode();
-    }
-    return STATUS_SUCCESS;
-}
-
-VOID NicUnlockUserBuffer(PMDL Mdl)
-{
-    MmUnlockPages(Mdl);
-    IoFreeMdl(Mdl);
-}
+#include "user_buffer.h"
 
 /* Without an IOMMU this needs physically contiguous pages, which a caller's rarely are. */
 static BOOLEAN ShareCallerPages(NIC *Nic)
@@ -51,7 +30,7 @@ NTSTATUS NicBeginCapture(NIC *Nic, PVOID UserBuffer, ULONG Length)
     if (Length == 0 || BYTE_OFFSET(UserBuffer) != 0 || BYTE_OFFSET(Length) != 0)
         return STATUS_INVALID_PARAMETER;
 
-    NTSTATUS status = NicLockUserBuffer(UserBuffer, Length, &Nic->CaptureMdl);
+    NTSTATUS status = LockUserBuffer(UserBuffer, Length, &Nic->CaptureMdl);
     if (!NT_SUCCESS(status))
         return status;
 
@@ -59,7 +38,7 @@ NTSTATUS NicBeginCapture(NIC *Nic, PVOID UserBuffer, ULONG Length)
     Nic->CallerPages =
         MmGetSystemAddressForMdlSafe(Nic->CaptureMdl, NormalPagePriority | MdlMappingNoExecute);
     if (Nic->CallerPages == NULL || !(ShareCallerPages(Nic) || CopyCallerPages(Nic))) {
-        NicUnlockUserBuffer(Nic->CaptureMdl);
+        UnlockUserBuffer(Nic->CaptureMdl);
         return STATUS_INSUFFICIENT_RESOURCES;
     }
     Nic->Registers->CaptureBase = Nic->Capture.Logical.QuadPart;
@@ -74,5 +53,5 @@ VOID NicEndCapture(NIC *Nic)
     if (Nic->Capture.Address != Nic->CallerPages)
         RtlCopyMemory(Nic->CallerPages, Nic->Capture.Address, Nic->Capture.Length);
     NicFreeCommonBuffer(Nic, &Nic->Capture);
-    NicUnlockUserBuffer(Nic->CaptureMdl);
+    UnlockUserBuffer(Nic->CaptureMdl);
 }

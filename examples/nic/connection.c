@@ -9,6 +9,13 @@ static VOID Forget(PVOID Context)
     UNREFERENCED_PARAMETER(Context);
 }
 
+static VOID OnPeerLeft(PVOID Context)
+{
+    NDK_QP *qp = ((RDMA_ENDPOINT *)Context)->Qp;
+
+    qp->Dispatch->NdkFlush(qp);
+}
+
 /* Rejecting after a failed accept tells the peer at once, instead of after its timeout. */
 static VOID OnAccepted(PVOID Context, NTSTATUS Status)
 {
@@ -29,8 +36,8 @@ static VOID OnConnectRequest(PVOID Context, NDK_CONNECTOR *Connector)
     endpoint->Connector = Connector;
 
     NTSTATUS status = Connector->Dispatch->NdkAccept(
-        Connector, endpoint->Qp, READ_LIMIT, READ_LIMIT, &endpoint->Own, sizeof endpoint->Own, NULL,
-        NULL, OnAccepted, endpoint);
+        Connector, endpoint->Qp, READ_LIMIT, READ_LIMIT, &endpoint->Own, sizeof endpoint->Own,
+        OnPeerLeft, endpoint, OnAccepted, endpoint);
     if (status != STATUS_PENDING)
         OnAccepted(endpoint, status);
 }
@@ -60,15 +67,15 @@ static NTSTATUS ReadPeerDescriptor(RDMA_ENDPOINT *Endpoint)
     NTSTATUS status = Endpoint->Connector->Dispatch->NdkGetConnectionData(
         Endpoint->Connector, NULL, NULL, &Endpoint->Peer, &length);
 
-    if (!NT_SUCCESS(status) && status != STATUS_BUFFER_TOO_SMALL)
-        return status;
-    return length >= sizeof Endpoint->Peer ? STATUS_SUCCESS : STATUS_INVALID_BUFFER_SIZE;
+    if (length < sizeof Endpoint->Peer)
+        RtlZeroMemory(&Endpoint->Peer, sizeof Endpoint->Peer);
+    return status == STATUS_BUFFER_TOO_SMALL ? STATUS_SUCCESS : status;
 }
 
-NTSTATUS RdmaConnect(RDMA_ENDPOINT *Endpoint, const SOCKADDR_IN *Address)
+NTSTATUS RdmaConnect(RDMA_ENDPOINT *Endpoint, IN_ADDR Source, const SOCKADDR_IN *Address)
 {
     NDK_ADAPTER *adapter = Endpoint->Adapter;
-    SOCKADDR_IN source = {.sin_family = AF_INET, .sin_addr = Address->sin_addr};
+    SOCKADDR_IN source = {.sin_family = AF_INET, .sin_addr = Source};
     REQUEST request;
     NTSTATUS status;
 
@@ -89,30 +96,49 @@ NTSTATUS RdmaConnect(RDMA_ENDPOINT *Endpoint, const SOCKADDR_IN *Address)
     if (!NT_SUCCESS(status))
         return status;
 
-    status = connector->Dispatch->NdkCompleteConnect(connector, NULL, NULL, OnCompleted,
+    status = connector->Dispatch->NdkCompleteConnect(connector, OnPeerLeft, Endpoint, OnCompleted,
                                                      RequestBegin(&request));
     return RequestWait(&request, status);
 }
 
-static NTSTATUS Transfer(RDMA_ENDPOINT *Endpoint, NDK_FN_WRITE Post)
+NTSTATUS RdmaDisconnect(RDMA_ENDPOINT *Endpoint)
+{
+    NDK_CONNECTOR *connector = Endpoint->Connector;
+    REQUEST request;
+
+    return RequestWait(&request, connector->Dispatch->NdkDisconnect(connector, OnCompleted,
+                                                                    RequestBegin(&request)));
+}
+
+NDK_SGE RdmaSge(RDMA_ENDPOINT *Endpoint, PVOID Address, ULONG Length)
+{
+    return (NDK_SGE){
+        .VirtualAddress = Address,
+        .Length = Length,
+        .MemoryRegionToken = Endpoint->Mr->Dispatch->NdkGetLocalTokenFromMr(Endpoint->Mr),
+    };
+}
+
+NDK_RESULT RdmaWaitForResult(RDMA_ENDPOINT *Endpoint)
 {
     NDK_CQ *cq = Endpoint->Cq;
     NDK_RESULT result;
-    NDK_SGE sge = {
-        .VirtualAddress = MmGetMdlVirtualAddress(Endpoint->Mdl),
-        .Length = min(Endpoint->Own.Length, Endpoint->Peer.Length),
-        .MemoryRegionToken = Endpoint->Mr->Dispatch->NdkGetLocalTokenFromMr(Endpoint->Mr),
-    };
-    NTSTATUS status =
-        Post(Endpoint->Qp, NULL, &sge, 1, Endpoint->Peer.Address, Endpoint->Peer.Token, 0);
 
-    if (!NT_SUCCESS(status))
-        return status;
     while (cq->Dispatch->NdkGetCqResults(cq, &result, 1) == 0) {
         cq->Dispatch->NdkArmCq(cq, NDK_CQ_NOTIFY_ANY);
         KeWaitForSingleObject(&Endpoint->HasResults, Executive, KernelMode, FALSE, NULL);
     }
-    return result.Status;
+    return result;
+}
+
+static NTSTATUS Transfer(RDMA_ENDPOINT *Endpoint, NDK_FN_WRITE Post)
+{
+    NDK_SGE sge = RdmaSge(Endpoint, MmGetMdlVirtualAddress(Endpoint->Mdl),
+                          min(Endpoint->Own.Length, Endpoint->Peer.Length));
+    NTSTATUS status =
+        Post(Endpoint->Qp, NULL, &sge, 1, Endpoint->Peer.Address, Endpoint->Peer.Token, 0);
+
+    return NT_SUCCESS(status) ? RdmaWaitForResult(Endpoint).Status : status;
 }
 
 NTSTATUS RdmaRead(RDMA_ENDPOINT *Endpoint)

@@ -42,8 +42,4 @@ ULONG NicReceive(_Inout_ NIC *Nic, _Out_writes_bytes_(NIC_BUFFER_SIZE) PVOID Fra
 NTSTATUS NicBeginCapture(_Inout_ NIC *Nic, _In_ PVOID UserBuffer, _In_ ULONG Length);
 VOID NicEndCapture(_Inout_ NIC *Nic);
 
-/* Locks a caller's buffer for reading and writing; and undoes that. */
-NTSTATUS NicLockUserBuffer(_In_ PVOID UserBuffer, _In_ ULONG Length, _Out_ PMDL *Mdl);
-VOID NicUnlockUserBuffer(_In_ PMDL Mdl);
-
 VOID NicFreeCommonBuffer(_In_ NIC *Nic, _Inout_ NIC_COMMON_BUFFER *Buffer);

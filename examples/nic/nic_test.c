@@ -147,7 +147,7 @@ static NTSTATUS test_region(void)
     if (NT_SUCCESS(status))
         status = RdmaOpen(&peer, 1, peers_buffer, REGION_SIZE);
     if (NT_SUCCESS(status))
-        status = RdmaConnect(&peer, &address);
+        status = RdmaConnect(&peer, address.sin_addr, &address);
     if (NT_SUCCESS(status))
         status = peer_reads_and_writes(&peer, peers_buffer, region);
     RdmaClose(&peer);

@@ -39,7 +39,15 @@ VOID RdmaClose(_Inout_ RDMA_ENDPOINT *Endpoint);
 
 /* Offers the buffer to the first peer that connects. */
 NTSTATUS RdmaListen(_Inout_ RDMA_ENDPOINT *Endpoint, _In_ const SOCKADDR_IN *Address);
-NTSTATUS RdmaConnect(_Inout_ RDMA_ENDPOINT *Endpoint, _In_ const SOCKADDR_IN *Address);
+
+/* Fills in `Peer` if the peer offers a buffer. When the peer leaves, all requests are cancelled. */
+NTSTATUS RdmaConnect(_Inout_ RDMA_ENDPOINT *Endpoint, _In_ IN_ADDR Source,
+                     _In_ const SOCKADDR_IN *Address);
+NTSTATUS RdmaDisconnect(_Inout_ RDMA_ENDPOINT *Endpoint);
+
+/* Names a part of the buffer in a request. */
+NDK_SGE RdmaSge(_In_ RDMA_ENDPOINT *Endpoint, _In_ PVOID Address, _In_ ULONG Length);
+NDK_RESULT RdmaWaitForResult(_Inout_ RDMA_ENDPOINT *Endpoint);
 
 /* Copy the peer's buffer into this one, or this one into the peer's. */
 NTSTATUS RdmaRead(_Inout_ RDMA_ENDPOINT *Endpoint);

@@ -1,7 +1,7 @@
 /* Opening an NDK adapter through WSK, and registering a caller's buffer with it. */
-#include "nic.h"
 #include "rdma.h"
 #include "request.h"
+#include "user_buffer.h"
 
 #define QUEUE_DEPTH 4
 
@@ -64,7 +64,7 @@ static NTSTATUS RegisterBuffer(RDMA_ENDPOINT *Endpoint, PVOID UserBuffer, ULONG 
     const ULONG rights =
         NDK_MR_FLAG_ALLOW_REMOTE_READ | NDK_MR_FLAG_ALLOW_REMOTE_WRITE | NDK_MR_FLAG_RDMA_READ_SINK;
     REQUEST request;
-    NTSTATUS status = NicLockUserBuffer(UserBuffer, Length, &Endpoint->Mdl);
+    NTSTATUS status = LockUserBuffer(UserBuffer, Length, &Endpoint->Mdl);
 
     if (!NT_SUCCESS(status))
         return status;
@@ -114,7 +114,7 @@ static VOID ReleaseBuffer(RDMA_ENDPOINT *Endpoint)
     if (mr != NULL)
         CloseObject(&mr->Header, mr->Dispatch->NdkCloseMr);
     if (Endpoint->Mdl != NULL)
-        NicUnlockUserBuffer(Endpoint->Mdl);
+        UnlockUserBuffer(Endpoint->Mdl);
 }
 
 /* A close pends until the object's dependants are closed, so those go first. */
