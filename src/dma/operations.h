@@ -44,7 +44,7 @@
     SLOT(FreeCommonBufferVector)                                                                   \
     SLOT(CreateCommonBufferFromMdl)
 
-#define DECLARE_SLOT(name) __typeof__(*((DMA_OPERATIONS *)0)->name) name;
+#define DECLARE_SLOT(name) __typeof__ (*((DMA_OPERATIONS *)0)->name)(name);
 DMA_SLOTS(DECLARE_SLOT)
 #undef DECLARE_SLOT
 

@@ -7,6 +7,7 @@
 
 #include "machine/frames.h"
 #include "machine/machine.h"
+#include "verify/sanitizer.h"
 
 /* Sets the transfer's page and mapping. Returns the page's index in that mapping. */
 static size_t translate(struct bus_transfer *transfer)
@@ -45,15 +46,14 @@ static enum refusal judge_translated(const struct bus_transfer *transfer, size_t
     return NOT_REFUSED;
 }
 
-/* The device's mappings of the page that touch `part`, one after the other. */
-static const struct hold_link *next_mapped(const struct bus_transfer *transfer,
-                                           struct page_part part, const struct hold_link *after)
+const struct hold_link *next_mapped(const struct device *device, const struct page *page,
+                                    struct page_part part, const struct hold_link *after)
 {
     const struct hold_link *link;
 
-    DL_FOREACH (after ? after->next : transfer->page->holders, link) {
+    DL_FOREACH (after ? after->next : page->holders, link) {
         if (link->hold->kind == HOLD_DEVICE &&
-            ((const struct mapping *)link->hold)->domain == transfer->device->domain &&
+            ((const struct mapping *)link->hold)->domain == device->domain &&
             hold_part(link).start < part.end && part.start < hold_part(link).end)
             break;
     }
@@ -63,7 +63,9 @@ static const struct hold_link *next_mapped(const struct bus_transfer *transfer,
 /* Moves `part` on past each mapping that allows the access. True if nothing of it is left. */
 static bool is_covered(const struct bus_transfer *transfer, struct page_part part)
 {
-    for (const struct hold_link *link = NULL; (link = next_mapped(transfer, part, link));) {
+    const struct hold_link *link = NULL;
+
+    while ((link = next_mapped(transfer->device, transfer->page, part, link))) {
         if (!(((const struct mapping *)link->hold)->access & transfer->access) ||
             hold_part(link).start > part.start)
             continue;
@@ -75,33 +77,55 @@ static bool is_covered(const struct bus_transfer *transfer, struct page_part par
     return false;
 }
 
+/* Small blocks share a page. The sanitizer knows at once whether the slow search is worth it. */
+static enum refusal judge_block(struct bus_transfer *transfer, struct page_part part)
+{
+    const char *byte =
+        first_poisoned(page_address(transfer->page) + part.start, part.end - part.start);
+    const struct ledger_row *row = byte ? ledger_memory_near(byte, PAGE_SIZE) : NULL;
+
+    if (!row || (row->live && (uintptr_t)byte - (uintptr_t)row->key.address < row->length))
+        return NOT_REFUSED;
+    transfer->block = row;
+    return REFUSED_NO_BLOCK;
+}
+
 /* With no IOMMU any resident byte will do, but an access that meets a mapping must keep to it. */
 static enum refusal judge_untranslated(struct bus_transfer *transfer)
 {
     struct page_part part = part_in_page(transfer);
-    const struct hold_link *link = next_mapped(transfer, part, NULL);
+    const struct hold_link *link = next_mapped(transfer->device, transfer->page, part, NULL);
     const struct span *span = transfer->page->span;
 
-    if (link && is_covered(transfer, part))
-        return NOT_REFUSED;
     if (link) {
         transfer->mapping = (const struct mapping *)link->hold;
+        if (is_covered(transfer, part))
+            return NOT_REFUSED;
         return transfer->mapping->access & transfer->access ? REFUSED_OVERRUN : REFUSED_DIRECTION;
     }
     if (span && (size_t)(transfer->page - span->pages) * PAGE_SIZE + part.end > span->length)
         return REFUSED_OVERRUN;
-    return NOT_REFUSED;
+    return span ? judge_block(transfer, part) : NOT_REFUSED;
+}
+
+static bool meets_a_mapping(const struct bus_transfer *transfer)
+{
+    return transfer->mapping ||
+           next_mapped(transfer->device, transfer->page, part_in_page(transfer), NULL);
 }
 
 static enum refusal judge_page(struct bus_transfer *transfer)
 {
+    bool was_in_mapping = transfer->mapping;
     uint64_t bits = transfer->device->settings->address_bits;
     size_t index = translate(transfer);
 
     if (bits < 64 && transfer->address >> bits)
         return REFUSED_OUT_OF_REACH;
     if (!transfer->page)
-        return REFUSED_UNMAPPED;
+        return transfer->address == transfer->start ? REFUSED_UNMAPPED : REFUSED_RUN_OFF;
+    if (was_in_mapping && !meets_a_mapping(transfer))
+        return REFUSED_RUN_OFF;
     if (!page_is_resident(transfer->page))
         return REFUSED_NOT_RESIDENT;
     return transfer->mapping ? judge_translated(transfer, index) : judge_untranslated(transfer);
@@ -117,23 +141,33 @@ static void step_to_next_page(struct bus_transfer *transfer)
     transfer->address += PAGE_SIZE - BYTE_OFFSET(transfer->address);
 }
 
+/* The host's address for a logical one that has been judged. */
+static char *bus_address(struct domain *domain, uint64_t logical)
+{
+    size_t index;
+
+    if (!domain->translates)
+        return frame_page(logical / PAGE_SIZE)->bus + BYTE_OFFSET(logical);
+
+    const struct mapping *mapping = domain_translate(domain, logical, &index);
+    return mapping->hold.pages[index]->bus + BYTE_OFFSET(logical);
+}
+
 /* One copy for each run of pages that are adjacent in the host. */
 static void move_bytes(struct bus_transfer *transfer, char *buffer)
 {
+    struct domain *domain = transfer->device->domain;
+
     for (transfer->address = transfer->start; has_more(transfer);) {
-        char *memory = NULL;
+        char *memory = bus_address(domain, transfer->address);
         size_t run = 0;
 
-        for (; has_more(transfer); step_to_next_page(transfer)) {
+        do {
             struct page_part part = part_in_page(transfer);
 
-            translate(transfer);
-            if (!memory)
-                memory = transfer->page->bus + part.start;
-            else if (transfer->page->bus != memory + run)
-                break;
             run += part.end - part.start;
-        }
+            step_to_next_page(transfer);
+        } while (has_more(transfer) && bus_address(domain, transfer->address) == memory + run);
         if (transfer->access == DEVICE_WRITES)
             memmove(memory, buffer, run);
         else

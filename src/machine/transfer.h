@@ -2,12 +2,15 @@
 #pragma once
 
 #include "machine/device.h"
+#include "verify/ledger.h"
 
 enum refusal {
     NOT_REFUSED,
     REFUSED_OUT_OF_REACH,
     REFUSED_UNMAPPED,
     REFUSED_NOT_RESIDENT,
+    REFUSED_NO_BLOCK, /* the page is in use, but these bytes of it are not */
+    REFUSED_RUN_OFF,  /* the access began well, and left its memory at the end of a page */
     REFUSED_OVERRUN,
     REFUSED_DIRECTION,
 };
@@ -22,6 +25,11 @@ struct bus_transfer {
     uint64_t address;
     struct page *page;
     const struct mapping *mapping;
+    const struct ledger_row *block; /* the one that it missed, for REFUSED_NO_BLOCK */
 };
+
+/* Without remapping: the device's mappings of `page` that touch `part`, one after the other. */
+const struct hold_link *next_mapped(const struct device *device, const struct page *page,
+                                    struct page_part part, const struct hold_link *after);
 
 void transfer_report(const struct bus_transfer *transfer, enum refusal refusal);

@@ -4,11 +4,17 @@
  */
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "machine/frames.h"
 #include "machine/history.h"
 #include "machine/transfer.h"
-#include "verify/ledger.h"
+#include "machine/view.h"
+
+enum {
+    CAUSE_SIZE = 200,
+    NEAR_MISS_PAGES = 16,
+};
 
 static void begin(struct finding *finding, const struct bus_transfer *transfer, enum rule rule,
                   const struct stack *guilty, const char *cause)
@@ -37,27 +43,78 @@ static const struct stack *origin_of(const struct page *page, size_t offset)
     return row ? row->opened_at : span->allocated_at;
 }
 
-static void explain_mapping(struct finding *finding, const struct bus_transfer *transfer,
-                            enum refusal refusal)
+/* A mapping that has some of the page at `logical`, and where its bytes there end; or NULL. */
+static const struct mapping *mapping_in_page(const struct device *device, uint64_t logical,
+                                             uint64_t *end)
+{
+    const struct mapping *mapping = NULL;
+    size_t index = 0;
+
+    if (device->domain->translates) {
+        mapping = domain_translate(device->domain, logical, &index);
+    } else if (frame_page(logical / PAGE_SIZE)) {
+        const struct hold_link *link = next_mapped(device, frame_page(logical / PAGE_SIZE),
+                                                   (struct page_part){0, PAGE_SIZE}, NULL);
+
+        mapping = link ? (const struct mapping *)link->hold : NULL;
+        index = link ? (size_t)(link - link->hold->links) : 0;
+    }
+    if (mapping)
+        *end = logical - BYTE_OFFSET(logical) +
+               MIN(mapping->hold.offset + mapping->hold.length - index * PAGE_SIZE, PAGE_SIZE);
+    return mapping;
+}
+
+static uint64_t mapping_end(const struct mapping *mapping)
+{
+    return mapping_address(mapping, mapping->hold.length - 1, NULL) + 1;
+}
+
+static void explain_direction(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct mapping *mapping = transfer->mapping;
-    char cause[160];
+    char cause[CAUSE_SIZE];
 
-    if (refusal == REFUSED_DIRECTION)
-        snprintf(cause, sizeof cause, "but may only %s this %s",
-                 mapping->access == DEVICE_READS ? "read" : "write", mapping->hold.what);
-    else
-        snprintf(cause, sizeof cause, "outside the %zu bytes of this %s at 0x%" PRIx64,
-                 mapping->hold.length, mapping->hold.what, mapping_address(mapping, 0, NULL));
-    begin(finding, transfer, refusal == REFUSED_DIRECTION ? RULE_DMA_DIRECTION : RULE_DMA_OVERRUN,
-          mapping->hold.taken_at, cause);
+    snprintf(cause, sizeof cause, "but may only %s this %s",
+             mapping->access == DEVICE_READS ? "read" : "write", mapping->hold.what);
+    begin(finding, transfer, RULE_DMA_DIRECTION, mapping->hold.taken_at, cause);
     mapping_add_ranges(finding, mapping);
+}
+
+static void explain_overrun(struct finding *finding, const struct bus_transfer *transfer,
+                            const struct mapping *mapping, enum rule rule)
+{
+    char cause[CAUSE_SIZE];
+
+    snprintf(cause, sizeof cause,
+             "outside the %zu bytes of this %s, which starts at 0x%" PRIx64
+             " and ends at 0x%" PRIx64,
+             mapping->hold.length, mapping->hold.what, mapping_address(mapping, 0, NULL),
+             mapping_end(mapping));
+    begin(finding, transfer, rule, mapping->hold.taken_at, cause);
+    mapping_add_ranges(finding, mapping);
+}
+
+static void explain_block(struct finding *finding, const struct bus_transfer *transfer)
+{
+    const struct ledger_row *block = transfer->block;
+    char cause[CAUSE_SIZE];
+
+    if (block->live) {
+        snprintf(cause, sizeof cause, "outside the %zu bytes of this %s", block->length,
+                 block->key.kind->name);
+        begin(finding, transfer, RULE_DMA_OVERRUN, block->opened_at, cause);
+        return;
+    }
+    snprintf(cause, sizeof cause, "after the %s there was released here", block->key.kind->name);
+    begin(finding, transfer, RULE_DMA_AFTER_RELEASE, block->closed_at, cause);
+    finding_note(finding, block->opened_at, "the %s began here", block->key.kind->name);
 }
 
 static void explain_span_overrun(struct finding *finding, const struct bus_transfer *transfer,
                                  const struct span *span)
 {
-    char cause[160];
+    char cause[CAUSE_SIZE];
 
     snprintf(cause, sizeof cause, "past the %zu bytes of this %s", span->length, span->what);
     begin(finding, transfer, RULE_DMA_OVERRUN, span->allocated_at, cause);
@@ -66,7 +123,7 @@ static void explain_span_overrun(struct finding *finding, const struct bus_trans
 static void explain_reach(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct stack *origin = NULL;
-    char cause[160];
+    char cause[CAUSE_SIZE];
 
     if (transfer->mapping)
         origin = transfer->mapping->hold.taken_at;
@@ -84,7 +141,7 @@ static bool explain_release(struct finding *finding, const struct bus_transfer *
     const struct ended_range *ended =
         transfer->page ? history_find(NULL, transfer->page->frame * PAGE_SIZE)
                        : history_find(domain->translates ? domain : NULL, transfer->address);
-    char cause[160];
+    char cause[CAUSE_SIZE];
 
     if (!ended)
         return false;
@@ -112,33 +169,35 @@ static bool explain_physical(struct finding *finding, const struct bus_transfer 
     return true;
 }
 
-/* What the device would have reached with the upper half of the address, if it can be told. */
-static const struct stack *origin_at(struct domain *domain, uint64_t logical)
+/* Where the driver came by what the device would reach at `logical`, if it can be told. */
+static const struct stack *origin_at(const struct device *device, uint64_t logical)
 {
-    const struct page *page = frame_page(logical / PAGE_SIZE);
-    size_t index;
+    uint64_t end;
+    const struct mapping *mapping = mapping_in_page(device, logical, &end);
+    const struct page *page = device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
 
-    if (!domain->translates)
-        return page && page_is_resident(page) ? origin_of(page, BYTE_OFFSET(logical)) : NULL;
-
-    const struct mapping *mapping = domain_translate(domain, logical, &index);
-    return mapping ? mapping->hold.taken_at : NULL;
+    if (mapping)
+        return mapping->hold.taken_at;
+    return page && page_is_resident(page) ? origin_of(page, BYTE_OFFSET(logical)) : NULL;
 }
 
 static bool explain_truncation(struct finding *finding, const struct bus_transfer *transfer)
 {
     /* A translating domain starts its high addresses just above RAM. */
     uint64_t end = frames_end() * PAGE_SIZE + 64 * FOUR_GIB;
-    char cause[160];
+    uint64_t low = (uint32_t)transfer->address;
+    bool is_sign_extended = low != transfer->address;
+    char cause[CAUSE_SIZE];
 
-    for (uint64_t whole = transfer->address + FOUR_GIB; transfer->address < FOUR_GIB && whole < end;
-         whole += FOUR_GIB) {
-        const struct stack *origin = origin_at(transfer->device->domain, whole);
+    if (is_sign_extended && (uint64_t)(int32_t)low != transfer->address)
+        return false;
+    for (uint64_t whole = is_sign_extended ? low : low + FOUR_GIB; whole < end; whole += FOUR_GIB) {
+        const struct stack *origin = origin_at(transfer->device, whole);
 
         if (!origin)
             continue;
-        snprintf(cause, sizeof cause, "which is this memory's address 0x%" PRIx64 " cut to 32 bits",
-                 whole);
+        snprintf(cause, sizeof cause, "which is this memory's address 0x%" PRIx64 " cut to %s",
+                 whole, is_sign_extended ? "a signed 32-bit number" : "32 bits");
         begin(finding, transfer, RULE_DMA_TRUNCATED, origin, cause);
         finding_range(finding, SPACE_LOGICAL, whole, transfer->length, "the whole address");
         return true;
@@ -146,43 +205,99 @@ static bool explain_truncation(struct finding *finding, const struct bus_transfe
     return false;
 }
 
-/* The access began well, and ran off the end of a page into one that is not the buffer's next. */
-static void explain_run_off(struct finding *finding, const struct bus_transfer *transfer)
+static bool explain_virtual(struct finding *finding, const struct bus_transfer *transfer)
 {
-    char cause[160];
+    const struct page *page = locate((const void *)transfer->address).page;
 
-    snprintf(cause, sizeof cause, "but the contiguous part of this memory ends at 0x%" PRIx64,
-             transfer->address);
-    begin(finding, transfer, RULE_DMA_UNMAPPED,
-          origin_at(transfer->device->domain, transfer->start), cause);
+    if (page)
+        begin(finding, transfer, RULE_DMA_UNMAPPED, origin_of(page, BYTE_OFFSET(transfer->address)),
+              "which is this memory's virtual address; it needs a logical one");
+    return page;
 }
 
+/* The address is a little past the end of a mapping, as that of a ring's next entry may be. */
+static bool explain_near_miss(struct finding *finding, const struct bus_transfer *transfer)
+{
+    char cause[CAUSE_SIZE];
+
+    for (uint64_t pages = 1; pages <= NEAR_MISS_PAGES; pages++) {
+        uint64_t end;
+        const struct mapping *mapping =
+            mapping_in_page(transfer->device, transfer->address - pages * PAGE_SIZE, &end);
+
+        if (!mapping)
+            continue;
+        snprintf(cause, sizeof cause,
+                 "which is not mapped; nearest is this %s of %zu bytes, which stops at 0x%" PRIx64,
+                 mapping->hold.what, mapping->hold.length, end);
+        begin(finding, transfer, RULE_DMA_UNMAPPED, mapping->hold.taken_at, cause);
+        mapping_add_ranges(finding, mapping);
+        return true;
+    }
+    return false;
+}
+
+static void explain_run_off(struct finding *finding, const struct bus_transfer *transfer)
+{
+    uint64_t end;
+    const struct mapping *mapping = mapping_in_page(transfer->device, transfer->address - 1, &end);
+    char cause[CAUSE_SIZE];
+
+    if (mapping && mapping_end(mapping) == transfer->address) {
+        explain_overrun(finding, transfer, mapping, RULE_DMA_UNMAPPED);
+        return;
+    }
+    snprintf(cause, sizeof cause, "but the contiguous part of this %s ends at 0x%" PRIx64,
+             mapping ? mapping->hold.what : "memory", transfer->address);
+    begin(finding, transfer, RULE_DMA_UNMAPPED, origin_at(transfer->device, transfer->start),
+          cause);
+    if (mapping)
+        mapping_add_ranges(finding, mapping);
+}
+
+/* The surest explanation is tried first. */
 static void explain_miss(struct finding *finding, const struct bus_transfer *transfer)
 {
-    if (!transfer->page && transfer->address != transfer->start)
-        explain_run_off(finding, transfer);
-    else if (explain_release(finding, transfer))
+    if (explain_release(finding, transfer) || explain_physical(finding, transfer) ||
+        explain_truncation(finding, transfer) || explain_virtual(finding, transfer) ||
+        explain_near_miss(finding, transfer))
         return;
-    else if (transfer->page)
-        begin(finding, transfer, RULE_DMA_UNMAPPED, transfer->page->exposed_at,
-              "in a page that is neither nonpaged nor locked");
-    else if (!explain_physical(finding, transfer) && !explain_truncation(finding, transfer))
-        begin(finding, transfer, RULE_DMA_UNMAPPED, NULL,
-              transfer->device->domain->translates ? "where it has no mapping"
-                                                   : "where no memory is allocated");
+    begin(finding, transfer, RULE_DMA_UNMAPPED, NULL,
+          transfer->device->domain->translates ? "where it has no mapping"
+                                               : "where no memory is allocated");
 }
 
 void transfer_report(const struct bus_transfer *transfer, enum refusal refusal)
 {
     struct finding finding;
 
-    if (refusal == REFUSED_OUT_OF_REACH)
-        explain_reach(&finding, transfer);
-    else if (refusal == REFUSED_UNMAPPED || refusal == REFUSED_NOT_RESIDENT)
+    switch (refusal) {
+    case REFUSED_OUT_OF_REACH:
+        if (transfer->page || !explain_truncation(&finding, transfer))
+            explain_reach(&finding, transfer);
+        break;
+    case REFUSED_NOT_RESIDENT:
+        if (!explain_release(&finding, transfer))
+            begin(&finding, transfer, RULE_DMA_UNMAPPED, transfer->page->exposed_at,
+                  "in a page that is neither nonpaged nor locked");
+        break;
+    case REFUSED_NO_BLOCK:
+        explain_block(&finding, transfer);
+        break;
+    case REFUSED_RUN_OFF:
+        explain_run_off(&finding, transfer);
+        break;
+    case REFUSED_OVERRUN:
+        if (transfer->mapping)
+            explain_overrun(&finding, transfer, transfer->mapping, RULE_DMA_OVERRUN);
+        else
+            explain_span_overrun(&finding, transfer, transfer->page->span);
+        break;
+    case REFUSED_DIRECTION:
+        explain_direction(&finding, transfer);
+        break;
+    default:
         explain_miss(&finding, transfer);
-    else if (transfer->mapping)
-        explain_mapping(&finding, transfer, refusal);
-    else
-        explain_span_overrun(&finding, transfer, transfer->page->span);
+    }
     finding_submit(&finding);
 }

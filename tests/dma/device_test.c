@@ -1,4 +1,7 @@
 /* What a device may do to memory. Each refused access stands next to one that is allowed. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "support/dma.h"
 
 static const char *const both_kinds[] = {"default", "iommu"};
@@ -12,6 +15,18 @@ static PHYSICAL_ADDRESS plus(PHYSICAL_ADDRESS address, LONGLONG offset)
 static void assert_write_refused(PHYSICAL_ADDRESS logical, size_t length, const char *rule)
 {
     assert_status(pinion_dma_write(pdo, logical, bytes, length), STATUS_ACCESS_VIOLATION);
+    assert_finding(rule);
+}
+
+static void assert_explained(PHYSICAL_ADDRESS logical, size_t length, const char *rule,
+                             const char *words, PHYSICAL_ADDRESS address)
+{
+    char expected[200];
+
+    snprintf(expected, sizeof expected, "%s 0x%" PRIx64, words, (uint64_t)address.QuadPart);
+    capture_begin();
+    pinion_dma_write(pdo, logical, bytes, length);
+    assert_contains(capture_end(), expected);
     assert_finding(rule);
 }
 
@@ -58,6 +73,48 @@ TEST(a_list_is_open_one_way_and_one_element_at_a_time)
     }
 }
 
+TEST(a_miss_names_the_mapping_and_its_end)
+{
+    PHYSICAL_ADDRESS logical;
+
+    for (size_t i = 0; i < ARRAYSIZE(both_kinds); i++) {
+        start(both_kinds[i], 64);
+
+        void *ring = DMA(AllocateCommonBuffer, PAGE_SIZE, &logical, TRUE);
+        PHYSICAL_ADDRESS end = plus(logical, PAGE_SIZE);
+        device_fills(plus(end, -16), 16, 2);
+        assert_explained(plus(end, -15), 16, "dma-unmapped", "and ends at", end);
+        assert_explained(plus(end, 32), 16, "dma-unmapped",
+                         "common buffer of 4096 bytes, which stops at", end);
+        capture_begin();
+        pinion_dma_write(pdo, address_of((uintptr_t)ring), bytes, 16);
+        assert_contains(capture_end(), "this memory's virtual address");
+        assert_finding("dma-unmapped");
+        DMA(FreeCommonBuffer, PAGE_SIZE, logical, ring, TRUE);
+
+        ring = DMA(AllocateCommonBuffer, 100, &logical, TRUE);
+        assert_explained(logical, 101, "dma-overrun", "and ends at", plus(logical, 100));
+        DMA(FreeCommonBuffer, 100, logical, ring, TRUE);
+    }
+}
+
+TEST(without_remapping_an_access_does_not_run_from_a_mapping_into_live_memory)
+{
+    start("default", 64);
+
+    void *block = MmAllocateContiguousMemory(sizeof bytes, address_of(UINT64_MAX));
+    PHYSICAL_ADDRESS physical = MmGetPhysicalAddress(block);
+    PMDL mdl = lock_buffer(block, PAGE_SIZE);
+    device_fills(physical, sizeof bytes, 2);
+
+    PSCATTER_GATHER_LIST list = get_list(mdl, FALSE);
+    device_fills(physical, PAGE_SIZE, 2);
+    assert_write_refused(physical, PAGE_SIZE + 1, "dma-unmapped");
+    put_list(list, FALSE);
+    unlock_buffer(mdl);
+    MmFreeContiguousMemory(block);
+}
+
 TEST(the_hardware_has_only_its_own_address_bits)
 {
     PHYSICAL_ADDRESS logical;
@@ -89,6 +146,22 @@ TEST(an_address_cut_to_32_bits_is_named_as_such)
     }
 }
 
+TEST(so_is_one_that_went_through_a_signed_number)
+{
+    const char *const machines[] = {"default", "iommu", "nic0.address_bits=32"};
+    PHYSICAL_ADDRESS logical;
+
+    for (size_t i = 0; i < ARRAYSIZE(machines); i++) {
+        start(machines[i], 32);
+
+        void *buffer = DMA(AllocateCommonBuffer, 100, &logical, TRUE);
+        device_fills(address_of(logical.LowPart), 100, 2);
+        assert_explained(address_of((uint64_t)(LONG)logical.LowPart), 100, "dma-address-truncated",
+                         "this memory's address", logical);
+        DMA(FreeCommonBuffer, 100, logical, buffer, TRUE);
+    }
+}
+
 /* DMA-73, DMA-G13 */
 TEST(a_physical_address_works_only_without_remapping)
 {
@@ -108,6 +181,9 @@ TEST(a_physical_address_works_only_without_remapping)
 
 RUN_TESTS(DMA_CASE(a_common_buffer_is_open_for_its_length_and_its_life),
           DMA_CASE(a_list_is_open_one_way_and_one_element_at_a_time),
+          DMA_CASE(a_miss_names_the_mapping_and_its_end),
+          DMA_CASE(without_remapping_an_access_does_not_run_from_a_mapping_into_live_memory),
+          DMA_CASE(so_is_one_that_went_through_a_signed_number),
           DMA_CASE(the_hardware_has_only_its_own_address_bits),
           DMA_CASE(an_address_cut_to_32_bits_is_named_as_such),
           DMA_CASE(a_physical_address_works_only_without_remapping))

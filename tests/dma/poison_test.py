@@ -50,6 +50,20 @@ SOURCE = program("""
     }
 """)
 
+SMALL_BLOCKS = program("""
+    char *neighbour = ALLOCATE(100);
+    char *block = ALLOCATE(100); /* allocated */
+    PHYSICAL_ADDRESS physical = MmGetPhysicalAddress(block);
+    static char frame[101];
+
+    if (MODE("freed"))
+        ExFreePool(block); /* freed */
+    pinion_dma_write(pinion_device(NULL), physical, frame, MODE("long") ? 101 : 100);
+    if (!MODE("freed"))
+        ExFreePool(block);
+    ExFreePool(neighbour);
+""")
+
 
 class Poison(CommandTest):
     def test_only_the_bytes_that_the_device_writes_are_closed(self):
@@ -74,6 +88,14 @@ class Poison(CommandTest):
                               ("iommu,rules.dma-buffer-in-use=off", "pool")]:
             with self.subTest(machine=machine, mode=mode):
                 run(machine, mode, 0)
+
+    def test_a_device_keeps_to_a_live_block_within_a_shared_page(self):
+        built = self.build(SMALL_BLOCKS)
+        self.pinion("run", built)
+        for mode, mark, rule in [("freed", "freed", "dma-after-release"),
+                                 ("long", "allocated", "dma-overrun")]:
+            self.assertRegex(self.pinion("run", built, "--", mode, status=1),
+                             f"{self.place('t.c', mark)}: error: .*{rule}")
 
 
 if __name__ == "__main__":
