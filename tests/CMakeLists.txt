@@ -20,6 +20,9 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
 endforeach()
 
+set_source_files_properties(dma/property_test.c PROPERTIES
+  COMPILE_DEFINITIONS MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/machines")
+
 # Each FLOOR/NAME_test.py drives the command, which it finds in $PINION.
 file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 foreach(script ${script_tests})
