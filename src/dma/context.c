@@ -67,6 +67,21 @@ void context_mark_used(void *context)
     ((struct context *)context)->used = true;
 }
 
+void context_check_kept(const struct request *request)
+{
+    const struct context *context = request->terms.transfer_context;
+    struct finding finding;
+
+    if (is_live_memory(context, sizeof *context) &&
+        context->seal == seal_for(request->object.adapter, context))
+        return;
+    finding_begin(&finding, RULE_DMA_CONTEXT,
+                  "the transfer context was freed, overwritten or out of scope while this request "
+                  "waited");
+    finding.stack = request->object.row.opened_at;
+    finding_submit(&finding);
+}
+
 NTSTATUS InitializeDmaTransferContext(PDMA_ADAPTER DmaAdapter, PVOID DmaTransferContext)
 {
     DMA_CALL(DISPATCH_LEVEL);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "dma/operations.h"
 #include "mm/mdl.h"
@@ -17,6 +18,7 @@ struct list {
     SCATTER_GATHER_LIST *elements;
     size_t size;
     bool in_drivers_buffer;
+    bool has_lost_buffer;
     bool has_given_mdl;
     MDL *bounce_mdl;
     uint64_t storage[]; /* the elements, unless the driver has a buffer for them */
@@ -59,13 +61,45 @@ static const struct ledger_kind list_kind = {
     .discard = discard_list,
 };
 
+/* It stands for the data that Windows keeps in a driver's buffer, behind the elements. */
+static uint64_t seal_of(const struct list *list)
+{
+    return hash_mix(0, (uintptr_t)list);
+}
+
+static void *seal_place(const struct list *list)
+{
+    return (char *)list->elements + list->size;
+}
+
+/* False, and once a finding at `where`, if the driver has taken its buffer back too soon. */
+static bool require_buffer_kept(struct list *list, const struct stack *where)
+{
+    uint64_t seal = seal_of(list);
+    struct finding finding;
+
+    if (!list->in_drivers_buffer || list->has_lost_buffer)
+        return !list->has_lost_buffer;
+
+    bool is_live = is_live_memory(list->elements, list->size + sizeof seal);
+    if (is_live && memcmp(seal_place(list), &seal, sizeof seal) == 0)
+        return true;
+    finding_begin(&finding, RULE_DMA_LIST_BUFFER, "ScatterGatherBuffer %s before its list was put",
+                  is_live ? "was overwritten" : "was freed or went out of scope");
+    finding.stack = where;
+    if (is_live || !ledger_explain_address(&finding, list->elements))
+        ledger_add_notes(&finding, &list->request.object.row);
+    finding_submit(&finding);
+    list->has_lost_buffer = true;
+    return false;
+}
+
 /* No sooner, so that a driver which does not wait for its callback finds no list. */
 static void write_elements(struct request *request)
 {
-    const struct list *list = (const struct list *)request;
+    struct list *list = (struct list *)request;
 
-    if (!list->in_drivers_buffer ||
-        require_pointer(list->elements, list->size, "ScatterGatherBuffer"))
+    if (require_buffer_kept(list, request->object.row.opened_at))
         transfer_write_list(list->transfer, list->elements);
 }
 
@@ -97,8 +131,7 @@ static bool list_fits_adapter(const struct dma_adapter *adapter, size_t length, 
 {
     if (registers <= adapter->register_limit)
         return true;
-    /* Within MaximumLength, the machine or a chain of short MDLs is the cause, and failure is fair.
-     */
+    /* Within MaximumLength, the cause is the machine or a chain of short MDLs. */
     if (length <= adapter->traits.maximum_length)
         report_list_refusal(adapter, registers);
     else
@@ -120,7 +153,11 @@ static NTSTATUS check_buffer(const struct list_order *order, size_t size)
                      "ScatterGatherBuffer holds a list that has not been put");
         return STATUS_INVALID_PARAMETER;
     }
-    return order->buffer_size < size ? STATUS_BUFFER_TOO_SMALL : STATUS_SUCCESS;
+    if (order->buffer_size >= size)
+        return STATUS_SUCCESS;
+    report_refusal("ScatterGatherBuffer has %u bytes, but the list and the system's data need %zu",
+                   order->buffer_size, size);
+    return STATUS_BUFFER_TOO_SMALL;
 }
 
 static struct list *create_list(struct dma_adapter *adapter, const struct list_order *order,
@@ -139,6 +176,8 @@ static struct list *create_list(struct dma_adapter *adapter, const struct list_o
     list->transfer =
         transfer_begin(adapter, &order->range, order->access, terms->flags, list_kind.name);
     if (list->transfer) {
+        if (list->in_drivers_buffer)
+            memcpy(seal_place(list), &(uint64_t){seal_of(list)}, sizeof(uint64_t));
         if (request_open(&list->request, &list_type, adapter, terms, list->elements, own_size))
             return list;
         transfer_end(list->transfer, 0);
@@ -157,19 +196,19 @@ static NTSTATUS open_list(struct dma_adapter *adapter, const struct list_order *
 
     struct range_cost cost = range_measure(&order->range, adapter);
     struct request_terms terms = order->terms;
-    size_t size = list_size(cost.elements);
 
     terms.registers = cost.registers;
     terms.has_callback = order->routine;
     if (!list_fits_adapter(adapter, cost.length, cost.registers))
         return STATUS_INSUFFICIENT_RESOURCES;
 
-    NTSTATUS status = order->has_buffer ? check_buffer(order, size) : STATUS_SUCCESS;
+    NTSTATUS status =
+        order->has_buffer ? check_buffer(order, list_buffer_size(cost.elements)) : STATUS_SUCCESS;
     if (NT_SUCCESS(status))
         status = request_admit(adapter, &terms);
     if (!NT_SUCCESS(status))
         return status;
-    *list = fault_injected() ? NULL : create_list(adapter, order, &terms, size);
+    *list = fault_injected() ? NULL : create_list(adapter, order, &terms, list_size(cost.elements));
     if (!*list)
         return STATUS_INSUFFICIENT_RESOURCES;
     if (order->result)
@@ -207,6 +246,8 @@ static void flush_and_end(const struct dma_adapter *adapter, const SCATTER_GATHE
 
     if (!list)
         return;
+    require_buffer_kept(list, stack_here());
+    transfer_check_mdl(list->transfer);
     transfer_check_direction(list->transfer, write_to_device);
     end_list(list, write_to_device && (list->transfer->access & DEVICE_READS) ? 0 : list->length);
 }

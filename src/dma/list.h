@@ -15,6 +15,12 @@ struct list_order {
     PSCATTER_GATHER_LIST *result; /* optional; it is set before the callback */
 };
 
+/* What a driver's buffer must hold: the list, and after it the system's own data. */
+static inline size_t list_buffer_size(size_t elements)
+{
+    return list_size(elements) + sizeof(uint64_t);
+}
+
 /* These may call the driver back, so they are called with no lock. */
 NTSTATUS list_get(struct dma_adapter *adapter, const struct list_order *order);
 void list_put(struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,

@@ -28,7 +28,7 @@ NTSTATUS CalculateScatterGatherList(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID Cur
         report_list_refusal(adapter, cost.registers);
         return STATUS_INSUFFICIENT_RESOURCES;
     }
-    *ScatterGatherListSize = (ULONG)list_size(cost.elements);
+    *ScatterGatherListSize = (ULONG)list_buffer_size(cost.elements);
     if (pNumberOfMapRegisters)
         *pNumberOfMapRegisters = cost.registers;
     return STATUS_SUCCESS;
@@ -58,7 +58,7 @@ NTSTATUS GetDmaTransferInfo(PDMA_ADAPTER DmaAdapter, PMDL Mdl, ULONGLONG Offset,
     TransferInfo->V1 =
         (DMA_TRANSFER_INFO_V1){.MapRegisterCount = cost.registers,
                                .ScatterGatherElementCount = cost.elements,
-                               .ScatterGatherListSize = (ULONG)list_size(cost.elements)};
+                               .ScatterGatherListSize = (ULONG)list_buffer_size(cost.elements)};
     if (is_version_2)
         TransferInfo->V2.LogicalPageCount = cost.registers;
     return STATUS_SUCCESS;

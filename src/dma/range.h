@@ -15,8 +15,7 @@ struct range {
  */
 bool range_require_chain(const struct range *range, size_t *bytes);
 
-/* The range that starts at `current_va` in the first MDL. False, and a finding, if it is outside.
- */
+/* The range from `current_va` in the first MDL. False, and a finding, if that is outside it. */
 bool range_from_address(struct range *range, const MDL *mdl, const void *current_va, size_t length);
 
 /* False, and a finding, unless the chain holds all of the range. The routines below rely on it. */

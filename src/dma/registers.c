@@ -87,8 +87,7 @@ static const struct request_type registers_type = {
     .end = end_registers,
 };
 
-/* Before version 3, Windows keeps the waiting request in the device object, which has room for one.
- */
+/* Before version 3, a request waits in the device object, which has room for only one. */
 static bool require_only_request(const struct dma_adapter *adapter,
                                  const DEVICE_OBJECT *device_object)
 {

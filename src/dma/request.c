@@ -158,6 +158,8 @@ static struct turn grant_next(const struct device *device)
         return (struct turn){0};
     DL_DELETE(pool->waiting, request);
     request->waiting = false;
+    if (request->terms.is_version_3)
+        context_check_kept(request);
     grant(request);
     return turn_of(request);
 }

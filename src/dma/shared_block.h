@@ -31,8 +31,7 @@ struct shared_block {
     struct mapping mapping;
 };
 
-/* Cached, contiguous memory on the device's node that it reads and writes, anywhere in its reach.
- */
+/* Cached, contiguous memory on the device's node and in its reach, for it to read and write. */
 struct shared_request shared_request_for(const struct dma_adapter *adapter, const char *what,
                                          size_t length);
 

@@ -158,6 +158,13 @@ void transfer_explain(struct finding *finding, const struct transfer *transfer)
     mapping_add_ranges(finding, transfer_mapping(transfer));
 }
 
+void transfer_check_mdl(const struct transfer *transfer)
+{
+    /* If the pages went with it, their release has been reported. */
+    if (page_is_resident(transfer->pieces[0].mapping.hold.pages[0]))
+        mdl_require(transfer->range.mdl);
+}
+
 void transfer_check_direction(const struct transfer *transfer, BOOLEAN write_to_device)
 {
     struct finding finding;

@@ -1,5 +1,4 @@
-/* A driver's buffer, lent to its device: mapped where it is, or copied to where the device can go.
- */
+/* A driver's buffer, lent to its device: mapped where it is, or copied into the device's reach. */
 #pragma once
 
 #include "dma/range.h"
@@ -46,6 +45,9 @@ static inline const struct mapping *transfer_mapping(const struct transfer *tran
 
 /* Adds "mapped here", and where the transfer starts in each address space. */
 void transfer_explain(struct finding *finding, const struct transfer *transfer);
+
+/* Reports a driver that has freed the first MDL, which Windows needs for the flush. */
+void transfer_check_mdl(const struct transfer *transfer);
 
 /* Reports a driver that ends the transfer with another direction than it began it with. */
 void transfer_check_direction(const struct transfer *transfer, BOOLEAN write_to_device);

@@ -89,7 +89,8 @@ static void free_all_slots(struct vector *vector)
 static struct vector *allocate_vector(struct dma_adapter *adapter,
                                       const struct shared_request *request, ULONG count)
 {
-    if (request->length > frames_ordinary_total() * PAGE_SIZE / count) {
+    /* Each buffer takes whole pages. */
+    if (request->length > frames_ordinary_total() / count * PAGE_SIZE) {
         report_refusal("%u common buffers of %zu bytes exceed the machine's RAM", count,
                        request->length);
         return NULL;

@@ -6,6 +6,7 @@
 #define LENGTH (3 * PAGE_SIZE)
 #define LIST_SIZE(elements)                                                                        \
     (sizeof(SCATTER_GATHER_LIST) + (elements) * sizeof(SCATTER_GATHER_ELEMENT))
+#define BUFFER_SIZE(elements) (LIST_SIZE(elements) + 8)
 
 static UCHAR context[DMA_TRANSFER_CONTEXT_SIZE_V1];
 
@@ -150,7 +151,7 @@ TEST(a_list_is_put_once_as_it_was_got_with_its_buffer_untouched)
 TEST(a_list_is_sized_and_then_built_in_the_callers_buffer)
 {
     DMA_TRANSFER_INFO info = {DMA_TRANSFER_INFO_VERSION2};
-    ULONG64 buffer[LIST_SIZE(4) / sizeof(ULONG64)];
+    ULONG64 buffer[BUFFER_SIZE(4) / sizeof(ULONG64)];
     PSCATTER_GATHER_LIST list = NULL;
     ULONG size, registers;
 
@@ -187,6 +188,110 @@ TEST(a_list_is_sized_and_then_built_in_the_callers_buffer)
     unlock_buffer(mdl);
 }
 
+static NTSTATUS build(PMDL mdl, void *buffer, ULONG size, PSCATTER_GATHER_LIST *list)
+{
+    NTSTATUS status = STATUS_UNSUCCESSFUL;
+
+    AT_DISPATCH
+        status = DMA(BuildScatterGatherList, pdo, mdl, BYTES_OF(mdl), mdl->ByteCount, keep_list,
+                     list, TRUE, buffer, size);
+    return status;
+}
+
+/* DMA-G26 */
+TEST(the_callers_buffer_is_the_systems_until_the_put)
+{
+    ULONG64 buffer[BUFFER_SIZE(1) / sizeof(ULONG64)];
+    PSCATTER_GATHER_LIST list;
+
+    start("default", 64);
+
+    PMDL mdl = user_buffer(0, 100);
+    assert_status(build(mdl, buffer, LIST_SIZE(1), &list), STATUS_BUFFER_TOO_SMALL);
+    assert_success(build(mdl, buffer, sizeof buffer, &list));
+    list->Elements[0].Length--;
+    put_list(list, TRUE);
+    RtlZeroMemory(buffer, sizeof buffer);
+    assert_no_findings();
+
+    assert_success(build(mdl, buffer, sizeof buffer, &list));
+    RtlZeroMemory(buffer, sizeof buffer);
+    put_list(list, TRUE);
+    assert_finding("dma-list-buffer");
+    unlock_buffer(mdl);
+}
+
+/* DMA-G26 */
+TEST(a_waiting_request_keeps_its_context_and_its_buffer)
+{
+    ULONG64 buffer[BUFFER_SIZE(1) / sizeof(ULONG64)];
+    PSCATTER_GATHER_LIST second, third;
+
+    start("scarce", 64);
+
+    PMDL all = user_buffer(0, 16 * PAGE_SIZE), mdl = user_buffer(0, 100);
+    for (int too_soon = 0; too_soon < 2; too_soon++) {
+        PSCATTER_GATHER_LIST first = get_list(all, TRUE);
+
+        assert_success(ask_ex(mdl, 0, TRUE, &second));
+        assert_success(build(mdl, buffer, sizeof buffer, &third));
+        if (too_soon) {
+            RtlZeroMemory(context, sizeof context);
+            RtlZeroMemory(buffer, sizeof buffer);
+        }
+        put_list(first, TRUE);
+        RtlZeroMemory(context, sizeof context);
+        put_list(second, TRUE);
+        put_list(third, TRUE);
+        assert_int_equal(pinion_take_findings("dma-transfer-context"), too_soon);
+        assert_int_equal(pinion_take_findings("dma-list-buffer"), too_soon);
+    }
+    unlock_buffer(all);
+    unlock_buffer(mdl);
+}
+
+/* DMA-G26 */
+TEST(the_mdl_lasts_until_the_put)
+{
+    start("default", 64);
+
+    void *pool = ExAllocatePool2(POOL_FLAG_NON_PAGED, 100, TEST_TAG);
+    PMDL mdl = IoAllocateMdl(pool, 100, FALSE, FALSE, NULL);
+    MmBuildMdlForNonPagedPool(mdl);
+    put_list(get_list(mdl, TRUE), TRUE);
+    assert_no_findings();
+
+    PSCATTER_GATHER_LIST list = get_list(mdl, TRUE);
+    IoFreeMdl(mdl);
+    put_list(list, TRUE);
+    assert_finding("stale-object");
+    ExFreePool(pool);
+}
+
+/* DMA-8, DMA-56 */
+TEST(a_request_moves_up_when_the_adapter_before_it_is_put)
+{
+    DEVICE_DESCRIPTION description = bus_master(64);
+    PSCATTER_GATHER_LIST abandoned = NULL, small;
+
+    start("scarce", 64);
+
+    PDMA_ADAPTER other = IoGetDmaAdapter(pdo, &description, &register_limit);
+    PMDL mdl = user_buffer(0, 10 * PAGE_SIZE);
+    PSCATTER_GATHER_LIST first = get_list(mdl, TRUE);
+    AT_DISPATCH
+        other->DmaOperations->GetScatterGatherList(other, pdo, mdl, BYTES_OF(mdl), mdl->ByteCount,
+                                                   keep_list, &abandoned, TRUE);
+    assert_success(ask(mdl, 1, TRUE, &small));
+    assert_null(small);
+    other->DmaOperations->PutDmaAdapter(other);
+    assert_finding("dma-list-left");
+    assert_true(small && !abandoned);
+    put_list(small, TRUE);
+    put_list(first, TRUE);
+    unlock_buffer(mdl);
+}
+
 /* DMA-58 */
 TEST(adjacent_pages_make_one_element)
 {
@@ -199,7 +304,7 @@ TEST(adjacent_pages_make_one_element)
     PSCATTER_GATHER_LIST list = get_list(mdl, TRUE);
 
     assert_success(DMA(CalculateScatterGatherList, mdl, block, LENGTH, &size, NULL));
-    assert_int_equal(size, LIST_SIZE(1));
+    assert_int_equal(size, BUFFER_SIZE(1));
     assert_int_equal(list->NumberOfElements, 1);
     put_list(list, TRUE);
     unlock_buffer(mdl);
@@ -287,6 +392,10 @@ RUN_TESTS(DMA_CASE(a_list_covers_a_chain_with_scatter_gather_or_without),
           DMA_CASE(requests_queue_in_order_until_a_put_or_a_cancel),
           DMA_CASE(a_list_is_put_once_as_it_was_got_with_its_buffer_untouched),
           DMA_CASE(a_list_is_sized_and_then_built_in_the_callers_buffer),
+          DMA_CASE(the_callers_buffer_is_the_systems_until_the_put),
+          DMA_CASE(a_waiting_request_keeps_its_context_and_its_buffer),
+          DMA_CASE(the_mdl_lasts_until_the_put),
+          DMA_CASE(a_request_moves_up_when_the_adapter_before_it_is_put),
           DMA_CASE(adjacent_pages_make_one_element),
           DMA_CASE(a_bounce_buffer_is_a_copy_that_the_driver_can_see),
           DMA_CASE(threads_that_share_an_adapter_are_each_served))
