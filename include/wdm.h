@@ -17,6 +17,7 @@
 #include <wdk/irp_queue.h>
 #include <wdk/list.h>
 #include <wdk/locks.h>
+#include <wdk/lookaside.h>
 #include <wdk/macros.h>
 #include <wdk/mdl.h>
 #include <wdk/object.h>
@@ -29,4 +30,5 @@
 #include <wdk/thread.h>
 #include <wdk/timer.h>
 #include <wdk/types.h>
+#include <wdk/user_memory.h>
 #include <wdk/wait.h>

@@ -92,6 +92,9 @@ NTSTATUS MmAdvanceMdl(PMDL Mdl, ULONG NumberOfBytes);
 /*
  * Mapping. Memory that Pinion owns gets a second address, with its own rights. Heap, stack and
  * global memory cannot be mapped twice, so it keeps its address. NULL on failure.
+ *
+ * A UserMode mapping raises on failure instead. It belongs to the current process, which alone can
+ * remove it, and it must end before its pages are unlocked or freed. Both need APC_LEVEL or below.
  */
 PVOID MmGetSystemAddressForMdlSafe(PMDL Mdl, ULONG Priority);
 PVOID MmMapLockedPagesSpecifyCache(PMDL MemoryDescriptorList, KPROCESSOR_MODE AccessMode,

@@ -116,6 +116,15 @@ void hold_advance(struct hold *hold, size_t length)
     hold->length -= length;
 }
 
+bool hold_has_borrowed(const struct hold *hold)
+{
+    for (size_t i = 0; i < hold->count; i++) {
+        if (!hold->pages[i]->span)
+            return true;
+    }
+    return false;
+}
+
 struct page_part hold_part(const struct hold_link *link)
 {
     const struct hold *hold = link->hold;

@@ -7,10 +7,11 @@
 #include "machine/page.h"
 
 enum hold_kind {
-    HOLD_LOCK,   /* makes pageable memory resident */
-    HOLD_VIEW,   /* a mapping for the processor; it may outlast the lock */
-    HOLD_DEVICE, /* part of a `struct mapping` */
-    HOLD_PEER,   /* a registered region */
+    HOLD_LOCK,        /* makes pageable memory resident */
+    HOLD_VIEW,        /* a mapping for the processor; it may outlast the lock */
+    HOLD_APPLICATION, /* a user mapping, which may not */
+    HOLD_DEVICE,      /* part of a `struct mapping` */
+    HOLD_PEER,        /* a registered region */
 };
 
 struct hold_link {
@@ -51,6 +52,8 @@ void hold_release(struct hold *hold);
 /* Gives up the first `length` bytes, which must be fewer than all. */
 void hold_advance(struct hold *hold, size_t length);
 
+bool hold_has_borrowed(const struct hold *hold);
+
 /* What a holder of a page holds of it. */
 struct page_part hold_part(const struct hold_link *link);
 
@@ -62,10 +65,10 @@ static inline bool is_lock_on(const struct hold_link *link, size_t offset_in_pag
            offset_in_page < part.end;
 }
 
-/* Reports the first lock, device or peer that holds any of these bytes as they are freed. */
+/* Reports the first holder, other than a view, of any of these bytes as they are freed. */
 void holds_check_free(const struct span *span, size_t offset, size_t length, const char *what);
 
-/* Reports the first device or peer that relies on the lock for one of its first `count` pages. */
+/* Reports the first holder that relies on the lock for one of its first `count` pages. */
 void holds_check_unlock(const struct hold *lock, size_t count);
 
 /* The bus address of byte `offset`, and in *run how many bytes are adjacent to it in the host. */

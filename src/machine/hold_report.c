@@ -24,8 +24,11 @@ static void report_holder(const struct page *page, const struct hold_link *link,
                       current_routine(), verb, what);
         finding_note(&finding, holder->taken_at, "locked here");
     } else {
-        finding_begin(&finding, RULE_RELEASED_IN_USE, "%s %s %s under a live %s of %zu bytes",
-                      current_routine(), verb, what, holder->what, holder->length);
+        finding_begin(&finding,
+                      holder->kind == HOLD_APPLICATION ? RULE_FREED_WHILE_USER_MAPPED
+                                                       : RULE_RELEASED_IN_USE,
+                      "%s %s %s under a live %s of %zu bytes", current_routine(), verb, what,
+                      holder->what, holder->length);
         finding_note(&finding, holder->taken_at, "the %s was made here", holder->what);
     }
     finding_range(&finding, SPACE_PHYSICAL, page->frame * PAGE_SIZE + part.start,
@@ -66,7 +69,7 @@ static bool has_other_lock(const struct page *page, const struct hold *ending,
 static bool relies_on(const struct page *page, const struct hold_link *user,
                       const struct hold_link *lock)
 {
-    return (user->hold->kind == HOLD_DEVICE || user->hold->kind == HOLD_PEER) &&
+    return user->hold->kind != HOLD_LOCK && user->hold->kind != HOLD_VIEW &&
            overlap(hold_part(user), hold_part(lock)) &&
            !has_other_lock(page, lock->hold, hold_part(user));
 }

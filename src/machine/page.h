@@ -25,6 +25,9 @@ struct span {
     bool executable;
     bool cache_by_mapping; /* the first mapping decides the cache type */
     bool is_zero;          /* as it was created */
+    bool was_filled;       /* with the pattern that stands for uninitialised bytes */
+    bool is_pool;
+    bool is_shared; /* by small blocks */
     bool freed;
     size_t held_pages; /* these keep a freed span's memory and frames */
     size_t users;      /* blocks that share it */

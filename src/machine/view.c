@@ -6,7 +6,8 @@
 #include "verify/sanitizer.h"
 
 enum {
-    SHADOW_GRAIN = 8
+    SHADOW_GRAIN = 8,
+    RESERVATION_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
 
 static int compare_views(const struct view *a, const struct view *b)
@@ -17,10 +18,25 @@ static int compare_views(const struct view *a, const struct view *b)
 static RB_HEAD(view_tree, view) views;
 RB_GENERATE_INTERNAL(view_tree, view, by_address, compare_views, __attribute__((unused)) static)
 
+/* A view that has any of these addresses, counting its guard pages, or NULL. */
+static struct view *view_within(uintptr_t start, size_t length)
+{
+    struct view *view = RB_ROOT(&views);
+
+    while (view) {
+        if (start + length - 1 < (uintptr_t)view->base - view->guard)
+            view = RB_LEFT(view, by_address);
+        else if (start >= (uintptr_t)view->base + view->capacity * PAGE_SIZE + view->guard)
+            view = RB_RIGHT(view, by_address);
+        else
+            break;
+    }
+    return view;
+}
+
 static char *reserve_addresses(void *at, size_t size)
 {
-    char *start = mmap(at, size, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
+    char *start = mmap(at, size, PROT_NONE, RESERVATION_FLAGS | (at ? MAP_FIXED : 0), -1, 0);
 
     return start == MAP_FAILED ? NULL : start;
 }
@@ -35,6 +51,7 @@ bool view_reserve(struct view *view, size_t pages, size_t alignment)
         return false;
     view->base = ALIGN_UP_POINTER_BY(start + PAGE_SIZE, slack ? slack : PAGE_SIZE);
     view->capacity = pages;
+    view->guard = PAGE_SIZE;
 
     size_t before = (size_t)(view->base - PAGE_SIZE - start);
     if (before)
@@ -45,13 +62,33 @@ bool view_reserve(struct view *view, size_t pages, size_t alignment)
     return true;
 }
 
+bool view_reserve_at(struct view *view, char *base, size_t pages)
+{
+    size_t size = pages * PAGE_SIZE;
+
+    for (struct view *old; (old = view_within((uintptr_t)base, size));) {
+        if (!old->is_user || old->hold)
+            return false;
+        view_unreserve(old);
+    }
+
+    if (!base ||
+        mmap(base, size, PROT_NONE, RESERVATION_FLAGS | MAP_FIXED_NOREPLACE, -1, 0) != base)
+        return false;
+    view->base = base;
+    view->capacity = pages;
+    view->guard = 0;
+    RB_INSERT(view_tree, &views, view);
+    return true;
+}
+
 void view_unreserve(struct view *view)
 {
     if (!view->base)
         return;
     unpoison(view->base, view->capacity * PAGE_SIZE);
     RB_REMOVE(view_tree, &views, view);
-    munmap(view->base - PAGE_SIZE, (view->capacity + 2) * PAGE_SIZE);
+    munmap(view->base - view->guard, view->capacity * PAGE_SIZE + 2 * view->guard);
     view->base = NULL;
 }
 
@@ -126,29 +163,13 @@ void view_unmap(struct view *view)
     view->unmapped_at = stack_here();
 }
 
-/* The guard pages count as part of a view. */
-static struct view *view_around(uintptr_t address)
-{
-    struct view *view = RB_ROOT(&views);
-
-    while (view) {
-        if (address < (uintptr_t)view->base - PAGE_SIZE)
-            view = RB_LEFT(view, by_address);
-        else if (address >= (uintptr_t)view->base + (view->capacity + 1) * PAGE_SIZE)
-            view = RB_RIGHT(view, by_address);
-        else
-            break;
-    }
-    return view;
-}
-
 struct location locate(const void *address)
 {
     if (arena_contains(address))
         return (struct location){true, arena_kind_at(address) == MEMORY_USER, NULL,
                                  arena_page_at(address)};
 
-    struct view *view = view_around((uintptr_t)address);
+    struct view *view = view_within((uintptr_t)address, 1);
     if (!view)
         return (struct location){0};
 

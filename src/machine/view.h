@@ -8,6 +8,7 @@
 struct view {
     char *base;
     size_t capacity;   /* pages reserved */
+    size_t guard;      /* bytes reserved on each side of them */
     struct hold *hold; /* what is mapped, or NULL */
     size_t first;      /* the reserved page where the hold's first page is */
     ULONG protection;  /* PAGE_READWRITE and the like */
@@ -21,6 +22,9 @@ struct view {
 /* Reserves addresses, with an inaccessible page on each side. `alignment` is 0 or a power of two.
  */
 bool view_reserve(struct view *view, size_t pages, size_t alignment);
+
+/* Reserves the pages at `base` and no more. A user view that has been unmapped makes way. */
+bool view_reserve_at(struct view *view, char *base, size_t pages);
 void view_unreserve(struct view *view);
 
 /* Shows the hold's pages, which must all be owned, from the base on. The hold must outlive that. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "machine/hold.h"
+#include "mm/lookaside.h"
 #include "verify/sanitizer.h"
 #include "verify/verify.h"
 
@@ -26,6 +27,7 @@ void block_carve(struct block *block, struct span *span, size_t offset, size_t l
     *block = (struct block){span, span->address + offset, length, verifying() ? redzone : 0,
                             span->generation};
     span->users++;
+    span->was_filled |= !zeroed && verifying();
     if (zeroed ? !span->is_zero : verifying())
         memset(bus_address(block), zeroed ? 0 : UNINITIALISED_BYTE, length);
     memset(bus_address(block) + length, REDZONE_BYTE, block->redzone);
@@ -71,6 +73,7 @@ static void check_redzone(const struct block *block, const struct ledger_row *ro
 void block_free(struct block *block, const struct ledger_row *row)
 {
     check_redzone(block, row);
+    lookasides_check_freed(block->address, block->length);
     holds_check_free(block->span, offset_in_span(block), block->length, block->span->what);
     if (block->span->users > 1)
         poison(block->address, ALIGN_UP_BY(block->length, MEMORY_ALLOCATION_ALIGNMENT));

@@ -1,9 +1,10 @@
-/* The routines that map an MDL into system space, protect that mapping and remove it. */
+/* The routines that map an MDL into system or user space, protect that mapping and remove it. */
 #include "ke/call.h"
 #include "ke/exception.h"
 #include "machine/machine.h"
 #include "mm/block.h"
 #include "mm/mdl_state.h"
+#include "mm/user_mapping.h"
 #include "verify/fault.h"
 
 #define MAPPING_FLAGS (MdlMappingNoWrite | MdlMappingNoExecute | MdlMappingWithGuardPtes)
@@ -16,17 +17,20 @@ static ULONG protection_for(ULONG priority)
     return priority & MdlMappingNoWrite ? PAGE_EXECUTE_READ : PAGE_EXECUTE_READWRITE;
 }
 
+static bool require_bytes(const MDL *mdl)
+{
+    if (mdl->ByteCount == 0)
+        report(RULE_BAD_ARGUMENT, "%s got an MDL of zero bytes", current_routine());
+    return mdl->ByteCount != 0;
+}
+
 static PVOID map_to_system(PMDL mdl, MEMORY_CACHING_TYPE cache, ULONG priority, bool may_fail)
 {
     require_irql_at_most(DISPATCH_LEVEL, RULE_MAP_IRQL);
 
     LOCKED(&memory_lock);
-    if (!require_mappable(mdl))
+    if (!require_mappable(mdl) || !require_bytes(mdl))
         return NULL;
-    if (mdl->ByteCount == 0) {
-        report(RULE_BAD_ARGUMENT, "%s got an MDL of zero bytes", current_routine());
-        return NULL;
-    }
 
     size_t pages = mdl_page_count(mdl);
     if ((may_fail && fault_injected()) || !mapping_space_take(pages, priority & ~MAPPING_FLAGS))
@@ -69,20 +73,33 @@ PVOID MmGetSystemAddressForMdl(PMDL Mdl)
     return system_address(Mdl, HighPagePriority, false);
 }
 
-static bool require_kernel_mode(KPROCESSOR_MODE mode)
+static PVOID try_map_to_user(const MDL *mdl, MEMORY_CACHING_TYPE cache, PVOID requested,
+                             ULONG priority)
 {
-    if (mode != KernelMode)
-        report(RULE_BAD_ARGUMENT, "%s got UserMode, but Pinion has no user mappings",
-               current_routine());
-    return mode == KernelMode;
+    LOCKED(&memory_lock);
+    if (!mdl_require(mdl) || !mdl_require_pinned(mdl, RULE_MDL_NOT_PINNED) || !require_bytes(mdl) ||
+        fault_injected())
+        return NULL;
+    return user_mapping_make(mdl, requested,
+                             priority & MdlMappingNoWrite ? PAGE_READONLY : PAGE_READWRITE, cache);
+}
+
+static PVOID map_to_user(const MDL *mdl, MEMORY_CACHING_TYPE cache, PVOID requested, ULONG priority)
+{
+    require_irql_at_most(APC_LEVEL, RULE_MAP_USER_IRQL);
+
+    PVOID address = try_map_to_user(mdl, cache, requested, priority);
+    if (!address)
+        raise_status(STATUS_INSUFFICIENT_RESOURCES, "the user mapping failed");
+    return address;
 }
 
 PVOID MmMapLockedPages(PMDL MemoryDescriptorList, KPROCESSOR_MODE AccessMode)
 {
     KERNEL_CALL(HIGH_LEVEL);
+    if (AccessMode != KernelMode)
+        return map_to_user(MemoryDescriptorList, MmCached, NULL, NormalPagePriority);
     report(RULE_MAP_OBSOLETE, "%s stops the system when it fails", current_routine());
-    if (!require_kernel_mode(AccessMode))
-        return NULL;
     return map_to_system(MemoryDescriptorList, MmCached, HighPagePriority, false);
 }
 
@@ -101,14 +118,16 @@ PVOID MmMapLockedPagesSpecifyCache(PMDL MemoryDescriptorList, KPROCESSOR_MODE Ac
                                    MEMORY_CACHING_TYPE CacheType, PVOID RequestedAddress,
                                    ULONG BugCheckOnFailure, ULONG Priority)
 {
-    UNREFERENCED_PARAMETER(RequestedAddress);
     KERNEL_CALL(HIGH_LEVEL);
-    if (!require_kernel_mode(AccessMode) || !require_cache_type(CacheType))
+    if (!require_cache_type(CacheType))
         return NULL;
-    if (BugCheckOnFailure)
+    if (BugCheckOnFailure && AccessMode == KernelMode)
         report(RULE_MAP_BUGCHECK_ON_FAILURE, "%s got BugCheckOnFailure TRUE", current_routine());
 
-    PVOID address = map_to_system(MemoryDescriptorList, CacheType, Priority, !BugCheckOnFailure);
+    PVOID address =
+        AccessMode == KernelMode
+            ? map_to_system(MemoryDescriptorList, CacheType, Priority, !BugCheckOnFailure)
+            : map_to_user(MemoryDescriptorList, CacheType, RequestedAddress, Priority);
     if (address)
         check_cache_agreement(MemoryDescriptorList, CacheType);
     return address;
@@ -128,10 +147,11 @@ static void report_not_mapped(const MDL *mdl)
 
 VOID MmUnmapLockedPages(PVOID BaseAddress, PMDL MemoryDescriptorList)
 {
-    KERNEL_CALL_RULED(DISPATCH_LEVEL, RULE_UNMAP_IRQL);
+    KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
-    if (!mdl_require(MemoryDescriptorList))
+    if (!mdl_require(MemoryDescriptorList) || user_mapping_end(BaseAddress, MemoryDescriptorList))
         return;
+    require_irql_at_most(DISPATCH_LEVEL, RULE_UNMAP_IRQL);
 
     const struct system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
     if (!mapping)

@@ -165,6 +165,7 @@ static void prepare_pages(struct span *span, const struct page_request *request)
 
     if (zeroed ? !span->is_zero : verifying())
         memset(span->pages->bus, zeroed ? 0 : UNINITIALISED_BYTE, span->length);
+    span->was_filled = !zeroed && verifying();
     unpoison(span->address, span->length);
     span->cache_by_mapping = request->cache == MmNotMapped;
     for (size_t i = 0; i < span->count; i++) {

@@ -57,6 +57,16 @@ struct system_mapping *system_mapping_make(PMDL mdl, ULONG protection, MEMORY_CA
 /* Removes the MDL's own system mapping, if it has one. */
 void system_mapping_end(PMDL mdl);
 
+/* Shows owned pages in `view`, reserving it if need be. The address of the first byte, or NULL. */
+char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked);
+
+/* Linux cannot map borrowed pages twice, so this gives their own address; or NULL if it won't do.
+ */
+char *borrowed_address(const struct hold *hold, const void *wanted);
+
+/* Gives the cache type to those pages that have none yet. */
+void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache);
+
 /* False, and a finding, if the MDL cannot be given a system mapping. */
 bool require_mappable(const MDL *mdl);
 

@@ -78,6 +78,7 @@ static bool open_page(struct open_page *page, const struct pool_request *request
         return false;
     }
     page->span->executable = request->executable;
+    page->span->is_shared = true;
     page->span->users = 1;
     return true;
 }
@@ -130,6 +131,7 @@ struct pool_block *pool_allocate(const struct pool_request *request)
     LOCKED(&memory_lock);
     if (block && take_memory(&block->block, request)) {
         block->tag = request->tag;
+        block->block.span->is_pool = true;
         if (ledger_open(&block->row, block->block.address, request->length))
             return block;
         block_free(&block->block, &block->row);

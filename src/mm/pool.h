@@ -1,6 +1,8 @@
 /* Pool blocks, for the routines that hand them out under one name or another. */
 #pragma once
 
+#include <wdk/pool.h>
+
 #include "mm/block.h"
 
 struct pool_block {
@@ -29,6 +31,9 @@ void pool_free(struct pool_block *block);
 
 /* Uninitialised nonpaged pool, from the caller's node. */
 struct pool_block *pool_allocate_nonpaged(const struct ledger_kind *kind, size_t length);
+
+/* What ExAllocatePoolWithTagPriority does, for a routine that has opened its own KERNEL_CALL. */
+PVOID pool_allocate_by_type(POOL_TYPE type, SIZE_T length, ULONG tag, EX_POOL_PRIORITY priority);
 
 /* The block of this kind that was freed at `address`, if nothing has been put there since. */
 const struct pool_block *pool_find_freed(const struct ledger_kind *kind, const void *address);

@@ -156,7 +156,7 @@ PVOID ExAllocatePool3(POOL_FLAGS Flags, SIZE_T NumberOfBytes, ULONG Tag,
     return allocate(&call);
 }
 
-static PVOID allocate_by_type(POOL_TYPE type, SIZE_T length, ULONG tag, EX_POOL_PRIORITY priority)
+PVOID pool_allocate_by_type(POOL_TYPE type, SIZE_T length, ULONG tag, EX_POOL_PRIORITY priority)
 {
     struct pool_call call = call_for(length, tag);
 
@@ -175,39 +175,40 @@ static PVOID allocate_by_type(POOL_TYPE type, SIZE_T length, ULONG tag, EX_POOL_
 PVOID ExAllocatePool(POOL_TYPE PoolType, SIZE_T NumberOfBytes)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType, NumberOfBytes, 'enoN', HighPoolPriority);
+    return pool_allocate_by_type(PoolType, NumberOfBytes, 'enoN', HighPoolPriority);
 }
 
 PVOID ExAllocatePoolWithTag(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType, NumberOfBytes, Tag, HighPoolPriority);
+    return pool_allocate_by_type(PoolType, NumberOfBytes, Tag, HighPoolPriority);
 }
 
 PVOID ExAllocatePoolUninitialized(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType, NumberOfBytes, Tag, HighPoolPriority);
+    return pool_allocate_by_type(PoolType, NumberOfBytes, Tag, HighPoolPriority);
 }
 
 PVOID ExAllocatePoolZero(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag, HighPoolPriority);
+    return pool_allocate_by_type(PoolType | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag,
+                                 HighPoolPriority);
 }
 
 PVOID ExAllocatePoolWithTagPriority(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag,
                                     EX_POOL_PRIORITY Priority)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType, NumberOfBytes, Tag, Priority);
+    return pool_allocate_by_type(PoolType, NumberOfBytes, Tag, Priority);
 }
 
 PVOID ExAllocatePoolPriorityZero(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag,
                                  EX_POOL_PRIORITY Priority)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(PoolType | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag, Priority);
+    return pool_allocate_by_type(PoolType | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag, Priority);
 }
 
 static POOL_TYPE with_quota(POOL_TYPE type)
@@ -218,14 +219,14 @@ static POOL_TYPE with_quota(POOL_TYPE type)
 PVOID ExAllocatePoolWithQuotaTag(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(with_quota(PoolType), NumberOfBytes, Tag, HighPoolPriority);
+    return pool_allocate_by_type(with_quota(PoolType), NumberOfBytes, Tag, HighPoolPriority);
 }
 
 PVOID ExAllocatePoolQuotaZero(POOL_TYPE PoolType, SIZE_T NumberOfBytes, ULONG Tag)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return allocate_by_type(with_quota(PoolType) | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag,
-                            HighPoolPriority);
+    return pool_allocate_by_type(with_quota(PoolType) | POOL_ZERO_ALLOCATION, NumberOfBytes, Tag,
+                                 HighPoolPriority);
 }
 
 /* The MDL from MmAllocatePagesForMdl is pool too. */

@@ -67,23 +67,13 @@ bool require_mappable(const MDL *mdl)
     return false;
 }
 
-static size_t count_borrowed(const struct hold *hold)
+char *borrowed_address(const struct hold *hold, const void *wanted)
 {
-    size_t borrowed = 0;
-
-    for (size_t i = 0; i < hold->count; i++)
-        borrowed += !hold->pages[i]->span;
-    return borrowed;
-}
-
-/* Linux cannot map heap, stack or globals twice, so their own address has to do. */
-static char *own_address(const struct system_mapping *mapping)
-{
-    const struct hold *hold = &mapping->hold;
     size_t run;
     char *address = hold_bytes(hold, 0, hold->length, &run);
 
-    if (!mapping->is_reserved && count_borrowed(hold) == hold->count && run == hold->length)
+    if (!hold->pages[0]->span && run == hold->length &&
+        (!wanted || PAGE_ALIGN(wanted) == PAGE_ALIGN(address)))
         return address;
     report_limit("%s cannot give heap, stack or global memory a second address; take the buffer "
                  "from pinion_user_alloc or from pool",
@@ -91,22 +81,18 @@ static char *own_address(const struct system_mapping *mapping)
     return NULL;
 }
 
-static char *second_address(struct system_mapping *mapping, struct view *view, ULONG protection,
-                            bool read_locked)
+char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked)
 {
-    view->read_locked = read_locked;
-    if (read_locked || !(protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE)))
+    view->read_locked = read_locked && rule_enabled(RULE_WRITE_TO_READ_LOCKED);
+    if (view->read_locked || !(protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE)))
         traps_arm();
-    if ((!view->base && !view_reserve(view, mapping->hold.count, 0)) ||
-        !view_map(view, &mapping->hold, protection)) {
-        report_limit("%s found the host out of mappings or addresses", current_routine());
-        return NULL;
-    }
-    mapping->view = view;
-    return view->base + mapping->hold.offset;
+    if ((view->base || view_reserve(view, hold->count, 0)) && view_map(view, hold, protection))
+        return view->base + hold->offset;
+    report_limit("%s found the host out of mappings or addresses", current_routine());
+    return NULL;
 }
 
-static void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
+void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
 {
     for (size_t i = 0; i < hold->count; i++) {
         if (hold->pages[i]->cache == MmNotMapped)
@@ -117,16 +103,17 @@ static void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache
 static bool give_address(struct system_mapping *mapping, const MDL *mdl, ULONG protection,
                          struct view *reserved)
 {
-    bool read_locked = rule_enabled(RULE_WRITE_TO_READ_LOCKED) && mdl_is_read_locked(mdl);
-
     mapping->is_reserved = reserved;
     mapping->hold = (struct hold){.kind = HOLD_VIEW, .what = "system mapping"};
     if (!mdl_hold(&mapping->hold, mdl, 0, mdl->ByteCount))
         return false;
-    mapping->address = count_borrowed(&mapping->hold)
-                           ? own_address(mapping)
-                           : second_address(mapping, reserved ? reserved : &mapping->own_view,
-                                            protection, read_locked);
+    if (hold_has_borrowed(&mapping->hold)) {
+        mapping->address = borrowed_address(&mapping->hold, reserved ? reserved->base : NULL);
+    } else {
+        mapping->view = reserved ? reserved : &mapping->own_view;
+        mapping->address =
+            second_address(&mapping->hold, mapping->view, protection, mdl_is_read_locked(mdl));
+    }
     return mapping->address;
 }
 

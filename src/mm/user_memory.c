@@ -1,14 +1,51 @@
-/* An application's memory that Pinion owns, and so can map twice and protect. */
+/* An application's memory that Pinion owns, and so can map twice; and securing it. */
 #include <pinion.h>
+#include <utlist.h>
 
 #include "ke/call.h"
+#include "ke/process.h"
 #include "machine/machine.h"
+#include "machine/view.h"
 #include "mm/block.h"
+#include "mm/probe.h"
+#include "verify/fault.h"
 
 struct user_buffer {
     struct ledger_row row;
     struct block block;
+    struct securing *securings;
 };
+
+/* Its handle is its own address. */
+struct securing {
+    struct ledger_row row;
+    const struct process *process;
+    struct user_buffer *buffer; /* NULL for memory whose end Pinion does not see */
+    struct securing *prev, *next;
+};
+
+/* A process that ends unsecures what it had, so this is never a leak. */
+static const struct ledger_kind securing_kind = {
+    .name = "secured range",
+    .opened = "secured",
+    .closed = "unsecured",
+};
+
+static bool has_ended(const struct process *process)
+{
+    return process->header.SignalState;
+}
+
+static bool is_secured(const struct user_buffer *buffer)
+{
+    const struct securing *securing;
+
+    DL_FOREACH (buffer->securings, securing) {
+        if (!has_ended(securing->process))
+            return true;
+    }
+    return false;
+}
 
 /* An application may free what a driver has locked: the pages just outlive their addresses. */
 static void discard_user_buffer(struct ledger_row *row)
@@ -48,13 +85,83 @@ void *pinion_user_alloc(size_t length)
 
 bool pinion_user_free(void *buffer)
 {
+    struct securing *securing;
+
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
-    struct ledger_row *row = buffer ? ledger_require(&user_buffer_kind, buffer) : NULL;
+    struct user_buffer *owned = buffer ? ledger_require(&user_buffer_kind, buffer) : NULL;
 
-    if (!row)
+    if (!owned || is_secured(owned))
         return false;
-    discard_user_buffer(row);
-    ledger_close(row);
+    DL_FOREACH (owned->securings, securing)
+        securing->buffer = NULL;
+    discard_user_buffer(&owned->row);
+    ledger_close(&owned->row);
     return true;
+}
+
+static struct user_buffer *buffer_around(const void *address)
+{
+    struct location location = locate(address);
+
+    return location.page && !location.view
+               ? ledger_find(&user_buffer_kind, location.page->span->address)
+               : NULL;
+}
+
+static HANDLE secure(const void *address, size_t length, ULONG mode, ULONG flags)
+{
+    if ((mode != PAGE_READONLY && mode != PAGE_READWRITE) || flags >= 2 * MM_SECURE_NO_INHERIT) {
+        report(RULE_BAD_ARGUMENT,
+               "%s needs PAGE_READONLY or PAGE_READWRITE and known flags, but got 0x%X and 0x%X",
+               current_routine(), mode, flags);
+        return NULL;
+    }
+
+    LOCKED(&memory_lock);
+    struct user_buffer *buffer = buffer_around(address);
+    if (length == 0 || probe_range(address, length, UserMode, mode == PAGE_READWRITE).refusal ||
+        (flags & MM_SECURE_EXCLUSIVE && buffer && is_secured(buffer)) || fault_injected())
+        return NULL;
+
+    struct securing *securing = ledger_new(&securing_kind, sizeof *securing);
+    if (!securing || !ledger_open(&securing->row, securing, length)) {
+        free(securing);
+        return NULL;
+    }
+    securing->process = this_process();
+    securing->buffer = buffer;
+    if (buffer)
+        DL_APPEND(buffer->securings, securing);
+    return securing;
+}
+
+HANDLE MmSecureVirtualMemory(PVOID Address, SIZE_T Size, ULONG ProbeMode)
+{
+    KERNEL_CALL(APC_LEVEL);
+    return secure(Address, Size, ProbeMode, 0);
+}
+
+HANDLE MmSecureVirtualMemoryEx(PVOID Address, SIZE_T Size, ULONG ProbeMode, ULONG Flags)
+{
+    KERNEL_CALL(APC_LEVEL);
+    return secure(Address, Size, ProbeMode, Flags);
+}
+
+VOID MmUnsecureVirtualMemory(HANDLE SecureHandle)
+{
+    KERNEL_CALL(APC_LEVEL);
+    LOCKED(&memory_lock);
+    struct securing *securing = ledger_require(&securing_kind, SecureHandle);
+
+    if (!securing)
+        return;
+    if (securing->process != this_process())
+        report_about(RULE_WRONG_PROCESS, &securing->row,
+                     "%s is called in process %zu, but the range was secured in process %zu%s",
+                     current_routine(), (size_t)this_process()->id, (size_t)securing->process->id,
+                     has_ended(securing->process) ? ", which has ended" : "");
+    if (securing->buffer)
+        DL_DELETE(securing->buffer->securings, securing);
+    ledger_close(&securing->row);
 }

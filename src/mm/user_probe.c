@@ -1,0 +1,59 @@
+/* ProbeForRead and ProbeForWrite. */
+#include "ke/call.h"
+#include "ke/exception.h"
+#include "machine/machine.h"
+#include "machine/view.h"
+#include "mm/probe.h"
+
+#define USER_SPACE_END ((uintptr_t)1 << 47)
+
+static bool is_user_address(uintptr_t address)
+{
+    struct location location = locate((void *)address);
+
+    return location.ours ? location.is_user
+                         : address < USER_SPACE_END && !is_on_kernel_stack((void *)address);
+}
+
+static const char *refusal_of(uintptr_t start, size_t length, bool write)
+{
+    uintptr_t last;
+
+    LOCKED(&memory_lock);
+    if (__builtin_add_overflow(start, length - 1, &last) || !is_user_address(start) ||
+        !is_user_address(last))
+        return "the buffer is not in user space";
+    return write ? probe_range((void *)start, length, UserMode, true).refusal : NULL;
+}
+
+static void probe_user_buffer(uintptr_t start, size_t length, ULONG alignment, bool write)
+{
+    if (length == 0)
+        return;
+    if (__builtin_popcount(alignment) != 1) {
+        report(RULE_BAD_ARGUMENT, "%s got the alignment %u, which is no power of two",
+               current_routine(), alignment);
+        alignment = 1;
+    }
+
+    const char *refusal = refusal_of(start, length, write);
+    if (start % alignment)
+        raise_status(STATUS_DATATYPE_MISALIGNMENT, "the buffer is misaligned");
+    else if (refusal)
+        raise_status(STATUS_ACCESS_VIOLATION, refusal);
+    /* When a test calls part of a driver directly, the __try may be in the part that it skipped. */
+    else if (current_thread.driver_entry && !current_thread.innermost_try)
+        report(RULE_PROBE_OUTSIDE_TRY, "%s is called outside any __try block", current_routine());
+}
+
+VOID ProbeForRead(const volatile VOID *Address, SIZE_T Length, ULONG Alignment)
+{
+    KERNEL_CALL(APC_LEVEL);
+    probe_user_buffer((uintptr_t)Address, Length, Alignment, false);
+}
+
+VOID ProbeForWrite(volatile VOID *Address, SIZE_T Length, ULONG Alignment)
+{
+    KERNEL_CALL(APC_LEVEL);
+    probe_user_buffer((uintptr_t)Address, Length, Alignment, true);
+}
