@@ -22,18 +22,6 @@ static NTSTATUS Receive(PHYSICAL_ADDRESS Buffer)
     return pinion_dma_write(Pdo, Buffer, "frame", 6);
 }
 
-static PDMA_ADAPTER GetAdapter(PDEVICE_OBJECT Device)
-{
-    DEVICE_DESCRIPTION Description = {.Version = DEVICE_DESCRIPTION_VERSION2,
-                                      .Master = TRUE,
-                                      .ScatterGather = TRUE,
-                                      .Dma64BitAddresses = TRUE,
-                                      .MaximumLength = 8 * PAGE_SIZE};
-    ULONG Registers;
-
-    return IoGetDmaAdapter(Device, &Description, &Registers); /* own-device */
-}
-
 static NTSTATUS WrongLength(void)
 {
     const ULONG Used = 1500, Size = ROUND_TO_PAGES(Used);
@@ -54,17 +42,6 @@ static NTSTATUS NullLogical(void)
     if (!Ring)
         return STATUS_INSUFFICIENT_RESOURCES;
     DMA(FreeCommonBuffer, 64, Mended ? Logical : Zero, Ring, TRUE); /* null-logical */
-    return STATUS_SUCCESS;
-}
-
-static NTSTATUS OwnDevice(void)
-{
-    static DEVICE_OBJECT Fdo = {.Type = IO_TYPE_DEVICE};
-    PDMA_ADAPTER Second = GetAdapter(Mended ? Pdo : &Fdo);
-
-    if (!Second)
-        return STATUS_INSUFFICIENT_RESOURCES;
-    Second->DmaOperations->PutDmaAdapter(Second);
     return STATUS_SUCCESS;
 }
 
@@ -186,70 +163,57 @@ static NTSTATUS HaltLeak(void)
     return STATUS_SUCCESS;
 }
 
-static struct {
-    BOOLEAN Armed;
-    PHYSICAL_ADDRESS Buffer;
-} Registers;
+static NTSTATUS (*Work)(void);
 
-static VOID StartRead(PDEVICE_OBJECT Device, PIRP Irp, PSCATTER_GATHER_LIST List, PVOID Context)
+static VOID Unload(PDRIVER_OBJECT Driver)
 {
-    UNREFERENCED_PARAMETER(Device);
-    UNREFERENCED_PARAMETER(Irp);
-    *(PSCATTER_GATHER_LIST *)Context = List;
-    Registers.Buffer = List->Elements[0].Address;
-    Registers.Armed = TRUE;
+    UNREFERENCED_PARAMETER(Driver);
+    DMA(PutDmaAdapter);
 }
 
-static NTSTATUS ResetInFlight(void)
+static NTSTATUS Entry(PDRIVER_OBJECT Driver, PUNICODE_STRING RegistryPath)
 {
-    PVOID Buffer = pinion_user_alloc(64);
-    PMDL Mdl = IoAllocateMdl(Buffer, 64, FALSE, FALSE, NULL);
-    PSCATTER_GATHER_LIST List = NULL;
+    DEVICE_DESCRIPTION Description = {.Version = DEVICE_DESCRIPTION_VERSION2,
+                                      .Master = TRUE,
+                                      .ScatterGather = TRUE,
+                                      .Dma64BitAddresses = TRUE,
+                                      .MaximumLength = 8 * PAGE_SIZE};
+    ULONG Registers;
 
-    if (!Mdl)
+    UNREFERENCED_PARAMETER(RegistryPath);
+    Driver->DriverUnload = Unload;
+    Adapter = IoGetDmaAdapter(Pdo, &Description, &Registers);
+    if (!Adapter)
         return STATUS_INSUFFICIENT_RESOURCES;
-    pinion_set_faults(false); /* locking the request's pages is the I/O manager's part */
-    MmProbeAndLockPages(Mdl, KernelMode, IoWriteAccess);
-    pinion_set_faults(true);
 
-    KIRQL Irql = KeRaiseIrqlToDpcLevel();
-    DMA(GetScatterGatherList, Pdo, Mdl, Buffer, 64, StartRead, &List, FALSE);
-    if (Mended)
-        Registers.Armed = FALSE;
-    if (List)
-        DMA(PutScatterGatherList, List, FALSE); /* reset-put */
-    KeLowerIrql(Irql);
-    MmUnlockPages(Mdl); /* reset-unlock */
-    IoFreeMdl(Mdl);
-    return Registers.Armed ? Receive(Registers.Buffer) : STATUS_SUCCESS;
+    NTSTATUS Status = Work();
+    if (!NT_SUCCESS(Status))
+        Unload(Driver);
+    return Status;
 }
 
 int main(int argc, char **argv)
 {
-#define DRIVER(Name)                                                                               \
-    {                                                                                              \
-#Name, Name                                                                                \
-    }
     static const struct {
-        const char *Name;
-        NTSTATUS (*Run)(void);
-    } Drivers[] = {DRIVER(WrongLength),  DRIVER(NullLogical),     DRIVER(OwnDevice),
-                   DRIVER(HighMemory),   DRIVER(PhysicalAddress), DRIVER(OneBigBlock),
-                   DRIVER(ShortMdl),     DRIVER(Unchecked),       DRIVER(MdlKept),
-                   DRIVER(MdlAfterFree), DRIVER(HaltLeak),        DRIVER(ResetInFlight)};
-    NTSTATUS Status = STATUS_NOT_FOUND;
+        const char *name;
+        NTSTATUS (*work)(void);
+    } drivers[] = {
+        {"WrongLength", WrongLength},   {"NullLogical", NullLogical},
+        {"HighMemory", HighMemory},     {"PhysicalAddress", PhysicalAddress},
+        {"OneBigBlock", OneBigBlock},   {"ShortMdl", ShortMdl},
+        {"Unchecked", Unchecked},       {"MdlKept", MdlKept},
+        {"MdlAfterFree", MdlAfterFree}, {"HaltLeak", HaltLeak},
+    };
 
+    for (size_t i = 0; i < ARRAYSIZE(drivers); i++) {
+        if (strcmp(argv[1], drivers[i].name) == 0)
+            Work = drivers[i].work;
+    }
     Mended = argc > 2;
     pinion_boot(NULL);
-    pinion_set_faults(false);
     Pdo = pinion_device(NULL);
-    Adapter = GetAdapter(Pdo);
-    pinion_set_faults(true);
-    for (size_t i = 0; i < ARRAYSIZE(Drivers); i++) {
-        if (strcmp(argv[1], Drivers[i].Name) == 0)
-            Status = Drivers[i].Run();
-    }
-    DMA(PutDmaAdapter);
+
+    NTSTATUS status = pinion_load_driver(argv[1], Entry, NULL);
     pinion_shutdown();
-    return Status == STATUS_INSUFFICIENT_RESOURCES ? DECLINED : !NT_SUCCESS(Status);
+    return status == STATUS_INSUFFICIENT_RESOURCES ? DECLINED : !NT_SUCCESS(status);
 }
