@@ -27,7 +27,7 @@ TEST(each_version_has_its_slots_and_no_others)
     }
 }
 
-/* DMA-2, DMA-6, DMA-7, DMA-G2 */
+/* DMA-2, DMA-6, DMA-7, DMA-G2, DMA-G27 */
 TEST(a_description_that_cannot_be_met_gives_null)
 {
     DEVICE_DESCRIPTION description = bus_master(64);
@@ -52,6 +52,9 @@ TEST(a_description_that_cannot_be_met_gives_null)
     assert_null(HalGetAdapter(&description, &register_limit));
     assert_finding("0xE6/1E");
     assert_null(IoGetDmaAdapter(pdo, NULL, &register_limit));
+    assert_finding("bad-pointer");
+    description = bus_master(64);
+    assert_null(IoGetDmaAdapter(NULL, &description, &register_limit));
     assert_finding("bad-pointer");
 }
 

@@ -185,6 +185,17 @@ static PDMA_COMMON_BUFFER_VECTOR new_vector(ULONG count)
     return vector;
 }
 
+TEST(a_vector_of_more_pages_than_ram_is_refused)
+{
+    PDMA_COMMON_BUFFER_VECTOR vector;
+
+    start("default", 64);
+    assert_status(DMA(AllocateCommonBufferVector, address_of(0), address_of(UINT64_MAX), MmCached,
+                      0, 0, MAXULONG, 1, &vector),
+                  STATUS_INSUFFICIENT_RESOURCES);
+    assert_null(vector);
+}
+
 /* DMA-G19 */
 TEST(a_vector_has_equal_buffers)
 {
@@ -242,5 +253,6 @@ RUN_TESTS(DMA_CASE(both_sides_see_the_same_contiguous_bytes),
           DMA_CASE(bounds_are_inclusive_and_large_pages_are_aligned),
           DMA_CASE(a_free_must_match_its_allocation),
           DMA_CASE(a_device_sees_the_buffers_of_the_domain_that_it_has_joined),
-          DMA_CASE(a_write_past_the_length_shows_at_the_free), DMA_CASE(a_vector_has_equal_buffers),
-          DMA_CASE(misuse_of_a_vector_has_its_code))
+          DMA_CASE(a_write_past_the_length_shows_at_the_free),
+          DMA_CASE(a_vector_of_more_pages_than_ram_is_refused),
+          DMA_CASE(a_vector_has_equal_buffers), DMA_CASE(misuse_of_a_vector_has_its_code))

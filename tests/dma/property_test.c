@@ -33,18 +33,18 @@ enum stage {
     MAPPED
 };
 
-union list_room {
-    SCATTER_GATHER_LIST list;
-    UCHAR
-        bytes[sizeof(SCATTER_GATHER_LIST) + (MOST_REGISTERS + 1) * sizeof(SCATTER_GATHER_ELEMENT)];
-};
+/* For a list of that many elements, and what the system keeps behind it. */
+typedef ULONG64 list_room[(sizeof(SCATTER_GATHER_LIST) +
+                           (MOST_REGISTERS + 1) * sizeof(SCATTER_GATHER_ELEMENT)) /
+                          sizeof(ULONG64)];
+#define LIST_IN(room) ((SCATTER_GATHER_LIST *)(room))
 
 static struct slot {
     enum stage stage;
     enum memory memory;
     UCHAR *allocation, *bytes;
     ULONG length;
-    union list_room shared; /* where the device finds a common buffer or an NDIS block */
+    list_room shared; /* where the device finds a common buffer or an NDIS block */
     NDIS_HANDLE block;
     PMDL mdl; /* a chain of one or two */
 
@@ -53,7 +53,7 @@ static struct slot {
     PSCATTER_GATHER_LIST list; /* NULL while the request waits */
     PVOID base;
     ULONG registers;
-    union list_room room;
+    list_room room;
     UCHAR context[DMA_TRANSFER_CONTEXT_SIZE_V1];
     UCHAR model[LONGEST];
 } slots[SLOTS];
@@ -73,7 +73,7 @@ static bool has_version_3(void)
 
 static void *allocate_common(struct slot *slot)
 {
-    SCATTER_GATHER_LIST *list = &slot->shared.list;
+    SCATTER_GATHER_LIST *list = LIST_IN(slot->shared);
 
     list->NumberOfElements = 1;
     list->Elements[0].Length = slot->length;
@@ -88,7 +88,7 @@ static void *allocate_block(struct slot *slot)
         .Flags = below(2) ? NDIS_SHARED_MEM_PARAMETERS_CONTIGUOUS : 0,
         .Length = slot->length,
         .SGListBufferLength = sizeof slot->shared,
-        .SGListBuffer = &slot->shared.list};
+        .SGListBuffer = LIST_IN(slot->shared)};
 
     assert_success(NdisAllocateSharedMemory(pinion_ndis_adapter(pdo), &parameters, &slot->block));
     return parameters.VirtualAddress;
@@ -128,11 +128,11 @@ static void release(struct slot *slot)
     if (slot->memory >= COMMON) {
         UCHAR seen[LONGEST];
 
-        assert_int_equal(device_reads_list(&slot->shared.list, seen), slot->length);
+        assert_int_equal(device_reads_list(LIST_IN(slot->shared), seen), slot->length);
         assert_memory_equal(seen, slot->model, slot->length);
     }
     if (slot->memory == COMMON)
-        DMA(FreeCommonBuffer, slot->length, slot->shared.list.Elements[0].Address, slot->bytes,
+        DMA(FreeCommonBuffer, slot->length, LIST_IN(slot->shared)->Elements[0].Address, slot->bytes,
             TRUE);
     else if (slot->memory == NDIS_BLOCK)
         NdisFreeSharedMemory(pinion_ndis_adapter(pdo), slot->block);
@@ -197,7 +197,7 @@ static NTSTATUS ask_for_list(struct slot *slot)
     assert_success(DMA(CalculateScatterGatherList, mdl, start, slot->count, &size, NULL));
     assert_in_range(size, 1, sizeof slot->room);
     return DMA(BuildScatterGatherList, pdo, mdl, start, slot->count, keep_list, &slot->list,
-               slot->to_device, &slot->room, size);
+               slot->to_device, slot->room, size);
 }
 
 static void lend(struct slot *slot)
@@ -236,7 +236,7 @@ static void move_bytes(struct slot *slot, const SCATTER_GATHER_LIST *list, ULONG
 
 static ULONG move_part(struct slot *slot, ULONG start, ULONG count)
 {
-    SCATTER_GATHER_LIST *list = &slot->room.list;
+    SCATTER_GATHER_LIST *list = LIST_IN(slot->room);
     UCHAR *first = slot->bytes + start;
 
     count = min(count, slot->registers * PAGE_SIZE - BYTE_OFFSET(first));
@@ -258,9 +258,9 @@ static ULONG move_part_ex(struct slot *slot, ULONG start, ULONG count)
     ULONG size = sizeof slot->room - below(MOST_REGISTERS) * sizeof(SCATTER_GATHER_ELEMENT);
 
     assert_success(DMA(MapTransferEx, slot->mdl, slot->base, start, 0, &count, slot->to_device,
-                       &slot->room.list, size, NULL, NULL));
+                       LIST_IN(slot->room), size, NULL, NULL));
     assert_int_not_equal(count, 0);
-    move_bytes(slot, &slot->room.list, start, count);
+    move_bytes(slot, LIST_IN(slot->room), start, count);
     assert_success(
         DMA(FlushAdapterBuffersEx, slot->mdl, slot->base, start, count, slot->to_device));
     return count;
