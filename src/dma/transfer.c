@@ -124,11 +124,24 @@ struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct 
     return NULL;
 }
 
+bool transfer_has_its_pages(const struct transfer *transfer)
+{
+    for (size_t i = 0; i < transfer->piece_count; i++) {
+        const struct hold *hold = &transfer->pieces[i].mapping.hold;
+
+        for (size_t page = 0; page < hold->count; page++) {
+            if (!page_is_resident(hold->pages[page]))
+                return false;
+        }
+    }
+    return true;
+}
+
 void transfer_end(struct transfer *transfer, size_t flushed)
 {
     watch_end(transfer);
     if (transfer->bounces) {
-        if (transfer->access & DEVICE_WRITES)
+        if ((transfer->access & DEVICE_WRITES) && transfer_has_its_pages(transfer))
             copy_bounce(transfer, min(flushed, transfer->range.length), OUT_OF_BOUNCE);
         free_bounce(transfer);
     }
@@ -160,8 +173,7 @@ void transfer_explain(struct finding *finding, const struct transfer *transfer)
 
 void transfer_check_mdl(const struct transfer *transfer)
 {
-    /* If the pages went with it, their release has been reported. */
-    if (page_is_resident(transfer->pieces[0].mapping.hold.pages[0]))
+    if (transfer_has_its_pages(transfer))
         mdl_require(transfer->range.mdl);
 }
 

@@ -31,6 +31,9 @@ struct transfer {
 struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct range *range,
                                 enum device_access access, ULONG flags, const char *what);
 
+/* If not, their release has been reported, and borrowed ones may be gone from the host. */
+bool transfer_has_its_pages(const struct transfer *transfer);
+
 /* Takes the buffer back, with the first `flushed` bytes of what the device wrote, and frees all. */
 void transfer_end(struct transfer *transfer, size_t flushed);
 

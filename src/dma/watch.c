@@ -124,7 +124,7 @@ void watch_end(struct transfer *transfer)
         mark_owned_pages(&transfer->pieces[i].mapping.hold, unpoison);
     /* At shutdown the rule is off, and borrowed memory may be gone. */
     if (transfer->access != DEVICE_READS || !rule_enabled(RULE_DMA_BUFFER_IN_USE) ||
-        !has_changed(transfer))
+        !transfer_has_its_pages(transfer) || !has_changed(transfer))
         return;
     finding_begin(&finding, RULE_DMA_BUFFER_IN_USE,
                   "the buffer of %zu bytes was changed while it was mapped for the device to read",

@@ -1,5 +1,6 @@
 /* Scatter/gather lists. */
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "support/dma.h"
 
@@ -268,6 +269,22 @@ TEST(the_mdl_lasts_until_the_put)
     ExFreePool(pool);
 }
 
+TEST(a_put_does_not_touch_pages_that_have_gone)
+{
+    start("nolowmem", 32);
+    for (BOOLEAN to_device = FALSE; to_device <= TRUE; to_device++) {
+        void *pages =
+            mmap(NULL, LENGTH, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        PMDL mdl = lock_buffer(pages, LENGTH);
+        PSCATTER_GATHER_LIST list = get_list(mdl, to_device);
+
+        unlock_buffer(mdl);
+        assert_finding("released-in-use");
+        assert_int_equal(munmap(pages, LENGTH), 0);
+        put_list(list, to_device);
+    }
+}
+
 /* DMA-8, DMA-56 */
 TEST(a_request_moves_up_when_the_adapter_before_it_is_put)
 {
@@ -395,6 +412,7 @@ RUN_TESTS(DMA_CASE(a_list_covers_a_chain_with_scatter_gather_or_without),
           DMA_CASE(the_callers_buffer_is_the_systems_until_the_put),
           DMA_CASE(a_waiting_request_keeps_its_context_and_its_buffer),
           DMA_CASE(the_mdl_lasts_until_the_put),
+          DMA_CASE(a_put_does_not_touch_pages_that_have_gone),
           DMA_CASE(a_request_moves_up_when_the_adapter_before_it_is_put),
           DMA_CASE(adjacent_pages_make_one_element),
           DMA_CASE(a_bounce_buffer_is_a_copy_that_the_driver_can_see),
