@@ -4,8 +4,10 @@
 #include <bugcodes.h>
 #include <excpt.h>
 #include <ntstatus.h>
+#include <wdk/bitmap.h>
 #include <wdk/bus.h>
 #include <wdk/bytes.h>
+#include <wdk/crt.h>
 #include <wdk/debug.h>
 #include <wdk/device.h>
 #include <wdk/dma.h>
@@ -25,10 +27,12 @@
 #include <wdk/pool.h>
 #include <wdk/processor.h>
 #include <wdk/registers.h>
+#include <wdk/shared_list.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>
 #include <wdk/thread.h>
 #include <wdk/timer.h>
 #include <wdk/types.h>
 #include <wdk/user_memory.h>
+#include <wdk/version.h>
 #include <wdk/wait.h>

@@ -1,9 +1,61 @@
-/* Assertions. Each is evaluated whatever DBG is, and one that fails is a finding. */
+/* Debug output, assertions and bug checks. */
 #pragma once
 
+#include <stdarg.h>
 #include <wdk/types.h>
 
 PINION_BEGIN_DECLS
+
+#define DPFLTR_ERROR_LEVEL   0
+#define DPFLTR_WARNING_LEVEL 1
+#define DPFLTR_TRACE_LEVEL   2
+#define DPFLTR_INFO_LEVEL    3
+#define DPFLTR_MASK          0x80000000U
+
+typedef enum _DPFLTR_TYPE {
+    DPFLTR_IHVDRIVER_ID = 77,
+    DPFLTR_IHVVIDEO_ID,
+    DPFLTR_IHVAUDIO_ID,
+    DPFLTR_IHVNETWORK_ID,
+    DPFLTR_IHVSTREAMING_ID,
+    DPFLTR_IHVBUS_ID,
+    DPFLTR_DEFAULT_ID = 101
+} DPFLTR_TYPE;
+
+/* These write up to 512 bytes to standard error, whatever the component and level. */
+ULONG DbgPrint(PCSTR Format, ...);
+ULONG DbgPrintEx(ULONG ComponentId, ULONG Level, PCSTR Format, ...);
+ULONG vDbgPrintEx(ULONG ComponentId, ULONG Level, PCCH Format, va_list arglist);
+ULONG vDbgPrintExWithPrefix(PCCH Prefix, ULONG ComponentId, ULONG Level, PCCH Format,
+                            va_list arglist);
+
+#if defined(DBG) && DBG
+#define KdPrint(arguments)   DbgPrint arguments
+#define KdPrintEx(arguments) DbgPrintEx arguments
+#else
+#define KdPrint(arguments)   ((void)0)
+#define KdPrintEx(arguments) ((void)0)
+#endif
+
+/* No debugger is attached, so a breakpoint raises STATUS_BREAKPOINT, or else is a finding. */
+#define KD_DEBUGGER_ENABLED           FALSE
+#define KD_DEBUGGER_NOT_PRESENT       TRUE
+#define KdRefreshDebuggerNotPresent() TRUE
+VOID DbgBreakPoint(void);
+#define DbgBreakPointWithStatus(status) ((void)(status), DbgBreakPoint())
+#define __debugbreak()                  DbgBreakPoint()
+
+/* These are in no build that ships. */
+#define KdBreakPoint()                 ((void)0)
+#define KdBreakPointWithStatus(status) ((void)0)
+
+/* A finding, which ends the run. */
+DECLSPEC_NORETURN VOID KeBugCheck(ULONG BugCheckCode);
+DECLSPEC_NORETURN VOID KeBugCheckEx(ULONG BugCheckCode, ULONG_PTR BugCheckParameter1,
+                                    ULONG_PTR BugCheckParameter2, ULONG_PTR BugCheckParameter3,
+                                    ULONG_PTR BugCheckParameter4);
+#define RtlFailFast(code) KeBugCheckEx(0x139, code, 0, 0, 0)
+#define __fastfail(code)  RtlFailFast(code)
 
 /* Reports a failed assertion, and returns. Message may be NULL. */
 VOID RtlAssert(const VOID *FailedAssertion, const VOID *FileName, ULONG LineNumber, PCSTR Message);
@@ -11,7 +63,7 @@ VOID RtlAssert(const VOID *FailedAssertion, const VOID *FileName, ULONG LineNumb
 #define PINION_VERIFY(fact, text, message)                                                         \
     ((fact) ? TRUE : (RtlAssert(text, __FILE__, __LINE__, message), FALSE))
 
-/* The VERIFY forms also give the truth of the fact. */
+/* Each is evaluated whatever DBG is. The VERIFY forms also give the truth of the fact. */
 #define NT_VERIFY(fact)                 __extension__({ PINION_VERIFY(fact, #fact, NULL); })
 #define NT_VERIFYMSG(message, fact)     __extension__({ PINION_VERIFY(fact, #fact, message); })
 #define ASSERT(fact)                    ((void)PINION_VERIFY(fact, #fact, NULL))

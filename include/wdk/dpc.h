@@ -47,4 +47,15 @@ BOOLEAN KeRemoveQueueDpc(PRKDPC Dpc);
 /* Returns once every DPC that was queued before the call has run. */
 VOID KeFlushQueuedDpcs(void);
 
+typedef struct _KDPC_WATCHDOG_INFORMATION {
+    ULONG DpcTimeLimit;
+    ULONG DpcTimeCount;
+    ULONG DpcWatchdogLimit;
+    ULONG DpcWatchdogCount;
+    ULONG Reserved;
+} KDPC_WATCHDOG_INFORMATION, *PKDPC_WATCHDOG_INFORMATION;
+
+/* The limits are zero, which says that they are off. STATUS_UNSUCCESSFUL below DISPATCH_LEVEL. */
+NTSTATUS KeQueryDpcWatchdogInformation(PKDPC_WATCHDOG_INFORMATION WatchdogInformation);
+
 PINION_END_DECLS

@@ -198,7 +198,7 @@ static VOID signal_passed(PKDPC dpc, PVOID event, PVOID argument1, PVOID argumen
 static void flush_kernel_thread(void)
 {
     KEVENT passed;
-    KDPC marker;
+    KDPC marker = {0};
 
     KeInitializeEvent(&passed, NotificationEvent, FALSE);
     KeInitializeDpc(&marker, signal_passed, &passed);
@@ -228,4 +228,13 @@ VOID KeFlushQueuedDpcs(void)
     }
     current_thread.affinity = affinity;
     current_thread.processor = home;
+}
+
+NTSTATUS KeQueryDpcWatchdogInformation(PKDPC_WATCHDOG_INFORMATION WatchdogInformation)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    if (!REQUIRE_POINTER(WatchdogInformation) || current_thread.irql < DISPATCH_LEVEL)
+        return STATUS_UNSUCCESSFUL;
+    *WatchdogInformation = (KDPC_WATCHDOG_INFORMATION){0};
+    return STATUS_SUCCESS;
 }

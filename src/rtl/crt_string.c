@@ -1,0 +1,221 @@
+/* The C library's routines for terminated strings. The host's wide ones have 32-bit characters. */
+#include <errno.h>
+#include <ntstrsafe.h>
+
+#include "ke/call.h"
+#include "rtl/chars.h"
+
+/* Bad memory is a finding, and reads as an empty string. */
+static struct chars read_text(const void *start, enum width width, size_t most)
+{
+    struct chars text;
+
+    require_text(&text, start, width, most, "a string");
+    return text;
+}
+
+static struct chars read_wide(PCWSTR start)
+{
+    return read_text(start, WIDE, SIZE_MAX);
+}
+
+size_t pinion_wcslen(PCWSTR text)
+{
+    LIBRARY_CALL_NAMED("wcslen");
+    return read_wide(text).count;
+}
+
+size_t pinion_wcsnlen(PCWSTR text, size_t most)
+{
+    LIBRARY_CALL_NAMED("wcsnlen");
+    return read_text(text, WIDE, most).count;
+}
+
+/* Reads no further than the first difference, so the longer string needs no terminator. */
+static int compare(const void *a, const void *b, enum width width, size_t most, case_fold *fold)
+{
+    struct chars left = {a, most, width};
+    struct chars right = {b, most, width};
+    size_t count = 0;
+    int order = 0;
+
+    if (most && (!require_buffer(a, width, "a string") || !require_buffer(b, width, "a string")))
+        return -1;
+    for (bool has_ended = false; count < most && !order && !has_ended; count++) {
+        order = chars_compare(chars_cut(chars_after(left, count), 1),
+                              chars_cut(chars_after(right, count), 1), fold);
+        has_ended = char_at(left, count) == 0;
+    }
+    if (require_buffer(a, count * width, "a string"))
+        require_buffer(b, count * width, "a string");
+    return order;
+}
+
+int pinion_wcscmp(PCWSTR a, PCWSTR b)
+{
+    LIBRARY_CALL_NAMED("wcscmp");
+    return compare(a, b, WIDE, SIZE_MAX, NULL);
+}
+
+int pinion_wcsncmp(PCWSTR a, PCWSTR b, size_t most)
+{
+    LIBRARY_CALL_NAMED("wcsncmp");
+    return compare(a, b, WIDE, most, NULL);
+}
+
+int _stricmp(PCSTR a, PCSTR b)
+{
+    LIBRARY_CALL();
+    return compare(a, b, NARROW, SIZE_MAX, lower_case_of);
+}
+
+int _strnicmp(PCSTR a, PCSTR b, size_t most)
+{
+    LIBRARY_CALL();
+    return compare(a, b, NARROW, most, lower_case_of);
+}
+
+int _wcsicmp(PCWSTR a, PCWSTR b)
+{
+    LIBRARY_CALL();
+    return compare(a, b, WIDE, SIZE_MAX, lower_case_of);
+}
+
+int _wcsnicmp(PCWSTR a, PCWSTR b, size_t most)
+{
+    LIBRARY_CALL();
+    return compare(a, b, WIDE, most, lower_case_of);
+}
+
+/* Writes `text` and then `zeros` terminators, after the first `kept` characters. */
+static PWSTR write_wide(PWSTR to, size_t kept, struct chars text, size_t zeros)
+{
+    struct output output = {to, kept + text.count + zeros, WIDE, kept, kept};
+
+    if (require_buffer(to, output.capacity * WIDE, "the destination")) {
+        output_chars(&output, text);
+        output_repeat(&output, 0, zeros);
+    }
+    return to;
+}
+
+PWSTR pinion_wcscpy(PWSTR to, PCWSTR from)
+{
+    LIBRARY_CALL_NAMED("wcscpy");
+    return write_wide(to, 0, read_wide(from), 1);
+}
+
+PWSTR pinion_wcsncpy(PWSTR to, PCWSTR from, size_t count)
+{
+    LIBRARY_CALL_NAMED("wcsncpy");
+    struct chars text = read_text(from, WIDE, count);
+    return write_wide(to, 0, text, count - text.count);
+}
+
+PWSTR pinion_wcsncat(PWSTR to, PCWSTR from, size_t most)
+{
+    struct chars kept;
+
+    LIBRARY_CALL_NAMED("wcsncat");
+    if (!require_text(&kept, to, WIDE, SIZE_MAX, "the destination"))
+        return to;
+    return write_wide(to, kept.count, read_text(from, WIDE, most), 1);
+}
+
+PWSTR pinion_wcscat(PWSTR to, PCWSTR from)
+{
+    LIBRARY_CALL_NAMED("wcscat");
+    return pinion_wcsncat(to, from, SIZE_MAX);
+}
+
+/* The first index of the letter, or the count. */
+static size_t index_in(struct chars text, unsigned letter)
+{
+    size_t at = 0;
+
+    while (at < text.count && char_at(text, at) != letter)
+        at++;
+    return at;
+}
+
+PWSTR pinion_wcschr(PCWSTR text, WCHAR letter)
+{
+    LIBRARY_CALL_NAMED("wcschr");
+    struct chars all = read_wide(text);
+    size_t at = index_in(all, letter);
+    return all.start && text[at] == letter ? (PWSTR)text + at : NULL;
+}
+
+PWSTR pinion_wcsrchr(PCWSTR text, WCHAR letter)
+{
+    LIBRARY_CALL_NAMED("wcsrchr");
+    struct chars all = read_wide(text);
+    for (size_t after = all.count + 1; all.start && after; after--) {
+        if (text[after - 1] == letter)
+            return (PWSTR)text + after - 1;
+    }
+    return NULL;
+}
+
+PWSTR pinion_wcsstr(PCWSTR text, PCWSTR part)
+{
+    LIBRARY_CALL_NAMED("wcsstr");
+    struct chars all = read_wide(text);
+    struct chars wanted = read_wide(part);
+    for (size_t at = 0; all.start && at + wanted.count <= all.count; at++) {
+        if (chars_compare(chars_cut(chars_after(all, at), wanted.count), wanted, NULL) == 0)
+            return (PWSTR)text + at;
+    }
+    return NULL;
+}
+
+static size_t span(struct chars text, struct chars letters, bool is_among)
+{
+    size_t count = 0;
+
+    while (count < text.count &&
+           (index_in(letters, char_at(text, count)) < letters.count) == is_among)
+        count++;
+    return count;
+}
+
+size_t pinion_wcsspn(PCWSTR text, PCWSTR letters)
+{
+    LIBRARY_CALL_NAMED("wcsspn");
+    return span(read_wide(text), read_wide(letters), true);
+}
+
+size_t pinion_wcscspn(PCWSTR text, PCWSTR letters)
+{
+    LIBRARY_CALL_NAMED("wcscspn");
+    return span(read_wide(text), read_wide(letters), false);
+}
+
+static int error_of(NTSTATUS status)
+{
+    return NT_SUCCESS(status) ? 0 : status == STATUS_BUFFER_OVERFLOW ? ERANGE : EINVAL;
+}
+
+int strcpy_s(PSTR to, size_t size, PCSTR from)
+{
+    LIBRARY_CALL();
+    return error_of(RtlStringCchCopyExA(to, size, from, NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+int strcat_s(PSTR to, size_t size, PCSTR from)
+{
+    LIBRARY_CALL();
+    return error_of(RtlStringCchCatExA(to, size, from, NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+int wcscpy_s(PWSTR to, size_t size, PCWSTR from)
+{
+    LIBRARY_CALL();
+    return error_of(RtlStringCchCopyExW(to, size, from, NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+int wcscat_s(PWSTR to, size_t size, PCWSTR from)
+{
+    LIBRARY_CALL();
+    return error_of(RtlStringCchCatExW(to, size, from, NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}

@@ -1,0 +1,21 @@
+/* The kernel's printf, which differs from the host's: docs/kernel.md has the conversions. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "rtl/chars.h"
+
+/*
+ * Consumes the arguments, which must be a local va_list and not a parameter. Returns whether any of
+ * them was wide text.
+ */
+bool output_format(struct output *output, struct chars format, va_list *arguments);
+
+/* The same for a format of Pinion's own. */
+void output_print(struct output *output, const char *format, ...);
+
+/* `base` is at most 16. */
+void output_number(struct output *output, uint64_t number, unsigned base);
+
+/* Lower case, with no braces. */
+void output_guid(struct output *output, const GUID *guid);
