@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(LIBDW REQUIRED libdw)
+pkg_check_modules(ISAL REQUIRED libisal)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-multichar -Wno-missing-field-initializers -fno-omit-frame-pointer

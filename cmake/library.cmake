@@ -29,7 +29,7 @@ foreach(part pinion_settings pinion_kernel)
   target_compile_options(${part} PRIVATE -fvisibility=hidden -fno-optimize-sibling-calls
                                          -ftls-model=initial-exec)
 endforeach()
-target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS})
+target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS})
 # Exceptions jump to a handler from a signal's own stack, which the fortified longjmp refuses.
 target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 

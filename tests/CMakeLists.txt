@@ -18,6 +18,12 @@ foreach(source ${test_sources})
   target_link_libraries(${program} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
+  # The conformance suite runs on each link.
+  if(name MATCHES "^ndk/(.*)")
+    add_test(NAME ndk/iwarp/${CMAKE_MATCH_1} COMMAND ${program})
+    set_tests_properties(ndk/iwarp/${CMAKE_MATCH_1} PROPERTIES TIMEOUT 120 LABELS library
+                         ENVIRONMENT PINION_TEST_LAYERS=nic0.link=iwarp)
+  endif()
 endforeach()
 
 set_source_files_properties(dma/property_test.c PROPERTIES

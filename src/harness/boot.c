@@ -14,6 +14,10 @@
 #include "verify/ledger.h"
 #include "verify/record.h"
 
+enum {
+    MOST_DRAIN_ROUNDS = 16
+};
+
 static struct settings *settings;
 
 static NTSTATUS refuse_boot(NTSTATUS status, const char *cause)
@@ -53,6 +57,7 @@ static NTSTATUS start_floors(const char *layers)
     pdos_offer_dma(dma_adapter_for);
     if (io_start())
         return STATUS_SUCCESS;
+    nics_halt();
     kernel_halt();
     stop_floors();
     return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, "the host is out of memory");
@@ -80,8 +85,18 @@ NTSTATUS pinion_boot(const char *machine)
 void pinion_drain(void)
 {
     KERNEL_CALL(APC_LEVEL);
-    if (current_thread.irql < DISPATCH_LEVEL)
+    if (current_thread.irql >= DISPATCH_LEVEL)
+        return;
+
+    /* Work sends messages, and messages make work. Another thread could keep that up for ever. */
+    uint64_t arrivals = nics_settle();
+    for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {
+        uint64_t before = arrivals;
+
         work_drain();
+        if ((arrivals = nics_settle()) == before)
+            break;
+    }
 }
 
 size_t pinion_shutdown(void)
@@ -94,6 +109,7 @@ size_t pinion_shutdown(void)
     pinion_drain();
     drivers_unload();
     record_line("shutdown", NULL);
+    nics_halt();
     kernel_halt();
     ledger_report_leaks();
     stop_floors();

@@ -68,7 +68,7 @@ static VOID NdkArmCq(NDK_CQ *pNdkCq, ULONG Type)
     }
 
     SERIALISED(&cq->object, &cq->polling);
-    cq->object.nic->link->poll(cq->object.nic);
+    cq->object.nic->link->await(cq->object.nic);
     cq_arm(&cq->cq, armings[Type]);
 }
 
@@ -83,7 +83,7 @@ static inline ULONG take_results(NDK_CQ *handle, void *results, ULONG most, size
         return 0;
 
     SERIALISED(&cq->object, &cq->polling);
-    if (cq_count(&cq->cq) < most)
+    if (cq_count(&cq->cq) == 0)
         cq->object.nic->link->poll(cq->object.nic);
     while (count < most && cq_take(&cq->cq, &result))
         memcpy((char *)results + count++ * size, &result, size);

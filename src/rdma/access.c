@@ -125,7 +125,8 @@ static void check_sink_flag(struct qp *qp, const struct request *request, uint32
                    "whether it needs that flag");
 }
 
-NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces)
+NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t offset,
+                           size_t length, struct pieces *pieces)
 {
     struct pd *pd = request->type == NdkOperationTypeReceive ? qp->receives->pd : qp->pd;
     unsigned rights = local_rights(qp->nic, request);
@@ -133,13 +134,14 @@ NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct
     pieces->count = 0;
     if (request->flags & NDK_OP_FLAG_INLINE) {
         bool is_added =
-            !request->length || pieces_add(pieces, request_data(request), request->length);
+            !length || pieces_add(pieces, (char *)request_data(request) + offset, length);
 
         return is_added ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
     }
-    for (const struct element *at = request->elements; at < request->elements + request->count;
-         at++) {
-        const struct access access = {at->token, at->address, at->length, rights};
+    for (const struct element *at = request->elements; length; at++) {
+        size_t skipped = MIN(offset, at->length);
+        const struct access access = {at->token, at->address + skipped,
+                                      MIN(length, at->length - skipped), rights};
         enum denial denial = access_bytes(pd, &access, pieces);
 
         if (denial == DENIAL_NO_MEMORY)
@@ -148,8 +150,15 @@ NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct
             report_denial(denial, pd, &access, request);
             return STATUS_ACCESS_VIOLATION;
         }
-        if (request->type == NdkOperationTypeRead && at->length && verifying())
+        if (request->type == NdkOperationTypeRead && access.length && verifying())
             check_sink_flag(qp, request, at->token);
+        offset -= skipped;
+        length -= access.length;
     }
     return STATUS_SUCCESS;
+}
+
+NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces)
+{
+    return access_local_part(qp, request, 0, request->length, pieces);
 }

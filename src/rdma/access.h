@@ -38,6 +38,10 @@ void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where)
  */
 NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces);
 
+/* The same for `length` of them, from `offset` on. Elements outside that part are not checked. */
+NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t offset,
+                           size_t length, struct pieces *pieces);
+
 /* The finding for an access that a request of this process has been denied. */
 void report_denial(enum denial denial, struct pd *pd, const struct access *access,
                    const struct request *request);

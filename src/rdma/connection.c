@@ -188,6 +188,9 @@ NTSTATUS connection_disconnect(struct connection *connection)
     if (connection->qp->state == QP_CONNECTED)
         connection->qp->state = QP_DISCONNECTING;
     connection->nic->link->disconnect(connection);
+    /* The link may have sent a last request, and that may have failed. */
+    if (connection->state == CONNECTION_ENDED)
+        return STATUS_CONNECTION_ABORTED;
     if (connection->peer_has_left) {
         end(connection);
         return STATUS_SUCCESS;
@@ -211,12 +214,14 @@ void connection_abort(struct connection *connection, NTSTATUS status)
 {
     enum connection_state state = connection->state;
     bool is_own_doing = status == STATUS_IO_TIMEOUT || status == STATUS_CANCELLED;
+    bool is_unreachable = status == STATUS_HOST_UNREACHABLE || status == STATUS_NETWORK_UNREACHABLE;
 
     if (state == CONNECTION_NEW || state == CONNECTION_ENDED)
         return;
     end(connection);
     if (state == CONNECTION_CONNECTING)
-        connection->events->set_up(connection, is_own_doing ? status : STATUS_CONNECTION_REFUSED);
+        connection->events->set_up(
+            connection, is_own_doing || is_unreachable ? status : STATUS_CONNECTION_REFUSED);
     else if (state == CONNECTION_ACCEPTING)
         connection->events->set_up(connection, is_own_doing ? status : STATUS_CONNECTION_ABORTED);
     else if (state == CONNECTION_DISCONNECTING)

@@ -3,6 +3,11 @@
 
 #include "rdma/nic.h"
 
+enum {
+    FIRST_DYNAMIC_PORT = 49152,
+    DYNAMIC_PORTS = 16384
+};
+
 struct address {
     struct ip_address ip; /* unused bytes are 0 */
     uint16_t port;        /* in host byte order */

@@ -1,7 +1,7 @@
 /*
  * A link carries connections and bytes between engines. Regions, queues, ordering and the states of
  * a connection are not its business: it takes requests from qp.h, reaches memory through access.h,
- * and tells connection.h what the peer did. All but `start` and `stop` run under the engine's lock.
+ * and tells connection.h what the peer did. All but the first three run under the engine's lock.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ struct link {
 
     /* Chooses the engine's lock, and keys its tokens. False if the host cannot. */
     bool (*start)(struct nic *nic);
+    void (*halt)(struct nic *nic); /* optional: its own threads end, as a shutdown begins */
     void (*stop)(struct nic *nic);
 
     /* Claims the endpoint's address, filling in a port if it has none. */
@@ -43,8 +44,18 @@ struct link {
     /* The QP is about to complete its requests as cancelled, so the link must let go of them. */
     void (*flush)(struct qp *qp);
 
-    /* A consumer is looking at a CQ, and lends its thread for progress. */
+    /* A consumer has found a CQ empty, and lends its thread for progress. */
     void (*poll)(struct nic *nic);
+
+    /* A consumer is arming a CQ, and may not look again until it is told to. */
+    void (*await)(struct nic *nic);
+
+    /*
+     * Optional: waits for what the engine has sent to itself. Returns a count that grows whenever
+     * something of that kind arrives.
+     */
+    uint64_t (*settle)(struct nic *nic);
 };
 
 extern const struct link local_link;
+extern const struct link iwarp_link;

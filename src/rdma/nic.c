@@ -8,6 +8,7 @@
 
 static const struct link *const links[] = {
     [LINK_LOCAL] = &local_link,
+    [LINK_IWARP] = &iwarp_link,
 };
 
 static pthread_mutex_t nics_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,6 +37,29 @@ struct nic *nic_of(struct device *device)
     if (!nics[device->index])
         nics[device->index] = nic_start(device);
     return nics[device->index];
+}
+
+uint64_t nics_settle(void)
+{
+    uint64_t arrivals = 0;
+
+    LOCKED(&nics_lock);
+    for (size_t i = 0; i < SETTINGS_MAX_DEVICES; i++) {
+        if (nics[i] && nics[i]->link->settle) {
+            LOCKED(nics[i]->lock);
+            arrivals += nics[i]->link->settle(nics[i]);
+        }
+    }
+    return arrivals;
+}
+
+void nics_halt(void)
+{
+    LOCKED(&nics_lock);
+    for (size_t i = 0; i < SETTINGS_MAX_DEVICES; i++) {
+        if (nics[i] && nics[i]->link->halt)
+            nics[i]->link->halt(nics[i]);
+    }
 }
 
 void nics_stop(void)

@@ -13,6 +13,7 @@ struct nic {
     struct device *device;
     const struct device_settings *settings;
     const struct link *link;
+    void *link_state;
 
     /*
      * Guards all that belongs to the engine, and every routine of this floor expects it held. Bytes
@@ -36,6 +37,12 @@ struct nic {
 
 /* The device's engine, started at the first call. NULL if the host cannot. Needs no lock. */
 struct nic *nic_of(struct device *device);
+
+/* Waits for what engines have sent to themselves. The result changes if any such thing came. */
+uint64_t nics_settle(void);
+
+/* As a shutdown begins: no peer is heard any more. */
+void nics_halt(void);
 
 /* At shutdown, once all objects are gone and no deferred work runs. */
 void nics_stop(void);

@@ -15,6 +15,7 @@ struct element {
 
 struct request {
     struct request *prev, *next;
+    struct request *next_in_link;
     NDK_OPERATION_TYPE type;
     ULONG flags;
     PVOID context;

@@ -40,7 +40,7 @@ const struct key device_keys[] = {
 
     {DEVICE(interface, KEY_NUMBER), RANGE(0, UINT32_MAX)},
     {DEVICE(address, KEY_ADDRESSES)},
-    {DEVICE(link, KEY_CHOICE), CHOICES("local")},
+    {DEVICE(link, KEY_CHOICE), CHOICES("local", "iwarp")},
     {DEVICE(read_sink_required, KEY_SWITCH)},
     {DEVICE(in_order_dma, KEY_SWITCH)},
     {DEVICE(cq_moderation, KEY_SWITCH)},
@@ -69,6 +69,8 @@ const struct key device_keys[] = {
     {DEVICE(listen_backlog, KEY_NUMBER), RANGE(1, 1 << 20)},
     {DEVICE(connect_timeout_ms, KEY_NUMBER), RANGE(1, UINT32_MAX)},
     {DEVICE(receive_timeout_ms, KEY_NUMBER), RANGE(0, UINT32_MAX)},
+    {DEVICE(peer_timeout_ms, KEY_NUMBER), RANGE(1, UINT32_MAX)},
+    {DEVICE(crc, KEY_SWITCH)},
     {NULL},
 };
 

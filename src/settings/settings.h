@@ -24,7 +24,8 @@ enum completion_mode {
     COMPLETION_EARLY
 };
 enum link_type {
-    LINK_LOCAL
+    LINK_LOCAL,
+    LINK_IWARP
 };
 enum severity {
     SEVERITY_OFF,
@@ -81,6 +82,8 @@ struct device_settings {
     uint64_t listen_backlog;
     uint64_t connect_timeout_ms;
     uint64_t receive_timeout_ms;
+    uint64_t peer_timeout_ms;
+    bool crc;
 };
 
 /* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */

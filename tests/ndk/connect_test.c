@@ -49,6 +49,17 @@ static NTSTATUS try_listen(SOCKADDR_INET address)
     return status;
 }
 
+/* The test holds it, so that on a real link it cannot be some other program's. */
+static SOCKADDR_INET address_with_no_listener(void)
+{
+    SOCKADDR_INET address = socket_address("::1", 0);
+    NDK_SHARED_ENDPOINT *holder = NULL;
+
+    assert_success(CREATE(&holder, adapter, NdkCreateSharedEndpoint, ADDRESS(address)));
+    assert_success(CALL(holder, NdkGetLocalAddress, (PSOCKADDR)&address, &(ULONG){sizeof address}));
+    return address;
+}
+
 static SOCKADDR_INET address_from(NDK_CONNECTOR *connector, NDK_FN_GET_LOCAL_ADDRESS getter)
 {
     SOCKADDR_INET address;
@@ -134,10 +145,11 @@ TEST(a_connect_is_refused_unless_a_listener_takes_it)
     start_listening("nic0.listen_backlog=1");
     SOCKADDR_INET address = listener->address;
 
-    assert_status(try_connect(socket_address("::1", port_of(&address))), STATUS_CONNECTION_REFUSED);
+    assert_status(try_connect(address_with_no_listener()), STATUS_CONNECTION_REFUSED);
     CALL(listener->object, NdkControlConnectEvents, TRUE);
     assert_status(try_connect(address), STATUS_CONNECTION_REFUSED);
     CALL(listener->object, NdkControlConnectEvents, FALSE);
+    assert_success(CREATE(&client.connector, adapter, NdkCreateConnector));
     for (int fault = PINION_FAULT_FAIL; fault <= PINION_FAULT_LATE; fault *= 4) {
         pinion_fail_next(fault);
         assert_status(REQUEST(client.connector, NdkConnect, client.qp, ADDRESS(address),
@@ -159,11 +171,13 @@ TEST(a_peer_that_never_answers_is_given_up)
 {
     start_offered("nic0.connect_timeout_ms=200");
     assert_status(await_calls(connected, 1), STATUS_IO_TIMEOUT);
+    pinion_drain();
     assert_status(outcome(begin_accept(&server, accepted), accepted), STATUS_CONNECTION_ABORTED);
     assert_status(CALL(server.connector, NdkReject, NULL, 0), STATUS_CONNECTION_ABORTED);
 
     start_answered("nic0.connect_timeout_ms=400");
     assert_status(await_calls(accepted, 1), STATUS_IO_TIMEOUT);
+    pinion_drain();
     assert_status(complete_connect(&client), STATUS_CONNECTION_ABORTED);
 }
 
@@ -273,9 +287,9 @@ TEST(a_peer_that_the_listener_never_heard_of_does_not_hold_up_its_close)
     assert_status(CALL(client.connector, NdkConnect, client.qp, ADDRESS(from),
                        ADDRESS(listener->address), 1, 1, NULL, 0, on_request, connected),
                   STATUS_PENDING);
-    assert_status(begin_close(listener->object, accepted), STATUS_PENDING);
+    NTSTATUS closing = begin_close(listener->object, accepted);
     release_callbacks();
-    await_calls(accepted, 1);
+    assert_success(outcome(closing, accepted));
     assert_status(await_calls(connected, 1), STATUS_CONNECTION_REFUSED);
     assert_int_equal(listener->events.count, 0);
 }

@@ -27,6 +27,11 @@ static void assert_next(NDK_CQ *cq, ULONG_PTR context, NTSTATUS status)
     assert_status(result.Status, status);
 }
 
+static NTSTATUS lost_peer(void)
+{
+    return completes_on_leaving() ? STATUS_CONNECTION_RESET : STATUS_IO_TIMEOUT;
+}
+
 /* NDK-80, NDK-81, NDK-82 */
 TEST(a_message_is_gathered_and_scattered_and_both_sides_hear_of_it)
 {
@@ -185,9 +190,10 @@ TEST(a_fence_holds_a_request_until_the_reads_before_it_are_done)
         assert_success(post_write(2, fence));
         assert_next(client.cq, 1, STATUS_SUCCESS);
         assert_next(client.cq, 2, STATUS_SUCCESS);
+        pinion_drain();
         if (fence)
             assert_true(has_pattern(remote->bytes, 8, 2));
-        else if (completes("late"))
+        else if (completes("late") || completes_on_leaving())
             assert_true(has_pattern(remote->bytes, 8, 1)); /* it has overtaken the read */
     }
 }
@@ -229,7 +235,7 @@ TEST(inline_data_is_taken_during_the_call)
     assert_success(CALL(server.qp, NdkReceive, NULL, WHOLE(remote), 1));
     assert_int_equal(next_result(server.receive_cq).BytesTransferred, MAX_INLINE);
     assert_result(client.cq, STATUS_SUCCESS);
-    assert_result(client.cq, STATUS_SUCCESS);
+    assert_success(next_fate(&client));
     assert_true(has_pattern(remote->bytes, MAX_INLINE, 3) &&
                 has_pattern(remote->bytes + 1000, 8, 3));
 }
@@ -268,7 +274,7 @@ TEST(a_flush_cancels_both_queues_for_good)
 
     assert_success(CALL(server.qp, NdkWrite, (PVOID)5, SGE(remote, 0, 8), 1, (UINT64)local->bytes,
                         local->token, 0));
-    assert_next(server.cq, 5, STATUS_IO_TIMEOUT);
+    assert_status(next_fate(&server), lost_peer());
     assert_true(has_pattern(local->bytes, 8, 1));
 }
 
@@ -284,7 +290,7 @@ TEST(a_bad_receive_fails_on_both_sides)
         assert_success(CALL(client.qp, NdkSend, NULL, SGE(local, 0, 8), 1, 0));
         assert_result(server.receive_cq,
                       is_small ? STATUS_BUFFER_OVERFLOW : STATUS_ACCESS_VIOLATION);
-        assert_result(client.cq, STATUS_REMOTE_RESOURCES);
+        assert_status(next_fate(&client), STATUS_REMOTE_RESOURCES);
         assert_finding(is_small ? "ndk-receive-too-small" : "ndk-local-access");
         assert_true(is_filled_with(target->bytes, 8, 0));
     }
@@ -309,22 +315,24 @@ TEST(a_send_waits_for_a_receive_but_not_for_ever)
     start_with_buffers("nic0.receive_timeout_ms=60000");
     assert_success(CALL(client.qp, NdkSend, (PVOID)1, NULL, 0, 0));
     assert_success(post_write(2, 0));
-    assert_no_result(client.cq);
+    assert_no_result(completes_on_leaving() ? server.receive_cq : client.cq);
     assert_true(is_filled_with(remote->bytes, 8, 0));
     CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ANY);
     assert_success(CALL(server.qp, NdkReceive, NULL, NULL, 0));
     await_calls(&client.notified, 1); /* with no one polling */
+    assert_result(server.receive_cq, STATUS_SUCCESS);
     assert_next(client.cq, 1, STATUS_SUCCESS);
     assert_next(client.cq, 2, STATUS_SUCCESS);
 
     assert_success(CALL(client.qp, NdkSend, (PVOID)3, NULL, 0, 0));
     pinion_drain();
     CALL(server.qp, NdkFlush);
-    assert_next(client.cq, 3, STATUS_IO_TIMEOUT);
+    assert_status(next_fate(&client), lost_peer());
 
     start_with_buffers("nic0.receive_timeout_ms=20");
     assert_success(CALL(client.qp, NdkSend, (PVOID)4, NULL, 0, 0));
-    assert_next(client.cq, 4, STATUS_REMOTE_RESOURCES);
+    assert_status(await_calls(&client.disconnected, 1), STATUS_REMOTE_RESOURCES);
+    assert_status(next_fate(&client), STATUS_REMOTE_RESOURCES);
     assert_finding("ndk-no-receive");
 }
 
@@ -335,6 +343,7 @@ TEST(an_injected_cut_loses_the_connection_half_way)
     assert_success(CALL(server.qp, NdkReceive, NULL, NULL, 0));
     pinion_fail_next(PINION_FAULT_CUT);
     assert_status(write_to(WHOLE(local), remote->bytes, remote->token), STATUS_IO_TIMEOUT);
+    pinion_drain();
     assert_true(has_pattern(remote->bytes, 2 * PAGE_SIZE, 1));
     assert_true(is_filled_with(remote->bytes + 2 * PAGE_SIZE, 2 * PAGE_SIZE, 0));
     assert_result(server.receive_cq, STATUS_CANCELLED);

@@ -62,6 +62,7 @@ static pthread_t start_writer(void)
 
     while (writes_done < 3)
         sched_yield();
+    pinion_drain();
     return writer;
 }
 
@@ -78,7 +79,10 @@ static void assert_writer_is_shut_out(pthread_t writer)
 {
     assert_int_equal(remote->bytes[LENGTH - 1], 0xEE);
     memset(remote->bytes, 0, LENGTH);
-    assert_status(join(writer), STATUS_REMOTE_RESOURCES);
+    NTSTATUS status = join(writer);
+    assert_true(status == STATUS_REMOTE_RESOURCES ||
+                (completes_on_leaving() && status == STATUS_CONNECTION_INVALID));
+    assert_status(await_calls(&client.disconnected, 1), STATUS_REMOTE_RESOURCES);
     assert_true(is_filled_with(remote->bytes, LENGTH, 0));
     assert_finding("ndk-stale-token");
 }

@@ -308,7 +308,7 @@ TEST(a_stale_token_moves_nothing_and_is_named_at_its_post)
         capture_begin();
         assert_success(
             CALL(client.qp, NdkWrite, NULL, &source, 1, (UINT64)remote->bytes, token, 0));
-        NTSTATUS status = next_result(client.cq).Status;
+        NTSTATUS status = next_fate(&client);
         const char *text = capture_end();
         assert_status(status, is_remote ? STATUS_REMOTE_RESOURCES : STATUS_ACCESS_VIOLATION);
         assert_true(is_filled_with(remote->bytes, 64, 0));

@@ -460,10 +460,26 @@ void assert_no_result(NDK_CQ *cq)
     assert_int_equal(CALL(cq, NdkGetCqResults, &result, 1), 0);
 }
 
+bool completes_on_leaving(void)
+{
+    const char *layers = getenv("PINION_TEST_LAYERS");
+
+    return layers && strstr(layers, "link=iwarp");
+}
+
+NTSTATUS next_fate(struct side *side)
+{
+    NTSTATUS status = next_result(side->cq).Status;
+
+    if (!NT_SUCCESS(status) || !completes_on_leaving())
+        return status;
+    return settled_count(&side->disconnected) ? side->disconnected.status : status;
+}
+
 NTSTATUS write_to(const NDK_SGE *source, const void *address, UINT32 token)
 {
     assert_success(CALL(client.qp, NdkWrite, NULL, source, 1, (UINT64)address, token, 0));
-    return next_result(client.cq).Status;
+    return next_fate(&client);
 }
 
 NTSTATUS read_from(const NDK_SGE *sink, const void *address, UINT32 token)

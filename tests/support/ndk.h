@@ -166,7 +166,16 @@ NDK_RESULT_EX next_result(NDK_CQ *cq);
 void assert_no_result(NDK_CQ *cq);
 #define assert_result(cq, expected) assert_status(next_result(cq).Status, expected)
 
-/* The client posts one request, and these return its result. */
+/*
+ * Whether sends and writes complete once they have left, as iWARP's do. The peer's refusal then
+ * comes as the reason of a disconnect event.
+ */
+bool completes_on_leaving(void);
+
+/* The result of a side's next send or write, or else the refusal that follows it. */
+NTSTATUS next_fate(struct side *side);
+
+/* The client posts one request, and these return its fate. */
 NTSTATUS write_to(const NDK_SGE *source, const void *address, UINT32 token);
 NTSTATUS read_from(const NDK_SGE *sink, const void *address, UINT32 token);
 

@@ -115,4 +115,5 @@ const struct link local_link = {
     .receive_posted = local_receive_posted,
     .flush = local_flush,
     .poll = local_poll,
+    .await = local_poll,
 };

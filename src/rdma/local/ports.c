@@ -4,11 +4,6 @@
 #include "rdma/local/local.h"
 #include "verify/verify.h"
 
-enum {
-    FIRST_DYNAMIC_PORT = 49152,
-    DYNAMIC_PORTS = 16384
-};
-
 /* An endpoint's `link_state`. */
 struct port {
     UT_hash_handle hh;

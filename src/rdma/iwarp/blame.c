@@ -1,0 +1,98 @@
+/* A send or write has completed by the time the peer refuses it, so recent posts are remembered. */
+#include <stdlib.h>
+
+#include "rdma/iwarp/stream.h"
+#include "verify/verify.h"
+
+enum {
+    POSTS_KEPT = 64
+};
+
+struct past_post {
+    NDK_OPERATION_TYPE type;
+    bool invalidates;
+    uint32_t sequence;
+    struct access access;
+    const struct stack *posted_at;
+};
+
+struct past_posts {
+    size_t count;
+    struct past_post items[POSTS_KEPT];
+};
+
+void blame_remember(struct stream *stream, const struct request *request, uint32_t sequence)
+{
+    if (!verifying() ||
+        (!stream->past_posts && !(stream->past_posts = calloc(1, sizeof *stream->past_posts))))
+        return;
+
+    unsigned rights = request->type == NdkOperationTypeRead    ? RIGHT_REMOTE_READ
+                      : request->type == NdkOperationTypeWrite ? RIGHT_REMOTE_WRITE
+                                                               : RIGHTS_REMOTE;
+    stream->past_posts->items[stream->past_posts->count++ % POSTS_KEPT] = (struct past_post){
+        request->type,      request->invalidates,
+        sequence,           {request->token, request->address, request->length, rights},
+        request->posted_at,
+    };
+}
+
+static bool made(const struct past_post *post, const struct segment *segment)
+{
+    if (post->type == NdkOperationTypeWrite)
+        return segment->opcode == OPCODE_WRITE && segment->token == post->access.token &&
+               segment->offset - post->access.address < post->access.length;
+    return segment->sequence == post->sequence &&
+           (post->type == NdkOperationTypeRead ? segment->opcode == OPCODE_READ_REQUEST
+                                               : is_send(segment->opcode));
+}
+
+static const struct past_post *recall(const struct stream *stream, const struct segment *segment)
+{
+    const struct past_posts *past = stream->past_posts;
+
+    for (size_t age = 1; past && segment && age <= MIN(past->count, POSTS_KEPT); age++) {
+        const struct past_post *post = &past->items[(past->count - age) % POSTS_KEPT];
+
+        if (made(post, segment))
+            return post;
+    }
+    return NULL;
+}
+
+#define REQUEST_LIKE(post)                                                                         \
+    (&(struct request){                                                                            \
+        .type = (post)->type, .invalidates = (post)->invalidates, .posted_at = (post)->posted_at})
+
+/* Here both ends are known, so the finding can say as much as the `local` link's. */
+void blame_twin(struct stream *stream, const struct segment *culprit, enum denial denial)
+{
+    const struct past_post *post = stream->twin ? recall(stream->twin, culprit) : NULL;
+
+    if (!post)
+        return;
+    stream->twin->was_blamed = true;
+    report_denial(denial, stream->connection->qp->pd, &post->access, REQUEST_LIKE(post));
+}
+
+static enum rule rule_for(enum cause cause)
+{
+    if (cause == CAUSE_NO_BUFFER)
+        return RULE_NDK_NO_RECEIVE;
+    return cause == CAUSE_TOO_LONG ? RULE_NDK_RECEIVE_TOO_SMALL : RULE_NDK_REMOTE_ACCESS;
+}
+
+void blame_terminate(struct stream *stream, enum cause cause, const struct segment *culprit)
+{
+    const struct past_post *post = recall(stream, culprit);
+
+    if (stream->was_blamed)
+        return;
+    if (post && cause != CAUSE_UNUSABLE_BUFFER)
+        report_request(rule_for(cause), REQUEST_LIKE(post), NULL, NULL,
+                       "was refused by the peer for %s (Terminate 0x%04X)", cause_text(cause),
+                       cause);
+    else
+        report_refusal("an iWARP peer ended the connection for %s (Terminate 0x%04X)",
+                       cause_text(cause), cause);
+}

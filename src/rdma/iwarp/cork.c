@@ -1,0 +1,76 @@
+/*
+ * When a post is sent. As a rule that is at once, from the poster's thread. But a packet costs as
+ * much as a hundred small posts, so those in a burst wait for the poll that is to collect them.
+ */
+#include <utlist.h>
+
+#include "rdma/iwarp/stream.h"
+
+enum {
+    SMALL_REQUEST = 4096,
+    BURST_POSTS = 8,
+    BURST_NANOSECONDS = 200 * MICROSECOND,
+    MOST_HELD = 512
+};
+
+static bool is_in_burst(struct stream *stream)
+{
+    struct cork *cork = &stream->cork;
+
+    if (cork->held || cork->is_habit)
+        return true;
+    if (cork->poll != stream->engine->polls) {
+        cork->poll = stream->engine->polls;
+        cork->posts = 0;
+    }
+    /* From the second post on, which keeps the clock out of a lone message's way. */
+    if (++cork->posts == 2)
+        cork->began = monotonic_nanoseconds();
+    if (cork->posts <= BURST_POSTS)
+        return false;
+    cork->posts = 0;
+    return monotonic_nanoseconds() - cork->began < BURST_NANOSECONDS;
+}
+
+static bool may_wait(struct stream *stream, const struct qp *qp)
+{
+    const struct request *newest = qp->requests->prev;
+
+    return newest->length <= SMALL_REQUEST && stream->cork.held < MOST_HELD &&
+           qp->initiator_cq->arming <= ARMED_FOR_ERRORS &&
+           qp->receive_cq->arming <= ARMED_FOR_ERRORS && is_in_burst(stream);
+}
+
+void iwarp_transmit(struct qp *qp)
+{
+    struct stream *stream = stream_of(qp);
+
+    /* A full socket says when it has room. */
+    if (stream->output.is_blocked)
+        return;
+    if (!may_wait(stream, qp)) {
+        transmit(stream);
+    } else if (stream->cork.held++ == 0) {
+        DL_APPEND2(stream->engine->corked, stream, cork.prev, cork.next);
+        /* If no poll comes, the thread takes over and sends them. */
+        progress_park(stream->engine);
+    }
+}
+
+void cork_remove(struct stream *stream)
+{
+    if (!stream->cork.held)
+        return;
+    DL_DELETE2(stream->engine->corked, stream, cork.prev, cork.next);
+    stream->cork.is_habit = stream->cork.held >= BURST_POSTS;
+    stream->cork.held = 0;
+}
+
+void transmit_corked(struct engine *engine)
+{
+    for (struct stream *stream; (stream = engine->corked);) {
+        transmit(stream);
+        /* Holding back was a mistake if it took the thread to end it. */
+        stream->cork.is_habit &= engine->is_parked;
+    }
+}

@@ -1,0 +1,14 @@
+/* CRC32C, by ISA-L. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CRC_START UINT32_MAX
+
+/* Comes first. False, with a message, if the host lacks the library. */
+bool crc_load(void);
+
+/* A frame carries the complement of the result, low byte first. */
+uint32_t crc_add(uint32_t crc, const void *bytes, size_t length);

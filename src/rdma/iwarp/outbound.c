@@ -1,0 +1,233 @@
+/* From this side's requests, and its answers to the peer's reads, to segments. */
+#include "rdma/iwarp/stream.h"
+
+enum {
+    BATCHES_AT_ONCE = 8 /* then others get a turn at the engine's lock */
+};
+
+static bool has_room(const struct stream *stream)
+{
+    return stream->phase == PHASE_RUNNING && stream->output.end < OUTPUT_BATCH;
+}
+
+static enum opcode opcode_of(const struct request *request)
+{
+    if (request->type == NdkOperationTypeWrite)
+        return OPCODE_WRITE;
+    if (request->flags & NDK_OP_FLAG_SEND_AND_SOLICIT_EVENT)
+        return request->invalidates ? OPCODE_SEND_SOLICIT_INVALIDATE : OPCODE_SEND_SOLICIT;
+    return request->invalidates ? OPCODE_SEND_INVALIDATE : OPCODE_SEND;
+}
+
+/* Adds one segment of the current send or write. */
+static void frame_request(struct stream *stream, struct qp *qp)
+{
+    struct outbound *outbound = &stream->outbound;
+    struct request *request = outbound->current;
+    size_t left = length_on_wire(request) - outbound->framed;
+    const struct segment segment = {
+        .opcode = opcode_of(request),
+        .is_last = left <= stream->most_payload && !request->is_cut,
+        .token = request->token,
+        .sequence = outbound->sends,
+        .offset = request->address + outbound->framed,
+        .length = (uint32_t)MIN(left, stream->most_payload),
+    };
+    struct pieces *payload = &stream->engine->pieces;
+    NTSTATUS status = access_local_part(qp, request, outbound->framed, segment.length, payload);
+
+    if (!NT_SUCCESS(status)) {
+        outbound->current = NULL;
+        outbound->is_cut = true;
+        qp_finish(qp, request, status);
+        return;
+    }
+    output_frame(stream, &segment, payload, false);
+    outbound->framed += segment.length;
+    if (segment.length < left)
+        return;
+    outbound->current = NULL;
+    outbound->is_cut = request->is_cut;
+    request_queue_add(&outbound->unsent, request);
+}
+
+/* The sink that the peer sees is only the read's number, so no token of ours is given away. */
+static void frame_read(struct stream *stream, struct request *read)
+{
+    uint32_t sequence = ++stream->outbound.reads;
+    const struct segment segment = {OPCODE_READ_REQUEST, true, .sequence = sequence,
+                                    .length = READ_REQUEST_SIZE};
+    uint8_t payload[READ_REQUEST_SIZE];
+
+    read_request_encode(payload, &(struct read_request){sequence, 0, (uint32_t)length_on_wire(read),
+                                                        read->token, read->address});
+    output_small_frame(stream, &segment, payload);
+    request_queue_add(&stream->outbound.unanswered, read);
+    blame_remember(stream, read, sequence);
+}
+
+/* A request with a bad element moves nothing, so one of several segments is checked as a whole. */
+static NTSTATUS check_request(struct stream *stream, struct qp *qp, const struct request *request)
+{
+    bool is_read = request->type == NdkOperationTypeRead;
+
+    if (is_read && stream->input.has_ended)
+        return STATUS_IO_TIMEOUT;
+    if (is_read || request->is_cut || request->length > stream->most_payload)
+        return access_local_bytes(qp, request, &stream->engine->pieces);
+    return STATUS_SUCCESS;
+}
+
+/* False if no request may start now. */
+static bool start_request(struct stream *stream, struct qp *qp)
+{
+    struct outbound *outbound = &stream->outbound;
+    struct request *request = qp_peek(qp);
+
+    /* The peer would end the token at once, though earlier reads may need it still. */
+    if (!request || (request->invalidates && qp->reads_in_flight))
+        return false;
+
+    NTSTATUS status = check_request(stream, qp, request);
+    qp_start(qp, request);
+    if (!NT_SUCCESS(status)) {
+        qp_finish(qp, request, status);
+    } else if (request->type == NdkOperationTypeRead) {
+        frame_read(stream, request);
+    } else {
+        outbound->current = request;
+        outbound->framed = 0;
+        outbound->sends += request->type == NdkOperationTypeSend;
+        blame_remember(stream, request, outbound->sends);
+    }
+    return true;
+}
+
+/* While the peer's reads wait, only the current message is finished, or one new one begun. */
+static void frame_requests(struct stream *stream, struct qp *qp)
+{
+    struct outbound *outbound = &stream->outbound;
+    bool may_start = !outbound->current;
+
+    while (has_room(stream) && !outbound->is_cut) {
+        if (outbound->current)
+            frame_request(stream, qp);
+        else if ((may_start || !outbound->response_count) && start_request(stream, qp))
+            may_start = stream->output.end < stream->most_payload;
+        else
+            break;
+    }
+}
+
+/* Adds one segment. The token is checked each time, since it may have ended meanwhile. */
+static void frame_response(struct stream *stream, struct qp *qp, struct response *response)
+{
+    struct outbound *outbound = &stream->outbound;
+    const struct read_request *read = &response->request;
+    uint32_t left = read->length - response->done;
+    const struct segment segment = {
+        .opcode = OPCODE_READ_RESPONSE,
+        .is_last = left <= stream->most_payload,
+        .token = read->sink_token,
+        .offset = read->sink_address + response->done,
+        .length = MIN(left, stream->most_payload),
+    };
+    const struct access access = {read->token, read->address + response->done, segment.length,
+                                  RIGHT_REMOTE_READ};
+    struct pieces *payload = &stream->engine->pieces;
+
+    payload->count = 0;
+    enum denial denial = access_bytes(qp->pd, &access, payload);
+    if (denial) {
+        inbound_deny_read(stream, response, denial);
+        return;
+    }
+    /* The owner may change bytes while they are read, and the CRC must be of those that go. */
+    output_frame(stream, &segment, payload, stream->has_crc);
+    response->done += segment.length;
+    if (segment.is_last) {
+        outbound->first_response = (outbound->first_response + 1) % outbound->response_capacity;
+        outbound->response_count--;
+    }
+}
+
+static struct response *oldest_response(const struct outbound *outbound)
+{
+    return outbound->response_count ? &outbound->responses[outbound->first_response] : NULL;
+}
+
+static void frame_responses(struct stream *stream, struct qp *qp)
+{
+    bool may_start = oldest_response(&stream->outbound)->done == 0;
+
+    for (struct response *response;
+         has_room(stream) && (response = oldest_response(&stream->outbound));) {
+        if (response->done == 0 && !may_start && qp->unstarted)
+            break;
+        frame_response(stream, qp, response);
+        may_start = stream->output.end < stream->most_payload;
+    }
+}
+
+/*
+ * The two kinds take turns, by whole messages. They never share a batch, since starting a request
+ * may revoke the region that a response points into. False if there was nothing to frame.
+ */
+static bool frame_batch(struct stream *stream, struct qp *qp)
+{
+    struct outbound *outbound = &stream->outbound;
+    const struct response *response = oldest_response(outbound);
+    bool responds =
+        response && !outbound->current && (response->done || outbound->is_responses_turn);
+
+    if (!responds)
+        frame_requests(stream, qp);
+    if (stream->phase == PHASE_RUNNING && !stream->output.end && oldest_response(outbound)) {
+        responds = true;
+        frame_responses(stream, qp);
+    }
+    outbound->is_responses_turn = !responds;
+    return stream->phase == PHASE_RUNNING && stream->output.end;
+}
+
+/* False if the socket is full, or the stream has ended. */
+static bool send_batch(struct stream *stream, struct qp *qp)
+{
+    if (!output_write(stream))
+        return false;
+    for (struct request *request; (request = request_queue_take(&stream->outbound.unsent));)
+        qp_finish(qp, request, request->is_cut ? STATUS_IO_TIMEOUT : STATUS_SUCCESS);
+    return stream->phase == PHASE_RUNNING;
+}
+
+void transmit(struct stream *stream)
+{
+    struct qp *qp = stream->connection->qp;
+
+    cork_remove(stream);
+    /* A bind or a fast registration needs no leave from the peer. */
+    if (!stream->may_send)
+        qp_peek(qp);
+    for (int batches = 0; stream->may_send && !stream->output.is_shut && send_batch(stream, qp);) {
+        if (batches++ == BATCHES_AT_ONCE) {
+            stream->output.is_blocked = true;
+            break;
+        }
+        if (!frame_batch(stream, qp))
+            break;
+    }
+    if (stream->phase != PHASE_RUNNING)
+        return;
+    if (stream->is_leaving && !stream->output.is_blocked && qp->requests == qp->held_back)
+        output_shut(stream);
+    stream_watch(stream);
+}
+
+/* TCP's own end says it, once all that was posted has gone. */
+void iwarp_disconnect(struct connection *connection)
+{
+    struct stream *stream = connection->link_state;
+
+    stream->is_leaving = true;
+    transmit(stream);
+}

@@ -1,0 +1,116 @@
+/* From segments to the socket: many frames in one system call. */
+#include <bsd/sys/endian.h>
+#include <string.h>
+
+#include "rdma/iwarp/crc.h"
+#include "rdma/iwarp/socket.h"
+#include "rdma/iwarp/stream.h"
+
+enum {
+    LEAST_GAP = 2048 /* less is copied faster than the host walks one more range */
+};
+
+static void add_piece(struct output *output, const struct iovec *piece, bool must_copy)
+{
+    size_t at = output->end;
+
+    output->end += piece->iov_len;
+    if (must_copy || piece->iov_len < LEAST_GAP || output->gap_count == OUTPUT_MOST_GAPS)
+        memcpy(output->bytes + at, piece->iov_base, piece->iov_len);
+    else
+        output->gaps[output->gap_count++] = (struct gap){at, *piece};
+}
+
+/* Of the bytes from `from` to the end, whose gaps start with `gap`. */
+static uint32_t crc_of(const struct output *output, size_t from, const struct gap *gap)
+{
+    uint32_t crc = CRC_START;
+
+    for (; gap < output->gaps + output->gap_count; gap++) {
+        crc = crc_add(crc, output->bytes + from, gap->at - from);
+        crc = crc_add(crc, gap->source.iov_base, gap->source.iov_len);
+        from = gap->at + gap->source.iov_len;
+    }
+    return ~crc_add(crc, output->bytes + from, output->end - from);
+}
+
+void output_frame(struct stream *stream, const struct segment *segment,
+                  const struct pieces *payload, bool must_copy)
+{
+    struct output *output = &stream->output;
+    const struct gap *first_gap = &output->gaps[output->gap_count];
+    size_t start = output->end;
+
+    segment_encode(output->bytes + start, segment);
+    output->end += header_size(segment->opcode);
+    for (size_t i = 0; i < payload->count; i++)
+        add_piece(output, &payload->items[i], must_copy);
+    le32enc(output->bytes + output->end, 0);
+    output->end += trailer_size(segment->length) - CRC_FIELD;
+    le32enc(output->bytes + output->end, stream->has_crc ? crc_of(output, start, first_gap) : 0);
+    output->end += CRC_FIELD;
+}
+
+void output_small_frame(struct stream *stream, const struct segment *segment, void *payload)
+{
+    const struct pieces pieces = {&(struct iovec){payload, segment->length}, segment->length != 0};
+
+    output_frame(stream, segment, &pieces, true);
+}
+
+static size_t list_parts(const struct output *output, struct iovec *parts)
+{
+    size_t from = output->start;
+    size_t count = 0;
+
+    for (const struct gap *gap = output->gaps; gap < output->gaps + output->gap_count; gap++) {
+        parts[count++] = (struct iovec){output->bytes + from, gap->at - from};
+        parts[count++] = gap->source;
+        from = gap->at + gap->source.iov_len;
+    }
+    parts[count++] = (struct iovec){output->bytes + from, output->end - from};
+    return count;
+}
+
+/* A region may be revoked as soon as the engine's lock is free, so nothing may point into one. */
+static void fill_gaps(struct output *output)
+{
+    for (const struct gap *gap = output->gaps; gap < output->gaps + output->gap_count; gap++) {
+        size_t sent = MAX(output->start, gap->at) - gap->at;
+
+        if (sent < gap->source.iov_len)
+            memcpy(output->bytes + gap->at + sent, (const char *)gap->source.iov_base + sent,
+                   gap->source.iov_len - sent);
+    }
+    output->gap_count = 0;
+}
+
+bool output_write(struct stream *stream)
+{
+    struct output *output = &stream->output;
+    struct iovec parts[2 * OUTPUT_MOST_GAPS + 1];
+
+    if (output->start < output->end && !output->is_broken) {
+        ssize_t count = socket_write(stream->watch.fd, parts, list_parts(output, parts));
+
+        /* The input may still hold the peer's reason, so it is the input that ends the stream. */
+        output->is_broken = count == SOCKET_BROKEN;
+        if (count > 0) {
+            output->start += (size_t)count;
+            output->total += (size_t)count;
+            stream->engine->bytes_moved += (size_t)count;
+        }
+    }
+    fill_gaps(output);
+    output->is_blocked = output->start < output->end;
+    if (!output->is_blocked)
+        output->start = output->end = 0;
+    return !output->is_blocked;
+}
+
+void output_shut(struct stream *stream)
+{
+    if (!stream->output.is_shut)
+        socket_shut(stream->watch.fd);
+    stream->output.is_shut = true;
+}

@@ -1,0 +1,159 @@
+#include "rdma/iwarp/ports.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "rdma/iwarp/socket.h"
+#include "rdma/iwarp/stream.h"
+
+enum {
+    ACCEPTS_AT_ONCE = 16,
+    PAUSE_NANOSECONDS = 100 * MILLISECOND
+};
+
+static void resume_accepting(struct timer *timer)
+{
+    struct port *port = CONTAINING_RECORD(timer, struct port, pause);
+
+    watch_change(engine_of(port->endpoint->nic), &port->watch, EPOLLIN);
+}
+
+/* The peer stays in the host's queue, and epoll would report it without end. */
+static void cope_with_shortage(struct engine *engine, struct port *port)
+{
+    if (streams_evict(engine))
+        return;
+    watch_change(engine, &port->watch, 0);
+    timer_set(engine->nic, &port->pause, PAUSE_NANOSECONDS, resume_accepting);
+}
+
+static void accept_peers(struct watch *watch, uint32_t events)
+{
+    struct port *port = CONTAINING_RECORD(watch, struct port, watch);
+    struct engine *engine = engine_of(port->endpoint->nic);
+
+    (void)events;
+    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+        struct address peer;
+        int fd = socket_accept(watch->fd, &peer);
+
+        /* Only the first try is sure that somebody waits: a full table fails the call anyway. */
+        if (fd < 0 && i == 0 && errno != EAGAIN && errno != ECONNABORTED)
+            cope_with_shortage(engine, port);
+        if (fd < 0)
+            return;
+
+        struct stream *stream = stream_open(engine, fd, PHASE_GREETING);
+        if (stream) {
+            stream->peer = peer;
+            setup_greet(stream, port);
+        }
+    }
+}
+
+/* The host lets sockets share an address unless one listens, but NDK does not. */
+static bool is_held(const struct engine *engine, const struct address *address)
+{
+    const struct port *port;
+
+    DL_FOREACH (engine->ports, port) {
+        if (address_equal(&port->address, address))
+            return true;
+    }
+    return false;
+}
+
+/* Gives 0 or an error number, as the next two do. */
+static int open_port(struct endpoint *endpoint, const struct address *address, bool may_share)
+{
+    struct engine *engine = engine_of(endpoint->nic);
+
+    if (may_share && is_held(engine, address))
+        return EADDRINUSE;
+
+    int fd = socket_bind(address, may_share);
+    if (fd < 0)
+        return errno;
+
+    struct port *port = malloc(sizeof *port);
+    if (!port) {
+        close(fd);
+        return ENOMEM;
+    }
+    *port = (struct port){
+        {fd, .ready = accept_peers}, endpoint, *address, .sibling = endpoint->link_state};
+    endpoint->link_state = port;
+    DL_APPEND(engine->ports, port);
+    if (endpoint->admit && !(socket_listen(fd, endpoint->nic->settings->listen_backlog) &&
+                             watch_open(engine, &port->watch, EPOLLIN)))
+        return errno;
+    return 0;
+}
+
+static int open_ports(struct endpoint *endpoint, uint16_t number, bool may_share)
+{
+    const struct ip_addresses *own = &endpoint->nic->settings->address;
+    const struct ip_address *wanted = &endpoint->address.ip;
+    int error = 0;
+
+    for (const struct ip_address *ip = own->items; !error && ip < own->items + own->count; ip++) {
+        if (ip_is_wildcard(wanted) ? ip->size == wanted->size : ip_equal(ip, wanted))
+            error = open_port(endpoint, &(struct address){*ip, number}, may_share);
+    }
+    if (error)
+        iwarp_unbind(endpoint);
+    else
+        endpoint->address.port = number;
+    return error;
+}
+
+/* Linux's own range is not Windows'. Ports that ended connections still occupy come last. */
+static int open_any_port(struct endpoint *endpoint)
+{
+    uint16_t first = 0;
+    int error = getrandom(&first, sizeof first, 0) < 0 ? errno : EADDRINUSE;
+
+    for (unsigned i = 0; error == EADDRINUSE && i < 2 * DYNAMIC_PORTS; i++)
+        error = open_ports(endpoint, FIRST_DYNAMIC_PORT + (first + i) % DYNAMIC_PORTS,
+                           i >= DYNAMIC_PORTS);
+    return error;
+}
+
+NTSTATUS iwarp_bind(struct endpoint *endpoint)
+{
+    uint16_t number = endpoint->address.port;
+
+    endpoint->link_state = NULL;
+
+    int error = number ? open_ports(endpoint, number, true) : open_any_port(endpoint);
+    if (!error)
+        return STATUS_SUCCESS;
+    report_refusal("the host would not bind an iWARP endpoint: %s", strerror(error));
+    return !number && error == EADDRINUSE ? STATUS_TOO_MANY_ADDRESSES : status_of_error(error);
+}
+
+static void close_port(struct engine *engine, struct port *port)
+{
+    struct stream *stream;
+    struct stream *following;
+
+    DL_FOREACH_SAFE (engine->strangers.first, stream, following) {
+        if (stream->port == port)
+            stream_close(stream);
+    }
+    timer_cancel(engine->nic, &port->pause);
+    DL_DELETE(engine->ports, port);
+    watch_close(engine, &port->watch, port);
+}
+
+void iwarp_unbind(struct endpoint *endpoint)
+{
+    for (struct port *port; (port = endpoint->link_state);) {
+        endpoint->link_state = port->sibling;
+        close_port(engine_of(endpoint->nic), port);
+    }
+}

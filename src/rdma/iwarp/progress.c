@@ -1,0 +1,270 @@
+/* Who drives the sockets. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "rdma/iwarp/stream.h"
+#include "verify/scope.h"
+
+enum {
+    EVENTS_AT_ONCE = 64,
+
+    /* A beat is one poll, or this many bytes that a poll has moved. */
+    BYTES_PER_BEAT = 16 * 1024,
+    BEATS_TO_PARK = 16,
+    STREAK_NANOSECONDS = 500 * MICROSECOND,
+    BEATS_PER_TICK = 4,
+    TICK_MILLISECONDS = 1,
+
+    POLLS_PER_FULL_LOOK = 256,
+    BYTES_PER_BREATH = 16 * 1024 * 1024,
+    SETTLE_NANOSECONDS = 1000 * MILLISECOND
+};
+
+static void ring(const struct engine *engine)
+{
+    eventfd_write(engine->doorbell, 1);
+}
+
+static void answer_doorbell(const struct engine *engine)
+{
+    eventfd_read(engine->doorbell, &(eventfd_t){0});
+}
+
+static void unpark(struct engine *engine)
+{
+    engine->streak = 0;
+    if (engine->is_parked) {
+        engine->is_parked = false;
+        ring(engine);
+    }
+}
+
+void progress_park(struct engine *engine)
+{
+    if (!engine->is_parked) {
+        engine->is_parked = true;
+        ring(engine);
+    }
+}
+
+static bool control(struct engine *engine, int operation, struct watch *watch, uint32_t events)
+{
+    /* Errors and hang-ups cannot be masked, but they can be told only once. */
+    struct epoll_event event = {events ? events : EPOLLET, {.ptr = watch}};
+
+    watch->events = events;
+    return epoll_ctl(engine->epoll, operation, watch->fd, &event) == 0;
+}
+
+bool watch_open(struct engine *engine, struct watch *watch, uint32_t events)
+{
+    return control(engine, EPOLL_CTL_ADD, watch, events);
+}
+
+void watch_change(struct engine *engine, struct watch *watch, uint32_t events)
+{
+    if (events != watch->events)
+        control(engine, EPOLL_CTL_MOD, watch, events);
+}
+
+void watch_close(struct engine *engine, struct watch *watch, void *memory)
+{
+    /* A forked child may share the socket, and closing would then leave it in the set. */
+    control(engine, EPOLL_CTL_DEL, watch, 0);
+    close(watch->fd);
+    watch->fd = -1;
+    watch->memory = memory;
+    LL_PREPEND2(engine->closed, watch, next_closed);
+    engine->is_parked = false;
+    ring(engine);
+}
+
+static void free_closed(struct engine *engine)
+{
+    for (struct watch *watch; (watch = engine->closed); free(watch->memory))
+        engine->closed = watch->next_closed;
+}
+
+/* The doorbell's event has no watch, and is left for the thread. */
+static void dispatch(const struct epoll_event *events, int count)
+{
+    for (int i = 0; i < count; i++) {
+        struct watch *watch = events[i].data.ptr;
+
+        if (watch && watch->fd >= 0)
+            watch->ready(watch, events[i].events);
+    }
+}
+
+static void look_at_all(struct engine *engine, int milliseconds)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+
+    dispatch(events, epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, milliseconds));
+}
+
+/* With no lock, and deaf to the sockets, so that a message wakes nobody. */
+static void stay_parked(struct engine *engine)
+{
+    struct pollfd doorbell = {engine->doorbell, POLLIN};
+
+    while (engine->is_parked) {
+        uint64_t beats = engine->beats;
+
+        if (poll(&doorbell, 1, TICK_MILLISECONDS) > 0)
+            answer_doorbell(engine);
+        else if (engine->beats - beats < BEATS_PER_TICK)
+            return;
+    }
+}
+
+static void take_over_when_needed(struct engine *engine)
+{
+    pthread_mutex_unlock(&engine->lock);
+    stay_parked(engine);
+    pthread_mutex_lock(&engine->lock);
+    engine->is_parked = false;
+    engine->streak = 0;
+    transmit_corked(engine);
+}
+
+static void serve_sockets(struct engine *engine, bool needs_breath)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+
+    pthread_mutex_unlock(&engine->lock);
+    /* The lock is not fair, and a peer's flood must not keep the consumer from it. */
+    if (needs_breath)
+        usleep(1);
+    int count = epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, -1);
+    pthread_mutex_lock(&engine->lock);
+
+    for (int i = 0; i < count; i++) {
+        if (!events[i].data.ptr)
+            answer_doorbell(engine);
+    }
+    engine->streak = 0;
+    dispatch(events, count);
+}
+
+static void *drive(void *context)
+{
+    struct engine *engine = context;
+    uint64_t bytes_at_breath = 0;
+
+    LOCKED(&engine->lock);
+    while (!engine->is_halting) {
+        bool needs_breath = engine->bytes_moved - bytes_at_breath > BYTES_PER_BREATH;
+
+        if (needs_breath)
+            bytes_at_breath = engine->bytes_moved;
+        free_closed(engine);
+        if (engine->is_parked || engine->corked)
+            take_over_when_needed(engine);
+        else
+            serve_sockets(engine, needs_breath);
+    }
+    return NULL;
+}
+
+static void count_beats(struct engine *engine, uint64_t beats)
+{
+    uint64_t total = atomic_load_explicit(&engine->beats, memory_order_relaxed) + beats;
+
+    atomic_store_explicit(&engine->beats, total, memory_order_relaxed);
+    if (engine->is_parked)
+        return;
+    if (engine->streak == 0)
+        engine->streak_began = monotonic_nanoseconds();
+    if ((engine->streak += beats) < BEATS_TO_PARK)
+        return;
+    if (monotonic_nanoseconds() - engine->streak_began < STREAK_NANOSECONDS)
+        progress_park(engine);
+    engine->streak = 0;
+}
+
+void iwarp_poll(struct nic *nic)
+{
+    struct engine *engine = engine_of(nic);
+    struct stream *only = engine->connected.count == 1 ? engine->connected.first : NULL;
+    uint64_t bytes_before = engine->bytes_moved;
+
+    engine->polls++;
+    /* Asking epoll first would add a system call to each message's way. */
+    if (engine->corked)
+        transmit_corked(engine);
+    else if (only && only->phase == PHASE_RUNNING && only->watch.events == EPOLLIN &&
+             engine->polls % POLLS_PER_FULL_LOOK)
+        input_read(only);
+    else
+        look_at_all(engine, 0);
+    count_beats(engine, 1 + (engine->bytes_moved - bytes_before) / BYTES_PER_BEAT);
+}
+
+void iwarp_await(struct nic *nic)
+{
+    engine_of(nic)->polls++;
+    transmit_corked(engine_of(nic));
+    unpark(engine_of(nic));
+}
+
+static bool has_own_traffic(const struct engine *engine)
+{
+    const struct stream *stream;
+
+    DL_FOREACH (engine->connected.first, stream) {
+        if (stream_awaits_twin(stream))
+            return true;
+    }
+    return false;
+}
+
+uint64_t iwarp_settle(struct nic *nic)
+{
+    struct engine *engine = engine_of(nic);
+    uint64_t deadline = monotonic_nanoseconds() + SETTLE_NANOSECONDS;
+
+    transmit_corked(engine);
+    look_at_all(engine, 0);
+    while (has_own_traffic(engine) && monotonic_nanoseconds() < deadline)
+        look_at_all(engine, TICK_MILLISECONDS);
+    return engine->own_traffic;
+}
+
+bool progress_start(struct engine *engine)
+{
+    engine->epoll = epoll_create1(EPOLL_CLOEXEC);
+    engine->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (engine->epoll < 0 || engine->doorbell < 0 ||
+        epoll_ctl(engine->epoll, EPOLL_CTL_ADD, engine->doorbell, &(struct epoll_event){EPOLLIN}))
+        return false;
+    errno = pthread_create(&engine->thread, NULL, drive, engine);
+    engine->has_thread = errno == 0;
+    return engine->has_thread;
+}
+
+void iwarp_halt(struct nic *nic)
+{
+    struct engine *engine = engine_of(nic);
+
+    pthread_mutex_lock(&engine->lock);
+    engine->is_halting = true;
+    engine->is_parked = false;
+    ring(engine);
+    pthread_mutex_unlock(&engine->lock);
+    if (engine->has_thread)
+        pthread_join(engine->thread, NULL);
+    engine->has_thread = false;
+}
+
+void progress_stop(struct engine *engine)
+{
+    iwarp_halt(engine->nic);
+    free_closed(engine);
+    close(engine->epoll);
+    close(engine->doorbell);
+}

@@ -1,0 +1,269 @@
+/*
+ * Setting a connection up. The initiator's hello is NdkConnect, and the responder's is NdkAccept or
+ * NdkReject. In peer-to-peer mode (RFC 6581), an empty message then stands for NdkCompleteConnect.
+ */
+#include <errno.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "rdma/iwarp/ports.h"
+#include "rdma/iwarp/socket.h"
+#include "rdma/iwarp/stream.h"
+
+enum {
+    REVISION = 2,
+    READY_TOKEN = 1 /* nobody checks an empty write's token, but 0 is reserved */
+};
+
+static void compose(struct stream *stream, struct hello *hello, const struct greeting *greeting)
+{
+    hello->inbound_reads = (uint16_t)greeting->reads.inbound;
+    hello->outbound_reads = (uint16_t)greeting->reads.outbound;
+    hello->data = greeting->data;
+    hello->length = greeting->length;
+    stream->hello_length = hello_encode(stream->hello_bytes, hello);
+}
+
+/* A new socket has room for a whole hello. */
+static bool send_hello(struct stream *stream)
+{
+    struct iovec hello = {stream->hello_bytes, stream->hello_length};
+
+    stream->hello_length = 0;
+    stream->output.total += hello.iov_len;
+    return socket_write(stream->watch.fd, &hello, 1) == (ssize_t)hello.iov_len;
+}
+
+static unsigned best_ready_signal(const struct hello *request)
+{
+    if (!request->is_peer_to_peer)
+        return 0;
+    if (request->ready_signals & READY_BY_WRITE || !request->ready_signals)
+        return READY_BY_WRITE;
+    return request->ready_signals & READY_BY_READ ? READY_BY_READ : READY_BY_SEND;
+}
+
+static bool reply(struct stream *stream, const struct greeting *greeting, bool rejects)
+{
+    struct hello hello = {
+        .is_reply = true,
+        .wants_crc = stream->has_crc,
+        .rejects = rejects,
+        .revision = stream->hello.revision,
+        .is_enhanced = stream->hello.is_enhanced,
+        .is_peer_to_peer = stream->hello.is_peer_to_peer,
+        .ready_signals = best_ready_signal(&stream->hello),
+    };
+
+    stream->hello.ready_signals = hello.ready_signals;
+    stream->has_said_why = rejects;
+    compose(stream, &hello, greeting);
+    return send_hello(stream);
+}
+
+static struct greeting greeting_in(const struct hello *hello)
+{
+    return (struct greeting){
+        {hello->inbound_reads, hello->outbound_reads}, hello->data, hello->length};
+}
+
+static bool is_supported(const struct hello *hello)
+{
+    return !hello->wants_markers && hello->length <= SETTINGS_MAX_PRIVATE_DATA;
+}
+
+static void hear_request(struct stream *stream)
+{
+    const struct greeting greeting = greeting_in(&stream->hello);
+    struct connection *connection = NULL;
+
+    if (is_supported(&stream->hello))
+        connection = connection_hear_request(stream->port->endpoint, &stream->local, &stream->peer,
+                                             &greeting);
+    if (connection) {
+        stream_attach(stream, connection);
+        stream_watch(stream);
+    } else {
+        reply(stream, &(struct greeting){0}, true);
+        stream_linger(stream);
+    }
+}
+
+static void hear_reply(struct stream *stream)
+{
+    const struct hello *hello = &stream->hello;
+    const struct greeting greeting = greeting_in(hello);
+
+    if (hello->rejects) {
+        connection_hear_reject(stream->connection, &greeting);
+    } else if (!is_supported(hello) ||
+               (hello->is_peer_to_peer && !(hello->ready_signals & READY_BY_WRITE))) {
+        report_refusal("an iWARP peer answered with terms that were not offered");
+        stream_lose(stream, STATUS_CONNECTION_REFUSED);
+    } else {
+        stream_watch(stream);
+        connection_hear_accept(stream->connection, &greeting);
+    }
+}
+
+/* Reads no byte past the hello. Gives its size once it is whole, or what the socket said. */
+static ssize_t read_hello(struct stream *stream)
+{
+    for (;;) {
+        size_t have = stream->hello_length;
+        size_t size = have < HELLO_HEADER ? HELLO_HEADER
+                                          : hello_size(stream->hello_bytes, stream->connection);
+
+        if (size == 0)
+            return SOCKET_BROKEN;
+        if (have == size)
+            return (ssize_t)size;
+
+        ssize_t count = socket_read(stream->watch.fd,
+                                    &(struct iovec){stream->hello_bytes + have, size - have}, 1);
+        if (count <= 0)
+            return count;
+        stream->hello_length += (size_t)count;
+        stream->input.total += (size_t)count;
+    }
+}
+
+static void await_hello(struct stream *stream)
+{
+    ssize_t size = read_hello(stream);
+
+    if (size == SOCKET_BUSY)
+        return;
+    stream->engine->own_traffic += stream->twin != NULL;
+    if (size <= 0) {
+        stream_lose(stream, STATUS_CONNECTION_REFUSED);
+        return;
+    }
+    hello_decode(stream->hello_bytes, &stream->hello);
+    stream->has_crc = stream->hello.wants_crc || stream->engine->nic->settings->crc;
+    stream->phase = PHASE_DECIDING;
+    if (stream->connection)
+        hear_reply(stream);
+    else
+        hear_request(stream);
+}
+
+static void finish_dialling(struct stream *stream)
+{
+    int error = socket_error(stream->watch.fd);
+
+    if (error || !send_hello(stream)) {
+        stream_lose(stream, error ? status_of_error(error) : STATUS_CONNECTION_REFUSED);
+        return;
+    }
+    stream->phase = PHASE_GREETING;
+    stream_watch(stream);
+}
+
+void setup_continue(struct stream *stream)
+{
+    if (stream->phase == PHASE_DIALLING)
+        finish_dialling(stream);
+    else
+        await_hello(stream);
+}
+
+static void find_twin(struct stream *stream)
+{
+    struct stream *other;
+
+    DL_FOREACH (stream->engine->connected.first, other) {
+        if (other->phase <= PHASE_GREETING && address_equal(&other->local, &stream->peer) &&
+            address_equal(&other->peer, &stream->local)) {
+            other->twin = stream;
+            stream->twin = other;
+            return;
+        }
+    }
+}
+
+void setup_greet(struct stream *stream, struct port *port)
+{
+    stream->port = port;
+    stream->local = port->address;
+    if (device_has_ip(stream->engine->nic->settings, &stream->peer.ip))
+        find_twin(stream);
+    await_hello(stream);
+}
+
+static NTSTATUS dial(const struct connection *connection, int *fd)
+{
+    const struct device_settings *settings = connection->nic->settings;
+
+    if (!settings->loopback && device_has_ip(settings, &connection->peer.ip))
+        return STATUS_HOST_UNREACHABLE;
+    /* Linux would connect the first to loopback, and the second socket to itself. */
+    if (ip_is_wildcard(&connection->peer.ip))
+        return STATUS_NETWORK_UNREACHABLE;
+    if (address_equal(&connection->local, &connection->peer))
+        return STATUS_CONNECTION_REFUSED;
+    if ((*fd = socket_bind(&connection->local, true)) < 0)
+        return status_of_error(errno);
+
+    int error = socket_connect(*fd, &connection->peer);
+    if (!error)
+        return STATUS_PENDING;
+    close(*fd);
+    return error == EADDRNOTAVAIL ? STATUS_ADDRESS_ALREADY_EXISTS : status_of_error(error);
+}
+
+NTSTATUS iwarp_connect(struct connection *connection, const struct greeting *greeting)
+{
+    struct hello hello = {
+        .wants_crc = connection->nic->settings->crc,
+        .revision = REVISION,
+        .is_enhanced = true,
+        .is_peer_to_peer = true,
+        .ready_signals = READY_BY_WRITE,
+    };
+    int fd = -1;
+    NTSTATUS status = dial(connection, &fd);
+
+    if (status != STATUS_PENDING)
+        return status;
+
+    struct stream *stream = stream_open(engine_of(connection->nic), fd, PHASE_DIALLING);
+    if (!stream)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    stream->local = connection->local;
+    stream->peer = connection->peer;
+    stream_attach(stream, connection);
+    compose(stream, &hello, greeting);
+    return STATUS_PENDING;
+}
+
+void iwarp_accept(struct connection *connection, const struct greeting *greeting)
+{
+    struct stream *stream = connection->link_state;
+
+    if (!reply(stream, greeting, false) || !stream_run(stream))
+        stream_lose(stream, STATUS_CONNECTION_ABORTED);
+    else if (!stream->hello.is_peer_to_peer)
+        connection_hear_confirm(connection);
+}
+
+/* MPA has no word for an initiator's change of mind, so that one only hangs up. */
+void iwarp_reject(struct connection *connection, const struct greeting *greeting)
+{
+    if (connection->is_passive)
+        reply(connection->link_state, greeting, true);
+}
+
+void iwarp_confirm(struct connection *connection)
+{
+    struct stream *stream = connection->link_state;
+
+    if (!stream_run(stream)) {
+        stream_lose(stream, STATUS_INSUFFICIENT_RESOURCES);
+        return;
+    }
+    stream->may_send = true;
+    if (stream->hello.is_peer_to_peer)
+        output_small_frame(stream, &(struct segment){OPCODE_WRITE, true, READY_TOKEN}, NULL);
+    transmit(stream);
+}

@@ -1,0 +1,185 @@
+#include "rdma/iwarp/socket.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    KEEPALIVE_SECONDS = 60
+};
+
+union host_address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+static union host_address to_host(const struct address *address)
+{
+    union host_address host = {.v6 = {0}};
+
+    if (address->ip.size == sizeof host.v4.sin_addr) {
+        host.v4 = (struct sockaddr_in){AF_INET, htons(address->port)};
+        memcpy(&host.v4.sin_addr, address->ip.bytes, sizeof host.v4.sin_addr);
+    } else {
+        host.v6 = (struct sockaddr_in6){AF_INET6, htons(address->port)};
+        memcpy(&host.v6.sin6_addr, address->ip.bytes, sizeof host.v6.sin6_addr);
+    }
+    return host;
+}
+
+static struct address from_host(const union host_address *host)
+{
+    bool is_v4 = host->any.sa_family == AF_INET;
+    struct address address = {{is_v4 ? sizeof host->v4.sin_addr : sizeof host->v6.sin6_addr},
+                              ntohs(host->v4.sin_port)};
+
+    memcpy(address.ip.bytes, is_v4 ? (const void *)&host->v4.sin_addr : &host->v6.sin6_addr,
+           address.ip.size);
+    return address;
+}
+
+static void set_option(int fd, int level, int option, int value)
+{
+    setsockopt(fd, level, option, &value, sizeof value);
+}
+
+int socket_bind(const struct address *address, bool may_share)
+{
+    union host_address host = to_host(address);
+    int fd = socket(host.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    if (fd < 0)
+        return -1;
+    set_option(fd, SOL_SOCKET, SO_REUSEADDR, may_share);
+    if (bind(fd, &host.any, sizeof host) != 0) {
+        int error = errno;
+
+        close(fd);
+        errno = error;
+        return -1;
+    }
+    set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
+    return fd;
+}
+
+bool socket_listen(int fd, uint64_t backlog)
+{
+    return listen(fd, (int)backlog) == 0;
+}
+
+int socket_accept(int fd, struct address *peer)
+{
+    union host_address host = {.v6 = {0}};
+    int accepted = accept4(fd, &host.any, &(socklen_t){sizeof host}, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+    if (accepted >= 0)
+        *peer = from_host(&host);
+    return accepted;
+}
+
+int socket_connect(int fd, const struct address *to)
+{
+    union host_address host = to_host(to);
+
+    return connect(fd, &host.any, sizeof host) == 0 || errno == EINPROGRESS ? 0 : errno;
+}
+
+int socket_error(int fd)
+{
+    int error = 0;
+
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    return error;
+}
+
+NTSTATUS status_of_error(int error)
+{
+    switch (error) {
+    case EADDRINUSE:
+        return STATUS_SHARING_VIOLATION;
+    case EADDRNOTAVAIL:
+    case EAFNOSUPPORT:
+    case EINVAL:
+        return STATUS_INVALID_ADDRESS;
+    case EACCES:
+    case EPERM:
+        return STATUS_ACCESS_DENIED;
+    case ECONNREFUSED:
+    case ECONNRESET:
+    case EPIPE:
+        return STATUS_CONNECTION_REFUSED;
+    case ENETUNREACH:
+        return STATUS_NETWORK_UNREACHABLE;
+    case EHOSTUNREACH:
+        return STATUS_HOST_UNREACHABLE;
+    case ETIMEDOUT:
+        return STATUS_IO_TIMEOUT;
+    default:
+        return STATUS_INSUFFICIENT_RESOURCES;
+    }
+}
+
+static void reset_on_close(int fd, bool resets)
+{
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){resets, 0}, sizeof(struct linger));
+}
+
+void socket_tune(int fd)
+{
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
+    reset_on_close(fd, true);
+}
+
+void socket_close_gently(int fd)
+{
+    reset_on_close(fd, false);
+}
+
+/* Not TCP_MAXSEG, which starts at half of the peer's first window. */
+size_t socket_segment_size(int fd)
+{
+    struct tcp_info info = {0};
+
+    getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    return info.tcpi_advmss;
+}
+
+static ssize_t outcome(ssize_t count)
+{
+    if (count >= 0)
+        return count;
+    return errno == EAGAIN || errno == EINTR ? SOCKET_BUSY : SOCKET_BROKEN;
+}
+
+ssize_t socket_read(int fd, struct iovec *parts, size_t count)
+{
+    if (count == 1)
+        return outcome(recv(fd, parts->iov_base, parts->iov_len, 0));
+    return outcome(recvmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, 0));
+}
+
+ssize_t socket_write(int fd, struct iovec *parts, size_t count)
+{
+    if (count == 1)
+        return outcome(send(fd, parts->iov_base, parts->iov_len, MSG_NOSIGNAL));
+    return outcome(
+        sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, MSG_NOSIGNAL));
+}
+
+ssize_t socket_discard(int fd, size_t most)
+{
+    /* TCP stores nothing under MSG_TRUNC. The sanitizers' recv would not believe that. */
+    return outcome(syscall(SYS_recvfrom, fd, NULL, most, MSG_TRUNC, NULL, NULL));
+}
+
+void socket_shut(int fd)
+{
+    shutdown(fd, SHUT_WR);
+}

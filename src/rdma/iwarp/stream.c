@@ -1,0 +1,323 @@
+/* A stream's life: its phases, its limits in time, and its end. */
+#include "rdma/iwarp/stream.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "rdma/iwarp/socket.h"
+
+enum {
+    PAYLOAD_ALIGNMENT = 64,
+    LEAST_FRAME = 256
+};
+
+static void move_to(struct stream *stream, struct stream_list *list)
+{
+    if (stream->list) {
+        DL_DELETE(stream->list->first, stream);
+        stream->list->count--;
+    }
+    stream->list = list;
+    if (list) {
+        DL_APPEND(list->first, stream);
+        list->count++;
+    }
+}
+
+static void close_late(struct timer *timer)
+{
+    stream_close(CONTAINING_RECORD(timer, struct stream, deadline));
+}
+
+/* Streams with no consumer are limited in number and in time. */
+static void keep_briefly(struct stream *stream, struct stream_list *list)
+{
+    struct nic *nic = stream->engine->nic;
+
+    if (list->count >= nic->settings->listen_backlog)
+        stream_close(list->first);
+    move_to(stream, list);
+    timer_set(nic, &stream->deadline, nic->settings->connect_timeout_ms * MILLISECOND, close_late);
+}
+
+/* Closing with unread bytes would reset the connection, and could overtake what was sent. */
+static void pass_on_last_bytes(struct stream *stream)
+{
+    if (output_write(stream))
+        output_shut(stream);
+    if (!stream->input.has_ended) {
+        ssize_t count = socket_discard(stream->watch.fd, INPUT_SIZE);
+
+        stream->input.has_ended = count == SOCKET_ENDED || count == SOCKET_BROKEN;
+    }
+    if (stream->output.is_broken || (stream->output.is_shut && stream->input.has_ended))
+        stream_close(stream);
+    else
+        stream_watch(stream);
+}
+
+static void exchange_frames(struct stream *stream, uint32_t events)
+{
+    if (events & EPOLLOUT)
+        transmit(stream);
+    if (stream->phase != PHASE_RUNNING || !(events & ~EPOLLOUT))
+        return;
+    if (!stream->input.has_ended)
+        input_read(stream);
+    else if (events & (EPOLLERR | EPOLLHUP))
+        stream_lose(stream, STATUS_CONNECTION_RESET);
+}
+
+static void on_ready(struct watch *watch, uint32_t events)
+{
+    struct stream *stream = CONTAINING_RECORD(watch, struct stream, watch);
+
+    if (stream->phase == PHASE_RUNNING)
+        exchange_frames(stream, events);
+    else if (stream->phase == PHASE_LINGERING)
+        pass_on_last_bytes(stream);
+    else if (stream->phase != PHASE_DECIDING)
+        setup_continue(stream);
+    else if (events & (EPOLLRDHUP | EPOLLERR | EPOLLHUP))
+        stream_lose(stream, STATUS_CONNECTION_RESET);
+}
+
+static uint32_t events_wanted(const struct stream *stream)
+{
+    bool reads = !stream->input.has_ended && !stream->inbound.is_starved;
+    bool writes = stream->output.is_blocked && !stream->output.is_broken;
+
+    if (stream->phase == PHASE_DIALLING)
+        return EPOLLOUT;
+    if (stream->phase == PHASE_DECIDING)
+        return EPOLLRDHUP;
+    return (reads ? EPOLLIN : 0) | (writes ? EPOLLOUT : 0);
+}
+
+struct stream *stream_open(struct engine *engine, int fd, enum phase phase)
+{
+    struct stream *stream = calloc(1, sizeof *stream);
+
+    if (stream) {
+        stream->watch = (struct watch){fd, .ready = on_ready};
+        stream->engine = engine;
+        stream->phase = phase;
+    }
+    if (!stream || !watch_open(engine, &stream->watch, events_wanted(stream))) {
+        free(stream);
+        close(fd);
+        return NULL;
+    }
+    socket_tune(fd);
+    if (phase == PHASE_GREETING)
+        keep_briefly(stream, &engine->strangers);
+    return stream;
+}
+
+void stream_attach(struct stream *stream, struct connection *connection)
+{
+    timer_cancel(stream->engine->nic, &stream->deadline);
+    move_to(stream, &stream->engine->connected);
+    stream->port = NULL;
+    stream->connection = connection;
+    connection->link_state = stream;
+}
+
+/* RFC 5044 has a frame fit in a TCP segment, which some cards rely on. */
+static uint32_t most_payload(int fd)
+{
+    size_t frame = MIN(MAX(socket_segment_size(fd), LEAST_FRAME), FRAME_MOST_SENT);
+
+    return (uint32_t)(frame - UNTAGGED_HEADER - CRC_FIELD) & -PAYLOAD_ALIGNMENT;
+}
+
+bool stream_run(struct stream *stream)
+{
+    struct outbound *outbound = &stream->outbound;
+
+    /* One at least, since a read may be the peer's signal that it is ready. */
+    outbound->response_capacity = MAX(stream->connection->reads.inbound, 1);
+    outbound->responses = calloc(outbound->response_capacity, sizeof *outbound->responses);
+    stream->input.bytes = malloc(INPUT_SIZE);
+    stream->output.bytes = malloc(OUTPUT_SIZE);
+    if (!outbound->responses || !stream->input.bytes || !stream->output.bytes)
+        return false;
+    stream->most_payload = most_payload(stream->watch.fd);
+    stream->phase = PHASE_RUNNING;
+    stream_watch(stream);
+    return true;
+}
+
+static bool is_owed_bytes(const struct stream *stream)
+{
+    const struct input *input = &stream->input;
+
+    if (stream->inbound.is_starved)
+        return false;
+    return stream->outbound.unanswered.first || stream->inbound.receive || input->is_placing ||
+           input->start < input->end || (!stream->may_send && stream->connection->qp->requests);
+}
+
+static void check_on_peer(struct timer *timer)
+{
+    struct stream *stream = CONTAINING_RECORD(timer, struct stream, watchdog);
+    bool has_sent = stream->output.total != stream->sent_at_last_look;
+    bool has_heard = stream->input.total != stream->heard_at_last_look;
+
+    if (stream->output.is_blocked ? has_sent : has_heard || !is_owed_bytes(stream)) {
+        stream_watch(stream);
+        return;
+    }
+    report_refusal("an iWARP peer made no progress for %lu ms",
+                   stream->engine->nic->settings->peer_timeout_ms);
+    stream->output.is_broken = true;
+    stream_lose(stream, STATUS_IO_TIMEOUT);
+}
+
+void stream_watch(struct stream *stream)
+{
+    struct nic *nic = stream->engine->nic;
+
+    watch_change(stream->engine, &stream->watch, events_wanted(stream));
+    if (stream->phase != PHASE_RUNNING || timer_is_set(&stream->watchdog) ||
+        !(stream->output.is_blocked || is_owed_bytes(stream)))
+        return;
+    stream->sent_at_last_look = stream->output.total;
+    stream->heard_at_last_look = stream->input.total;
+    timer_set(nic, &stream->watchdog, nic->settings->peer_timeout_ms * MILLISECOND, check_on_peer);
+}
+
+void stream_lose(struct stream *stream, NTSTATUS reason)
+{
+    struct connection *connection = stream->connection;
+
+    if (!connection) {
+        stream_close(stream);
+        return;
+    }
+
+    struct qp *qp = connection->qp;
+    if (qp && qp->requests && qp->requests != qp->unstarted)
+        qp_finish(qp, qp->requests, reason == STATUS_REMOTE_RESOURCES ? reason : STATUS_IO_TIMEOUT);
+    else
+        connection_abort(connection, reason);
+}
+
+static void terminate(struct stream *stream, enum cause cause, const struct segment *culprit,
+                      const struct read_request *read)
+{
+    uint8_t payload[TERMINATE_MOST];
+    struct segment segment = {OPCODE_TERMINATE, .is_last = true, .sequence = 1};
+
+    segment.length = (uint32_t)terminate_encode(payload, cause, culprit, read);
+    if (!stream->has_said_why && !stream->output.is_shut)
+        output_small_frame(stream, &segment, payload);
+    stream->has_said_why = true;
+    output_write(stream);
+}
+
+void stream_refuse(struct stream *stream, enum cause cause, const struct segment *culprit,
+                   const struct read_request *read)
+{
+    if (cause != CAUSE_ABORT)
+        report_refusal("an iWARP peer was cut off for %s", cause_text(cause));
+    terminate(stream, cause, culprit, read);
+    connection_abort(stream->connection, STATUS_CONNECTION_ABORTED);
+}
+
+static void abort_soon(struct timer *timer)
+{
+    stream_refuse(CONTAINING_RECORD(timer, struct stream, deadline), CAUSE_ABORT, NULL, NULL);
+}
+
+void iwarp_flush(struct qp *qp)
+{
+    struct stream *stream = stream_of(qp);
+    struct outbound *outbound = &stream->outbound;
+    struct request *receive = stream->inbound.receive;
+
+    /* The peer is in the middle of something that can no longer be finished. */
+    if (outbound->current || outbound->response_count || stream->inbound.is_starved)
+        timer_set(qp->nic, &stream->deadline, 0, abort_soon);
+    if (stream->output.gap_count)
+        output_write(stream);
+    cork_remove(stream);
+    outbound->current = outbound->unsent.first = outbound->unanswered.first = NULL;
+    outbound->response_count = 0;
+    stream->inbound.receive = NULL;
+    if (receive)
+        receive_finish(qp, receive, &(struct arrival){.status = STATUS_CANCELLED});
+}
+
+void iwarp_hang_up(struct connection *connection)
+{
+    struct stream *stream = connection->link_state;
+    bool is_orderly = stream->is_leaving && connection->peer_has_left;
+
+    connection->link_state = NULL;
+    stream->connection = NULL;
+    timer_cancel(connection->nic, &stream->watchdog);
+    /* Behind all that has completed, which a reset would throw away. */
+    if (stream->phase == PHASE_RUNNING && !is_orderly)
+        terminate(stream, CAUSE_ABORT, NULL, NULL);
+    if (stream->phase == PHASE_RUNNING || stream->has_said_why)
+        stream_linger(stream);
+    else
+        stream_close(stream);
+}
+
+void stream_linger(struct stream *stream)
+{
+    stream->phase = PHASE_LINGERING;
+    stream->inbound.is_starved = false;
+    stream->port = NULL;
+    keep_briefly(stream, &stream->engine->lingering);
+    pass_on_last_bytes(stream);
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream->twin) {
+        stream->twin->twin = NULL;
+        stream->twin->has_lost_twin = true;
+    }
+    if (stream->output.is_shut && (stream->input.has_ended || stream->engine->is_halting))
+        socket_close_gently(stream->watch.fd);
+    stream->phase = PHASE_CLOSED;
+    timer_cancel(stream->engine->nic, &stream->deadline);
+    move_to(stream, NULL);
+    free(stream->input.bytes);
+    free(stream->output.bytes);
+    free(stream->outbound.responses);
+    free(stream->past_posts);
+    watch_close(stream->engine, &stream->watch, stream);
+}
+
+bool streams_evict(struct engine *engine)
+{
+    struct stream *oldest = engine->lingering.first ?: engine->strangers.first;
+
+    if (oldest)
+        stream_close(oldest);
+    return oldest;
+}
+
+void streams_stop(struct engine *engine)
+{
+    while (streams_evict(engine))
+        continue;
+}
+
+bool stream_awaits_twin(const struct stream *stream)
+{
+    const struct stream *twin = stream->twin;
+
+    if (stream->input.has_ended || stream->inbound.is_starved)
+        return false;
+    if (!twin)
+        return stream->has_lost_twin;
+    return twin->output.is_shut ||
+           (stream->phase != PHASE_DECIDING &&
+            (twin->output.total > stream->input.total || twin->output.is_blocked));
+}

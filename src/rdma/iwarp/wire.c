@@ -1,0 +1,250 @@
+#include "rdma/iwarp/wire.h"
+
+#include <bsd/sys/endian.h>
+#include <string.h>
+
+enum {
+    KEY_SIZE = 16,
+    HELLO_FLAGS_AT = 16,
+    HELLO_REVISION_AT = 17,
+    HELLO_LENGTH_AT = 18,
+    HELLO_MARKERS = 0x80,
+    HELLO_CRC = 0x40,
+    HELLO_REJECT = 0x20,
+    HELLO_ENHANCED = 0x10,
+
+    /* An enhanced hello's data opens with two read limits, each under two flags. */
+    LIMITS_SIZE = 4,
+    LIMIT_MASK = 0x3FFF,
+    INBOUND_PEER_TO_PEER = 0x8000,
+    INBOUND_READY_BY_SEND = 0x4000,
+    OUTBOUND_READY_BY_WRITE = 0x8000,
+    OUTBOUND_READY_BY_READ = 0x4000,
+
+    DDP_TAGGED = 0x80,
+    DDP_LAST = 0x40,
+    DDP_VERSION_MASK = 0x03,
+    DDP_VERSION = 0x01,
+    RDMAP_VERSION_MASK = 0xC0,
+    RDMAP_VERSION = 0x40,
+    RDMAP_OPCODE_MASK = 0x0F,
+
+    QUOTES_LENGTH = 0x80,
+    QUOTES_HEADER = 0x40,
+    QUOTES_READ = 0x20
+};
+
+static const char *key_of(bool is_reply)
+{
+    return is_reply ? "MPA ID Rep Frame" : "MPA ID Req Frame";
+}
+
+static void encode_limits(uint8_t *bytes, const struct hello *hello)
+{
+    be16enc(bytes, hello->inbound_reads | (hello->is_peer_to_peer ? INBOUND_PEER_TO_PEER : 0) |
+                       (hello->ready_signals & READY_BY_SEND ? INBOUND_READY_BY_SEND : 0));
+    be16enc(bytes + 2, hello->outbound_reads |
+                           (hello->ready_signals & READY_BY_WRITE ? OUTBOUND_READY_BY_WRITE : 0) |
+                           (hello->ready_signals & READY_BY_READ ? OUTBOUND_READY_BY_READ : 0));
+}
+
+size_t hello_encode(uint8_t *bytes, const struct hello *hello)
+{
+    size_t limits = hello->is_enhanced ? LIMITS_SIZE : 0;
+
+    memcpy(bytes, key_of(hello->is_reply), KEY_SIZE);
+    bytes[HELLO_FLAGS_AT] = (hello->wants_crc ? HELLO_CRC : 0) |
+                            (hello->rejects ? HELLO_REJECT : 0) |
+                            (hello->is_enhanced ? HELLO_ENHANCED : 0);
+    bytes[HELLO_REVISION_AT] = hello->revision;
+    be16enc(bytes + HELLO_LENGTH_AT, (uint16_t)(limits + hello->length));
+    if (limits)
+        encode_limits(bytes + HELLO_HEADER, hello);
+    if (hello->length)
+        memcpy(bytes + HELLO_HEADER + limits, hello->data, hello->length);
+    return HELLO_HEADER + limits + hello->length;
+}
+
+static bool is_enhanced(const uint8_t *header)
+{
+    return header[HELLO_REVISION_AT] == 2 && header[HELLO_FLAGS_AT] & HELLO_ENHANCED;
+}
+
+size_t hello_size(const uint8_t *header, bool is_reply)
+{
+    size_t length = be16dec(header + HELLO_LENGTH_AT);
+    uint8_t revision = header[HELLO_REVISION_AT];
+
+    if (memcmp(header, key_of(is_reply), KEY_SIZE) != 0 || revision < 1 || revision > 2 ||
+        length > HELLO_MOST_DATA || (is_enhanced(header) && length < LIMITS_SIZE))
+        return 0;
+    return HELLO_HEADER + length;
+}
+
+static void decode_limits(const uint8_t *bytes, struct hello *hello)
+{
+    uint16_t inbound = be16dec(bytes);
+    uint16_t outbound = be16dec(bytes + 2);
+
+    hello->inbound_reads = inbound & LIMIT_MASK;
+    hello->outbound_reads = outbound & LIMIT_MASK;
+    hello->is_peer_to_peer = inbound & INBOUND_PEER_TO_PEER;
+    hello->ready_signals = (inbound & INBOUND_READY_BY_SEND ? READY_BY_SEND : 0) |
+                           (outbound & OUTBOUND_READY_BY_WRITE ? READY_BY_WRITE : 0) |
+                           (outbound & OUTBOUND_READY_BY_READ ? READY_BY_READ : 0);
+}
+
+void hello_decode(const uint8_t *bytes, struct hello *hello)
+{
+    size_t limits = is_enhanced(bytes) ? LIMITS_SIZE : 0;
+
+    *hello = (struct hello){
+        .is_reply = memcmp(bytes, key_of(true), KEY_SIZE) == 0,
+        .wants_markers = bytes[HELLO_FLAGS_AT] & HELLO_MARKERS,
+        .wants_crc = bytes[HELLO_FLAGS_AT] & HELLO_CRC,
+        .rejects = bytes[HELLO_FLAGS_AT] & HELLO_REJECT,
+        .revision = bytes[HELLO_REVISION_AT],
+        .is_enhanced = limits,
+        .inbound_reads = LIMIT_MASK,
+        .outbound_reads = LIMIT_MASK,
+        .data = bytes + HELLO_HEADER + limits,
+        .length = be16dec(bytes + HELLO_LENGTH_AT) - limits,
+    };
+    if (limits)
+        decode_limits(bytes + HELLO_HEADER, hello);
+}
+
+static enum queue queue_of(enum opcode opcode)
+{
+    if (is_send(opcode))
+        return QUEUE_SEND;
+    return opcode == OPCODE_READ_REQUEST ? QUEUE_READ : QUEUE_TERMINATE;
+}
+
+void segment_encode(uint8_t *frame, const struct segment *segment)
+{
+    enum opcode opcode = segment->opcode;
+
+    be16enc(frame, (uint16_t)(header_size(opcode) - LENGTH_FIELD + segment->length));
+    frame[2] =
+        (is_tagged(opcode) ? DDP_TAGGED : 0) | (segment->is_last ? DDP_LAST : 0) | DDP_VERSION;
+    frame[3] = RDMAP_VERSION | opcode;
+    be32enc(frame + 4, segment->token);
+    if (is_tagged(opcode)) {
+        be64enc(frame + 8, segment->offset);
+    } else {
+        be32enc(frame + 8, queue_of(opcode));
+        be32enc(frame + 12, segment->sequence);
+        be32enc(frame + 16, (uint32_t)segment->offset);
+    }
+}
+
+enum cause segment_decode(const uint8_t *frame, struct segment *segment)
+{
+    size_t size = LENGTH_FIELD + be16dec(frame);
+    bool tagged = frame[2] & DDP_TAGGED;
+    size_t header = tagged ? TAGGED_HEADER : UNTAGGED_HEADER;
+    enum opcode opcode = frame[3] & RDMAP_OPCODE_MASK;
+
+    if (size < header)
+        return CAUSE_LENGTH;
+    if ((frame[2] & DDP_VERSION_MASK) != DDP_VERSION)
+        return tagged ? CAUSE_TAGGED_VERSION : CAUSE_UNTAGGED_VERSION;
+    if ((frame[3] & RDMAP_VERSION_MASK) != RDMAP_VERSION)
+        return CAUSE_RDMAP_VERSION;
+    if (opcode > OPCODE_TERMINATE || tagged != is_tagged(opcode))
+        return CAUSE_OPCODE;
+    if (!tagged && be32dec(frame + 8) != queue_of(opcode))
+        return CAUSE_QUEUE;
+    *segment = (struct segment){
+        .opcode = opcode,
+        .is_last = frame[2] & DDP_LAST,
+        .token = be32dec(frame + 4),
+        .sequence = tagged ? 0 : be32dec(frame + 12),
+        .offset = tagged ? be64dec(frame + 8) : be32dec(frame + 16),
+        .length = (uint32_t)(size - header),
+    };
+    return CAUSE_NONE;
+}
+
+void read_request_encode(uint8_t *payload, const struct read_request *request)
+{
+    be32enc(payload, request->sink_token);
+    be64enc(payload + 4, request->sink_address);
+    be32enc(payload + 12, request->length);
+    be32enc(payload + 16, request->token);
+    be64enc(payload + 20, request->address);
+}
+
+void read_request_decode(const uint8_t *payload, struct read_request *request)
+{
+    *request = (struct read_request){be32dec(payload), be64dec(payload + 4), be32dec(payload + 12),
+                                     be32dec(payload + 16), be64dec(payload + 20)};
+}
+
+size_t terminate_encode(uint8_t *payload, enum cause cause, const struct segment *culprit,
+                        const struct read_request *read)
+{
+    size_t size = TERMINATE_CONTROL;
+
+    be16enc(payload, (uint16_t)cause);
+    payload[2] = (culprit ? QUOTES_LENGTH | QUOTES_HEADER : 0) | (read ? QUOTES_READ : 0);
+    payload[3] = 0;
+    if (culprit) {
+        segment_encode(payload + size, culprit);
+        size += header_size(culprit->opcode);
+    }
+    if (read) {
+        read_request_encode(payload + size, read);
+        size += READ_REQUEST_SIZE;
+    }
+    return size;
+}
+
+bool terminate_decode(const uint8_t *payload, size_t length, enum cause *cause,
+                      struct segment *culprit)
+{
+    uint8_t whole[TERMINATE_MOST] = {0};
+
+    memcpy(whole, payload, length < sizeof whole ? length : sizeof whole);
+    *cause = be16dec(whole);
+    return whole[2] & QUOTES_HEADER &&
+           segment_decode(whole + TERMINATE_CONTROL, culprit) == CAUSE_NONE;
+}
+
+const char *cause_text(enum cause cause)
+{
+    static const struct {
+        enum cause cause;
+        const char *text;
+    } texts[] = {
+        {CAUSE_ABORT, "an abort"},
+        {CAUSE_TOKEN, "an unknown token"},
+        {CAUSE_RANGE, "bytes outside the token's range"},
+        {CAUSE_RIGHTS, "a right that the token lacks"},
+        {CAUSE_DOMAIN, "a token of another protection domain"},
+        {CAUSE_CANNOT_INVALIDATE, "a token that cannot be invalidated"},
+        {CAUSE_RDMAP_VERSION, "an unknown RDMAP version"},
+        {CAUSE_OPCODE, "an unexpected opcode"},
+        {CAUSE_BROKEN_STREAM, "a malformed read request, or one beyond the read limit"},
+        {CAUSE_UNUSABLE_BUFFER, "a buffer that its owner may not fill"},
+        {CAUSE_TAGGED_TOKEN, "an unknown token"},
+        {CAUSE_TAGGED_RANGE, "bytes outside the token's range"},
+        {CAUSE_TAGGED_DOMAIN, "a token of another protection domain"},
+        {CAUSE_TAGGED_VERSION, "an unknown DDP version"},
+        {CAUSE_QUEUE, "a wrong queue number"},
+        {CAUSE_NO_BUFFER, "a message that found no receive"},
+        {CAUSE_SEQUENCE, "a wrong sequence number"},
+        {CAUSE_OFFSET, "a wrong message offset"},
+        {CAUSE_TOO_LONG, "a message longer than its receive"},
+        {CAUSE_UNTAGGED_VERSION, "an unknown DDP version"},
+        {CAUSE_CRC, "a wrong CRC"},
+        {CAUSE_LENGTH, "a frame too short for its header"},
+    };
+
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (texts[i].cause == cause)
+            return texts[i].text;
+    }
+    return "an error";
+}
