@@ -23,9 +23,13 @@ static void end_registers(struct request *request, const struct stack *where)
     struct finding finding;
 
     if (registers->transfers) {
+        /* What a callback's result does is blamed on the request. */
+        bool by_result = where && where == request->object.row.opened_at;
+
         finding_begin(&finding, RULE_DMA_REGISTERS_MAPPED,
-                      "map registers freed while %u of them are mapped: no FlushAdapterBuffers",
-                      registers->in_use);
+                      "map registers freed while %u of them are mapped: %s", registers->in_use,
+                      by_result ? "AdapterControl returned DeallocateObject"
+                                : "no FlushAdapterBuffers");
         finding.stack = where;
         transfer_explain(&finding, registers->transfers);
         finding_submit(&finding);

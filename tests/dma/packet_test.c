@@ -109,6 +109,30 @@ TEST(without_a_flush_bounced_data_never_arrives)
     unlock_buffer(mdl);
 }
 
+static IO_ALLOCATION_ACTION map_and_deallocate(PDEVICE_OBJECT device, PIRP irp, PVOID registers,
+                                               PVOID context)
+{
+    (void)device;
+    (void)irp;
+    (void)context;
+    base = registers;
+    map(0, 100, TRUE);
+    return DeallocateObject;
+}
+
+/* DMA-48 */
+TEST(a_bus_master_that_gives_its_registers_back_at_once_is_told_so)
+{
+    start("default", 64);
+    mdl = user_buffer(0, 100);
+    capture_begin();
+    AT_DISPATCH
+        DMA(AllocateAdapterChannel, pdo, 1, map_and_deallocate, NULL);
+    assert_contains(capture_end(), "AdapterControl returned DeallocateObject");
+    assert_finding("dma-registers-mapped");
+    unlock_buffer(mdl);
+}
+
 TEST(a_map_stays_inside_its_mdl)
 {
     set_up("default", 64, FALSE, 8);
@@ -246,6 +270,7 @@ TEST(version_3_needs_a_list_buffer_and_a_flush_each_time)
 RUN_TESTS(DMA_CASE(scattered_pages_are_one_range_to_a_device_without_scatter_gather),
           DMA_CASE(a_device_with_scatter_gather_gets_one_run_at_a_time),
           DMA_CASE(without_a_flush_bounced_data_never_arrives),
+          DMA_CASE(a_bus_master_that_gives_its_registers_back_at_once_is_told_so),
           DMA_CASE(a_map_stays_inside_its_mdl), DMA_CASE(a_map_stays_inside_its_registers),
           DMA_CASE(a_flush_names_what_was_mapped), DMA_CASE(two_checks_are_made_only_on_request),
           DMA_CASE(version_3_maps_a_chain_in_as_many_parts_as_it_takes),
