@@ -1,7 +1,7 @@
 # A thin front for CMake. README.md says what each target does.
 BUILD ?= build
 
-.PHONY: all demo test test-guest test-sanitized bench lint format clean packages
+.PHONY: all demo test test-guest test-sanitized bench lint format docs clean packages
 
 all: | $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -36,6 +36,10 @@ lint: packages
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
+
+docs: all
+	$(BUILD)/bin/pinion rules --markdown >$(BUILD)/rules.md
+	cp $(BUILD)/rules.md docs/rules.md
 
 clean:
 	rm -rf $(BUILD)

@@ -14,7 +14,9 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/builtin_layers.c.in builtin_layers.c @O
 
 # What the command shares with the library: settings and rules.
 file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c)
-list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/rules.c)
+foreach(name rules run_rules suppression)
+  list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/${name}.c)
+endforeach()
 add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/builtin_layers.c)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)

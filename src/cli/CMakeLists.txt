@@ -1,13 +1,21 @@
 # The `pinion` command. The target `pinion` is the library, hence the other name.
-file(GLOB command_sources CONFIGURE_DEPENDS *.c)
-add_executable(pinion_command ${command_sources})
+file(GLOB command_sources CONFIGURE_DEPENDS *.c report/*.c)
+
+# The HTML report's style sheet, as a C string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)
+file(READ report/page.css page_style HEX)
+string(REGEX REPLACE "(..)" "\\\\x\\1" page_style "${page_style}")
+configure_file(report/page_style.c.in page_style.c @ONLY)
+
+add_executable(pinion_command ${command_sources} ${CMAKE_CURRENT_BINARY_DIR}/page_style.c)
 set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}")
 target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
 target_link_libraries(pinion_command PRIVATE pinion_settings ${LIBDW_LINK_LIBRARIES})
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
-target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)
 add_dependencies(pinion_command pinion pinion_main)
 
 # The build tree has the layout of an installation, so the command finds its headers in one way.

@@ -2,6 +2,7 @@
 #include "cli/build.h"
 #include "cli/commands.h"
 #include "cli/machines.h"
+#include "cli/report/report_files.h"
 #include "cli/sweep.h"
 #include "cli/text_report.h"
 #include "cli/workspace.h"
@@ -12,6 +13,7 @@ int command_check(int argc, char **argv)
     struct results results = {.options = &options};
 
     options_parse(&options, COMMAND_CHECK, argc, argv);
+    report_files_check(&options);
 
     struct words machines = machines_to_check(&options);
     workspace_open();
@@ -19,6 +21,11 @@ int command_check(int argc, char **argv)
     workspace_close();
 
     results_conclude(&results);
+
+    /* The files come first, since a reader that closes standard output ends the command. */
+    bool written = report_files_write(&results);
     text_report_write(stdout, &results);
+    if (!written)
+        return EXIT_USAGE;
     return results.error_count ? EXIT_FAULTS : EXIT_CLEAN;
 }

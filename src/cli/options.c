@@ -26,6 +26,9 @@ enum {
     KEY_STRICT,
     KEY_GDB,
     KEY_TIMEOUT,
+    KEY_JUNIT,
+    KEY_SARIF,
+    KEY_HTML,
     KEY_EXCLUDE,
     KEY_ALLOW_MISSING,
 };
@@ -48,6 +51,9 @@ static const struct option_row {
     {KEY_STRICT, "strict", NULL, COMMAND_CHECK, false, "count a declined machine as a fault"},
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_CHECK, false, "call a longer run a hang (30)"},
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_RUN, false, "stop a longer run (no limit)"},
+    {KEY_JUNIT, "junit", "FILE", COMMAND_CHECK, false, "write each run as a JUnit XML test case"},
+    {KEY_SARIF, "sarif", "FILE", COMMAND_CHECK, false, "write the findings as SARIF 2.1.0"},
+    {KEY_HTML, "html", "FILE", COMMAND_CHECK, false, "write a page with pictures of the memory"},
     {'j', "jobs", "N", BOTH, false, "processes at a time (one for each processor)"},
     {KEY_EXCLUDE, "exclude", "PATTERN", BOTH, true, "leave out the files that match; repeatable"},
     {KEY_ALLOW_MISSING, "allow-missing", NULL, BOTH, true,
@@ -167,6 +173,15 @@ static void apply(struct options *options, int key, const char *value)
         break;
     case KEY_TIMEOUT:
         options->timeout = parse_timeout(value);
+        break;
+    case KEY_JUNIT:
+        options->reports[REPORT_JUNIT] = value;
+        break;
+    case KEY_SARIF:
+        options->reports[REPORT_SARIF] = value;
+        break;
+    case KEY_HTML:
+        options->reports[REPORT_HTML] = value;
         break;
     case 'j':
         options->jobs = parse_jobs(value);

@@ -8,6 +8,13 @@ enum command {
     COMMAND_RUN = 2
 };
 
+enum report_format {
+    REPORT_JUNIT,
+    REPORT_SARIF,
+    REPORT_HTML,
+    REPORT_FORMATS
+};
+
 struct options {
     struct words files;
     struct words excluded;
@@ -19,6 +26,7 @@ struct options {
 
     struct words machines;
     struct words extra_layers;
+    const char *reports[REPORT_FORMATS]; /* the files to write, or NULL */
     const char *fault;
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;

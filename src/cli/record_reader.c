@@ -92,9 +92,23 @@ static void read_range(struct reader *reader, char **fields)
         return;
 
     struct range *range = allocate(sizeof *range);
-    *range = (struct range){text_copy(fields[0]), strtoull(fields[1], NULL, 16),
-                            strtoull(fields[2], NULL, 16), text_copy(fields[3])};
+    *range =
+        (struct range){text_copy(fields[0]), strtoull(fields[1], NULL, 16),
+                       strtoull(fields[2], NULL, 16), text_copy(fields[3]), text_copy(fields[4])};
     DL_APPEND(reader->finding->ranges, range);
+}
+
+static void read_suppressed(struct reader *reader, char **fields)
+{
+    if (reader->finding)
+        reader->finding->suppressed_by = text_copy(fields[0]);
+}
+
+static void read_fatal(struct reader *reader, char **fields)
+{
+    (void)fields;
+    if (reader->finding)
+        reader->finding->is_fatal = true;
 }
 
 static void read_frame(struct reader *reader, char **fields)
@@ -143,11 +157,21 @@ static const struct {
     size_t field_count;
     void (*read)(struct reader *reader, char **fields);
 } keywords[] = {
-    {"boot", 1, read_boot},         {"shutdown", 0, read_shutdown}, {"place", 2, read_place},
-    {"injected", 2, read_injected}, {"refused", 1, read_refused},   {"finding", 6, read_finding},
-    {"note", 1, read_note},         {"range", 4, read_range},       {"frame", 3, read_frame},
-    {"taken", 1, read_taken},       {"declined", 0, read_declined}, {"waiting", 2, read_waiting},
+    {"boot", 1, read_boot},
+    {"shutdown", 0, read_shutdown},
+    {"place", 2, read_place},
+    {"injected", 2, read_injected},
+    {"refused", 1, read_refused},
+    {"finding", 6, read_finding},
+    {"note", 1, read_note},
+    {"range", 5, read_range},
+    {"frame", 3, read_frame},
+    {"taken", 1, read_taken},
+    {"declined", 0, read_declined},
+    {"waiting", 2, read_waiting},
     {"woken", 1, read_woken},
+    {"fatal", 0, read_fatal},
+    {"suppressed", 1, read_suppressed},
 };
 
 static char *unescape(char *field)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/explain.h"
 #include "cli/installation.h"
+#include "cli/suppress.h"
 
 /* An inline routine of the WDK is never the guilty line: its caller is. */
 static bool is_own_header(const char *file)
@@ -50,6 +52,7 @@ struct problem *problem_new(enum run_rule rule, const char *message)
     *problem = (struct problem){.rule = run_rules[rule].name,
                                 .code = "",
                                 .message = message,
+                                .is_fatal = true,
                                 .is_error = run_rules[rule].severity == SEVERITY_ERROR};
     return problem;
 }
@@ -57,6 +60,11 @@ struct problem *problem_new(enum run_rule rule, const char *message)
 bool problem_is(const struct problem *problem, enum run_rule rule)
 {
     return same_text(problem->rule, run_rules[rule].name);
+}
+
+bool problem_is_fault(const struct problem *problem)
+{
+    return problem->is_error && !problem->suppressed_by;
 }
 
 void run_drop_problem(struct run *run, struct problem *problem)
@@ -68,7 +76,7 @@ bool run_has_error(const struct run *run)
 {
     const struct problem *problem = run->problems;
 
-    while (problem && !problem->is_error)
+    while (problem && !problem_is_fault(problem))
         problem = problem->next;
     return problem;
 }
@@ -110,48 +118,64 @@ static bool is_repeat(const struct defect *defect, const struct problem *problem
     return true;
 }
 
-/* What a machine shows with no call failed, each run of its sweep would only show again. */
-static bool adds_nothing(const struct defect *defect, const struct run *run)
+static bool was_seen_in(const struct defect *defect, const struct run *run)
 {
     const struct sighting *seen;
 
-    DL_FOREACH (defect->sightings, seen) {
-        if (seen->run == run || (seen->run->machine == run->machine && !seen->run->fault))
-            return true;
-    }
-    return false;
+    DL_SEARCH_SCALAR(defect->sightings, seen, run, run);
+    return seen;
+}
+
+static struct defect **list_for(struct results *results, const struct problem *problem)
+{
+    return problem->suppressed_by ? &results->suppressed : &results->defects;
 }
 
 static struct defect *add_defect(struct results *results, const struct problem *problem)
 {
+    struct defect **list = list_for(results, problem);
     struct defect *defect = allocate(sizeof *defect);
 
     defect->problem = problem;
-    DL_APPEND(results->defects, defect);
-    if (problem->is_error)
+    DL_APPEND(*list, defect);
+    if (problem->suppressed_by)
+        results->suppressed_count++;
+    else if (problem->is_error)
         results->error_count++;
     else if (!problem_is(problem, RUN_DECLINED))
         results->warning_count++;
     return defect;
 }
 
-static void merge_run(struct results *results, const struct run *run)
+static void merge_run(struct results *results, const struct run *run, const struct run *plain)
 {
-    const struct problem *problem;
+    struct problem *problem;
 
     DL_FOREACH (run->problems, problem) {
-        struct defect *defect = results->defects;
+        struct defect *defect = *list_for(results, problem);
 
         while (defect && !is_repeat(defect, problem, run))
             defect = defect->next;
         if (!defect)
             defect = add_defect(results, problem);
-        if (adds_nothing(defect, run))
+        /* What a machine shows with no call failed, each run of its sweep would only show again. */
+        problem->is_repeat = run != plain && was_seen_in(defect, plain);
+        if (problem->is_repeat || was_seen_in(defect, run))
             continue;
 
         struct sighting *sighting = allocate(sizeof *sighting);
         sighting->run = run;
         DL_APPEND(defect->sightings, sighting);
+    }
+}
+
+static void gather_notes(struct defect *defects)
+{
+    for (struct defect *defect = defects; defect; defect = defect->next) {
+        for (const struct note *note = defect->problem->notes; note; note = note->next)
+            note_add(&defect->notes, note->message, note->stack);
+        defect->injections = describe_injections(defect);
+        DL_CONCAT(defect->notes, defect->injections);
     }
 }
 
@@ -161,12 +185,12 @@ void results_conclude(struct results *results)
 
     /* Plain runs first, since they make the simplest replay. */
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
-        merge_run(results, machine->runs);
+        merge_run(results, machine->runs, machine->runs);
         machine->verdict = machine->runs->verdict;
     }
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
         for (const struct run *run = machine->runs->next; run; run = run->next) {
-            merge_run(results, run);
+            merge_run(results, run, machine->runs);
             machine->places_tried++;
             machine->places_failed += run->injected;
             if (run->verdict == VERDICT_FAULT)
@@ -174,4 +198,7 @@ void results_conclude(struct results *results)
         }
         results->run_count += 1 + machine->places_tried;
     }
+    gather_notes(results->defects);
+    gather_notes(results->suppressed);
+    remark_on_unused_suppressions(results);
 }

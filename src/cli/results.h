@@ -5,7 +5,7 @@
 #include <utlist.h>
 
 #include "cli/options.h"
-#include "cli/run_rules.h"
+#include "verify/run_rules.h"
 
 /* A stack is a list of frames, innermost first. Any stack may be empty. */
 struct frame {
@@ -26,6 +26,7 @@ struct range {
     const char *space; /* "virtual", "physical" or "logical" */
     uint64_t start;
     uint64_t length;
+    const char *role; /* "memory", "ended" or "access" */
     const char *label;
     struct range *prev, *next;
 };
@@ -41,7 +42,10 @@ struct problem {
     struct range *ranges;
     const char *output; /* the end of the program's output, if that helps to explain it */
 
-    const char *serial; /* the library's name for a finding */
+    const char *serial;        /* the library's name for a finding */
+    const char *suppressed_by; /* where the suppression is written, or NULL */
+    bool is_fatal;             /* the run ended with it */
+    bool is_repeat;            /* its machine shows it with no call failed too */
     bool is_leak;
     bool at_shutdown;  /* a leak can also be found earlier, when a driver unloads */
     bool place_varies; /* the stack is a sample, as of a hang: the next run may give another */
@@ -69,7 +73,7 @@ struct run {
     /* From the record. */
     struct problem *problems; /* after judging, only those that count */
     struct note *refusals;
-    struct note *waits; /* those that never ended */
+    struct note *waits;   /* those that never ended */
     struct place *places; /* kept for a plain run only */
     bool injected;
     struct frame *injected_at;
@@ -81,6 +85,7 @@ struct run {
 
     enum verdict verdict;
     bool timed_out;
+    bool ended_by_suppressed;
     double seconds;
     struct run *prev, *next;
 };
@@ -101,6 +106,8 @@ struct sighting {
 struct defect {
     const struct problem *problem;
     struct sighting *sightings;
+    struct note *notes;      /* the problem's, and then the injections */
+    struct note *injections; /* each failed call that it followed */
     struct defect *prev, *next;
 };
 
@@ -111,9 +118,12 @@ struct results {
 
     /* From results_conclude. */
     struct defect *defects;
+    struct defect *suppressed;
+    struct note *remarks; /* about the check itself */
     size_t run_count;
     size_t error_count;
     size_t warning_count; /* declined machines are not among them */
+    size_t suppressed_count;
 };
 
 /* Adds a frame at the outer end, unless it lies in Pinion's own headers. Copies the strings. */
@@ -126,6 +136,7 @@ struct note *note_add(struct note **notes, const char *message, struct frame *st
 
 struct problem *problem_new(enum run_rule rule, const char *message);
 bool problem_is(const struct problem *problem, enum run_rule rule);
+bool problem_is_fault(const struct problem *problem); /* an error that is not suppressed */
 void run_drop_problem(struct run *run, struct problem *problem);
 bool run_has_error(const struct run *run);
 

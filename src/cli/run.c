@@ -9,6 +9,7 @@
 #include "cli/launch.h"
 #include "cli/machines.h"
 #include "cli/record_reader.h"
+#include "cli/suppress.h"
 #include "cli/text_report.h"
 #include "cli/workspace.h"
 #include "verify/record.h"
@@ -109,6 +110,7 @@ int command_run(int argc, char **argv)
     jobs_add(&job);
     jobs_run(1);
     record_read(&run, record);
+    suppress_problems(&run);
     workspace_close();
     free(record);
     job_free(&job);

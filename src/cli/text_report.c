@@ -11,11 +11,6 @@ enum {
     INJECTIONS_SHOWN = 4
 };
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_styled(FILE *to, enum style style, const char *text)
 {
     set_style(to, style);
@@ -68,130 +63,70 @@ static void print_callers(FILE *to, const struct frame *stack)
     }
 }
 
-static void print_problem(FILE *to, const struct problem *problem)
+void text_report_problem(FILE *to, const struct problem *problem)
 {
-    const char *label = problem->is_error                   ? "error:"
-                        : problem_is(problem, RUN_DECLINED) ? "declined:"
-                                                            : "warning:";
+    char *label = text_format("%s:", problem_level(problem));
     char *tag = text_format(" [%s%s%s]", problem->rule, *problem->code ? ", " : "", problem->code);
 
-    print_message(to, problem->stack, problem->is_error ? STYLE_RED : STYLE_YELLOW, label,
+    print_message(to, problem->stack, problem_is_fault(problem) ? STYLE_RED : STYLE_YELLOW, label,
                   problem->message);
     print_text(to, tag);
     fputc('\n', to);
+    free(label);
     free(tag);
+    if (problem->suppressed_by)
+        return;
     print_callers(to, problem->stack);
     for (const struct note *note = problem->notes; note; note = note->next)
         text_report_note(to, note->stack, note->message);
 }
 
-static bool same_injection(const struct run *one, const struct run *other)
+void text_report_output(FILE *to, const struct problem *problem)
 {
-    return one->injected && other->injected && same_line(one->injected_at, other->injected_at) &&
-           same_text(strchrnul(one->fault->id, '-'), strchrnul(other->fault->id, '-'));
+    if (!problem->output)
+        return;
+    fputs("its output ended with:\n", to);
+    print_lines(to, "    | ", problem->output);
 }
 
-static bool same_machine(const struct run *one, const struct run *other)
-{
-    return one->machine == other->machine;
-}
-
-static bool is_first(const struct defect *defect, const struct sighting *sighting,
-                     bool (*alike)(const struct run *, const struct run *))
-{
-    const struct sighting *first = defect->sightings;
-
-    while (first != sighting && !alike(first->run, sighting->run))
-        first = first->next;
-    return first == sighting;
-}
-
-/* One leak may lie on several failure paths, and each needs its own fix. */
 static void print_injections(FILE *to, const struct defect *defect)
 {
-    const struct sighting *seen;
     size_t count = 0;
 
-    DL_FOREACH (defect->sightings, seen) {
-        if (!seen->run->injected || !is_first(defect, seen, same_injection) ||
-            count++ >= INJECTIONS_SHOWN)
-            continue;
-
-        char *injection = describe_injection(seen->run->fault);
-        char *message = text_format("%s %s", count == 1 ? "after" : "also after", injection);
-        text_report_note(to, seen->run->injected_at, message);
-        free(message);
-        free(injection);
+    for (const struct note *note = defect->injections; note; note = note->next) {
+        if (count++ < INJECTIONS_SHOWN)
+            text_report_note(to, note->stack, note->message);
     }
     if (count > INJECTIONS_SHOWN)
         fprintf(to, "    and after %zu more\n", count - INJECTIONS_SHOWN);
 }
 
-static void print_machines(FILE *to, const struct defect *defect)
-{
-    const struct sighting *seen;
-    bool injected = defect->sightings->run->injected;
-
-    fputs("seen on:", to);
-    DL_FOREACH (defect->sightings, seen) {
-        if (!is_first(defect, seen, same_machine))
-            continue;
-        if (seen->run->injected && !injected)
-            fputs("; after an injected failure, also on:", to);
-        injected |= seen->run->injected;
-        fputc(' ', to);
-        print_shell_word(to, seen->run->machine);
-    }
-    fputc('\n', to);
-}
-
 static void print_defect(FILE *to, const struct defect *defect, const struct options *options)
 {
-    const struct run *run = defect->sightings->run;
-    char *replay = replay_command(options, run);
+    char *machines = describe_machines(defect);
+    char *replay = replay_command(options, defect->sightings->run);
 
-    print_problem(to, defect->problem);
-    if (run->injected)
-        print_injections(to, defect);
-    if (defect->problem->output) {
-        fputs("its output ended with:\n", to);
-        print_lines(to, "    | ", defect->problem->output);
-    }
-    print_machines(to, defect);
-    fprintf(to, "replay: %s\n\n", replay);
+    text_report_problem(to, defect->problem);
+    print_injections(to, defect);
+    text_report_output(to, defect->problem);
+    fprintf(to, "seen on: %s\nreplay: %s\n\n", machines, replay);
+    free(machines);
     free(replay);
-}
-
-static char *describe_sweep(const struct machine_result *machine, const struct options *options)
-{
-    if (options->no_faults)
-        return text_copy("none: --no-faults");
-    if (machine->runs->timed_out)
-        return text_copy("none: the plain run hung");
-    if (machine->places_failed < machine->places_tried)
-        return text_format("%zu of %zu: the rest were not reached again", machine->places_failed,
-                           machine->places_tried);
-    return text_format("%zu", machine->places_failed);
 }
 
 static void print_row(FILE *to, const struct machine_result *machine, int width,
                       const struct options *options)
 {
-    static const struct {
-        const char *word;
-        enum style style;
-    } verdicts[] = {
-        [VERDICT_CLEAN] = {"clean", STYLE_GREEN},
-        [VERDICT_DECLINED] = {"declined", STYLE_YELLOW},
-        [VERDICT_FAULT] = {"fault", STYLE_RED},
-    };
-    const char *word = verdicts[machine->verdict].word;
+    static const enum style styles[] = {[VERDICT_CLEAN] = STYLE_GREEN,
+                                        [VERDICT_DECLINED] = STYLE_YELLOW,
+                                        [VERDICT_FAULT] = STYLE_RED};
+    const char *word = verdict_word(machine->verdict);
     char *places = describe_sweep(machine, options);
     char *gap = describe_gap(machine->runs);
 
     print_text(to, machine->runs->machine);
     fprintf(to, "%*s", width - (int)strlen(machine->runs->machine), "");
-    print_styled(to, verdicts[machine->verdict].style, word);
+    print_styled(to, styles[machine->verdict], word);
     fprintf(to, "%*s%s", 10 - (int)strlen(word), "", places);
     if (gap) {
         fputs("  ", to);
@@ -221,24 +156,14 @@ static void print_table(FILE *to, const struct results *results)
 
 static void print_summary(FILE *to, const struct results *results)
 {
-    size_t declined = 0;
+    char *faults = describe_faults(results);
+    char *rest = describe_totals(results);
 
-    for (size_t i = 0; i < results->machine_count; i++)
-        declined += results->machines[i].verdict == VERDICT_DECLINED;
     fputc('\n', to);
-    set_style(to, results->error_count ? STYLE_RED : STYLE_GREEN);
-    if (results->error_count)
-        fprintf(to, "%zu fault%s", results->error_count, plural(results->error_count));
-    else
-        fputs("No faults", to);
-    set_style(to, STYLE_PLAIN);
-    if (results->warning_count)
-        fprintf(to, " and %zu warning%s", results->warning_count, plural(results->warning_count));
-    fprintf(to, " in %zu run%s on %zu machine%s", results->run_count, plural(results->run_count),
-            results->machine_count, plural(results->machine_count));
-    if (declined)
-        fprintf(to, ", %zu of them declined", declined);
-    fputs(".\n", to);
+    print_styled(to, results->error_count ? STYLE_RED : STYLE_GREEN, faults);
+    fprintf(to, "%s\n", rest);
+    free(faults);
+    free(rest);
 }
 
 void text_report_write(FILE *to, const struct results *results)
@@ -247,6 +172,12 @@ void text_report_write(FILE *to, const struct results *results)
 
     DL_FOREACH (results->defects, defect)
         print_defect(to, defect, results->options);
+    DL_FOREACH (results->suppressed, defect)
+        text_report_problem(to, defect->problem);
+    for (const struct note *remark = results->remarks; remark; remark = remark->next)
+        text_report_note(to, NULL, remark->message);
+    if (results->suppressed || results->remarks)
+        fputc('\n', to);
     print_table(to, results);
     print_summary(to, results);
 }

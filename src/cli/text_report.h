@@ -9,3 +9,7 @@ void text_report_write(FILE *to, const struct results *results);
 
 /* "file:line: note: message" */
 void text_report_note(FILE *to, const struct frame *place, const char *message);
+
+/* One problem with its callers and notes; and the program's output, if that came with it. */
+void text_report_problem(FILE *to, const struct problem *problem);
+void text_report_output(FILE *to, const struct problem *problem);

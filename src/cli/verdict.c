@@ -6,6 +6,7 @@
 
 #include "cli/frameworks.h"
 #include "cli/sanitizer_report.h"
+#include "cli/suppress.h"
 
 enum {
     STATUS_DECLINED = 77, /* as for Automake, Meson and CTest */
@@ -89,6 +90,9 @@ static struct problem *finding_of_crash(const struct run *run, const struct prob
     if (problem_is(death, RUN_UNDEFINED_BEHAVIOR))
         return NULL;
     DL_FOREACH (run->problems, finding) {
+        /* A known finding that the run survived must not hide the crash that follows it. */
+        if (finding->suppressed_by && !finding->is_fatal)
+            continue;
         if (finding->is_error && !finding->is_leak &&
             (!death->stack || same_line(death->stack, finding->stack)))
             return finding;
@@ -172,6 +176,7 @@ static void judge_exit(struct run *run, const struct ending *ending, bool strict
         return;
     add_refusals(problem, run);
     DL_APPEND(run->problems, problem);
+    suppress_problems(run);
     if (declined)
         run->verdict = VERDICT_DECLINED;
 }
@@ -197,13 +202,15 @@ void judge_run(struct run *run, const struct job *job, bool strict)
 
     run->timed_out = job->timed_out;
     run->seconds = job->seconds;
+    suppress_problems(run);
     add_death(run, &ending);
+    suppress_problems(run);
     /* With nothing injected, the failed test is reported in place of the leaks that it caused. */
     if (run->injected || (job->wait_status != 0 && ending.status != STATUS_DECLINED))
         drop_excused_leaks(run, job->output);
     if (!run->injected && run_has_error(run))
         explain_null_pointers(run);
-    else if (!run->injected)
+    else if (!run->injected && !run->ended_by_suppressed)
         judge_exit(run, &ending, strict);
     if (run_has_error(run))
         run->verdict = VERDICT_FAULT;

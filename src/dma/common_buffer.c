@@ -31,6 +31,11 @@ static void end_buffer(struct ledger_row *row)
     adapter_object_close(&buffer->object);
 }
 
+static void add_ranges(struct finding *finding, const struct ledger_row *row)
+{
+    mapping_add_ranges(finding, &((const struct common_buffer *)row)->memory.mapping);
+}
+
 static const struct ledger_kind allocated_kind = {
     .name = "common buffer",
     .release = "FreeCommonBuffer",
@@ -39,6 +44,7 @@ static const struct ledger_kind allocated_kind = {
     .null_rule = RULE_COMMON_BUFFER_MISMATCH,
     .unknown_rule = RULE_COMMON_BUFFER_MISMATCH,
     .stale_rule = RULE_COMMON_BUFFER_FREED_TWICE,
+    .add_ranges = add_ranges,
     .discard = end_buffer,
 };
 
@@ -47,6 +53,7 @@ static const struct ledger_kind over_mdl_kind = {
     .release = "FreeCommonBuffer",
     .opened = "created",
     .stale_rule = RULE_COMMON_BUFFER_FREED_TWICE,
+    .add_ranges = add_ranges,
     .discard = end_buffer,
 };
 
@@ -269,8 +276,8 @@ static void report_mismatch(const struct common_buffer *buffer,
                       ", but allocated at 0x%" PRIx64,
                       given->logical, right->logical);
     ledger_add_notes(&finding, &buffer->object.row);
-    finding_range(&finding, SPACE_LOGICAL, right->logical, right->length, "common buffer");
-    finding_range(&finding, SPACE_LOGICAL, given->logical, given->length, "freed");
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)given->address, given->length, "freed");
+    finding_access(&finding, SPACE_LOGICAL, given->logical, given->length, "freed");
     finding_submit(&finding);
 }
 

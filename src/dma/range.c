@@ -28,8 +28,10 @@ static void submit_with_ranges(struct finding *finding, const struct range *rang
 {
     uintptr_t start = (uintptr_t)MmGetMdlVirtualAddress(range->mdl);
 
-    finding_range(finding, SPACE_VIRTUAL, start, bytes, "MDL");
-    finding_range(finding, SPACE_VIRTUAL, start + range->offset, range->length, "transfer");
+    if (bytes != range->mdl->ByteCount)
+        finding_range(finding, SPACE_VIRTUAL, start, bytes, "chain, as if adjacent");
+    mdl_add_ranges(finding, range->mdl);
+    finding_access(finding, SPACE_VIRTUAL, start + range->offset, range->length, "transfer");
     finding_submit(finding);
 }
 

@@ -4,6 +4,7 @@
 
 #include "machine/frames.h"
 #include "machine/history.h"
+#include "machine/ranges.h"
 
 /* Logical pages, from `start` up to but not including `end`. */
 struct window {
@@ -169,21 +170,17 @@ uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *r
     return page * PAGE_SIZE + within;
 }
 
+static uint64_t logical_part(const void *mapping, size_t offset, size_t *run)
+{
+    return mapping_address(mapping, offset, run);
+}
+
 void mapping_add_ranges(struct finding *finding, const struct mapping *mapping)
 {
     const struct hold *hold = &mapping->hold;
-    size_t run;
-    uint64_t logical = mapping_address(mapping, 0, &run);
-    size_t adjacent = 1;
 
-    while (adjacent < hold->count &&
-           hold->pages[adjacent]->frame == hold->pages[0]->frame + adjacent)
-        adjacent++;
-    finding_range(finding, SPACE_VIRTUAL, (uintptr_t)page_address(hold->pages[0]) + hold->offset,
-                  hold->length, hold->what);
-    finding_range(finding, SPACE_PHYSICAL, hold->pages[0]->frame * PAGE_SIZE + hold->offset,
-                  MIN(adjacent * PAGE_SIZE - hold->offset, hold->length), hold->what);
-    finding_range(finding, SPACE_LOGICAL, logical, run, hold->what);
+    finding_scattered(finding, SPACE_LOGICAL, hold->length, hold->what, logical_part, mapping);
+    hold_add_ranges(finding, hold);
 }
 
 const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index)

@@ -3,7 +3,9 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "machine/domain.h"
 #include "machine/hold.h"
+#include "machine/ranges.h"
 #include "verify/call.h"
 #include "verify/finding.h"
 
@@ -12,11 +14,14 @@ static bool overlap(struct page_part a, struct page_part b)
     return a.start < b.end && b.start < a.end;
 }
 
-static void report_holder(const struct page *page, const struct hold_link *link, const char *what,
-                          const char *verb)
+/* A buffer that bounces is held for a device, but not shown to it. */
+static bool is_open_mapping(const struct hold *hold)
 {
-    const struct hold *holder = link->hold;
-    struct page_part part = hold_part(link);
+    return hold->kind == HOLD_DEVICE && ((const struct mapping *)hold)->domain;
+}
+
+static void report_holder(const struct hold *holder, const char *what, const char *verb)
+{
     struct finding finding;
 
     if (holder->kind == HOLD_LOCK) {
@@ -31,8 +36,10 @@ static void report_holder(const struct page *page, const struct hold_link *link,
                       holder->what, holder->length);
         finding_note(&finding, holder->taken_at, "the %s was made here", holder->what);
     }
-    finding_range(&finding, SPACE_PHYSICAL, page->frame * PAGE_SIZE + part.start,
-                  part.end - part.start, holder->what);
+    if (is_open_mapping(holder))
+        mapping_add_ranges(&finding, (const struct mapping *)holder);
+    else
+        hold_add_ranges(&finding, holder);
     finding_submit(&finding);
 }
 
@@ -46,7 +53,7 @@ void holds_check_free(const struct span *span, size_t offset, size_t length, con
 
         DL_FOREACH (page->holders, link) {
             if (link->hold->kind != HOLD_VIEW && overlap(hold_part(link), freed)) {
-                report_holder(page, link, what, "frees");
+                report_holder(link->hold, what, "frees");
                 return;
             }
         }
@@ -85,7 +92,7 @@ void holds_check_unlock(const struct hold *lock, size_t count)
             continue;
         DL_FOREACH (page->holders, link) {
             if (relies_on(page, link, &lock->links[i])) {
-                report_holder(page, link, "pages", "unlocks");
+                report_holder(link->hold, "pages", "unlocks");
                 return;
             }
         }

@@ -8,6 +8,7 @@
 
 #include "machine/frames.h"
 #include "machine/history.h"
+#include "machine/ranges.h"
 #include "machine/transfer.h"
 #include "machine/view.h"
 
@@ -23,7 +24,7 @@ static void begin(struct finding *finding, const struct bus_transfer *transfer, 
                   transfer->device->settings->name,
                   transfer->access == DEVICE_WRITES ? "writes" : "reads", transfer->length,
                   transfer->start, cause);
-    finding_range(finding, SPACE_LOGICAL, transfer->start, transfer->length, "access");
+    finding_access(finding, SPACE_LOGICAL, transfer->start, transfer->length, "access");
     if (!guilty)
         return;
     if (finding->stack)
@@ -65,6 +66,22 @@ static const struct mapping *mapping_in_page(const struct device *device, uint64
     return mapping;
 }
 
+/* Where the memory at a logical address lies in all three spaces, if there is any. */
+static void add_ranges_at(struct finding *finding, const struct device *device, uint64_t logical)
+{
+    uint64_t end;
+    const struct mapping *mapping = mapping_in_page(device, logical, &end);
+    const struct page *page = device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
+
+    if (mapping) {
+        mapping_add_ranges(finding, mapping);
+    } else if (page) {
+        struct extent extent = extent_at(page, BYTE_OFFSET(logical));
+
+        extent_add_unmapped(finding, &extent);
+    }
+}
+
 static uint64_t mapping_end(const struct mapping *mapping)
 {
     return mapping_address(mapping, mapping->hold.length - 1, NULL) + 1;
@@ -99,25 +116,35 @@ static void explain_block(struct finding *finding, const struct bus_transfer *tr
 {
     const struct ledger_row *block = transfer->block;
     char cause[CAUSE_SIZE];
+    struct extent extent =
+        span_extent(transfer->page->span, block->key.address, block->length, block->key.kind->name);
 
     if (block->live) {
         snprintf(cause, sizeof cause, "outside the %zu bytes of this %s", block->length,
                  block->key.kind->name);
         begin(finding, transfer, RULE_DMA_OVERRUN, block->opened_at, cause);
+        extent_add_unmapped(finding, &extent);
         return;
     }
     snprintf(cause, sizeof cause, "after the %s there was released here", block->key.kind->name);
     begin(finding, transfer, RULE_DMA_AFTER_RELEASE, block->closed_at, cause);
     finding_note(finding, block->opened_at, "the %s began here", block->key.kind->name);
+    finding_ended(finding, SPACE_VIRTUAL, (uintptr_t)block->key.address, block->length,
+                  extent.what);
+    finding_ended(finding, SPACE_LOGICAL,
+                  transfer->page->frame * PAGE_SIZE + BYTE_OFFSET(block->key.address),
+                  block->length, extent.what);
 }
 
 static void explain_span_overrun(struct finding *finding, const struct bus_transfer *transfer,
                                  const struct span *span)
 {
+    struct extent whole = span_extent(span, span->address, span->length, span->what);
     char cause[CAUSE_SIZE];
 
     snprintf(cause, sizeof cause, "past the %zu bytes of this %s", span->length, span->what);
     begin(finding, transfer, RULE_DMA_OVERRUN, span->allocated_at, cause);
+    extent_add_unmapped(finding, &whole);
 }
 
 static void explain_reach(struct finding *finding, const struct bus_transfer *transfer)
@@ -133,6 +160,10 @@ static void explain_reach(struct finding *finding, const struct bus_transfer *tr
              transfer->device->settings->address_bits,
              origin ? ", and this memory lies beyond them" : "");
     begin(finding, transfer, RULE_DMA_OUT_OF_REACH, origin, cause);
+    if (transfer->mapping)
+        mapping_add_ranges(finding, transfer->mapping);
+    else
+        add_ranges_at(finding, transfer->device, transfer->start);
 }
 
 static bool explain_release(struct finding *finding, const struct bus_transfer *transfer)
@@ -148,8 +179,10 @@ static bool explain_release(struct finding *finding, const struct bus_transfer *
     snprintf(cause, sizeof cause, "after the %s there was released here", ended->what);
     begin(finding, transfer, RULE_DMA_AFTER_RELEASE, ended->ended_at, cause);
     finding_note(finding, ended->began_at, "the %s began here", ended->what);
-    finding_range(finding, ended->domain ? SPACE_LOGICAL : SPACE_PHYSICAL, ended->start,
-                  ended->length, ended->what);
+    if (!ended->domain)
+        finding_ended(finding, SPACE_PHYSICAL, ended->start, ended->length, ended->what);
+    if (ended->domain || !domain->translates)
+        finding_ended(finding, SPACE_LOGICAL, ended->start, ended->length, ended->what);
     return true;
 }
 
@@ -161,11 +194,12 @@ static bool explain_physical(struct finding *finding, const struct bus_transfer 
         return false;
 
     const struct stack *origin = origin_of(page, BYTE_OFFSET(transfer->address));
+    struct extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
     begin(finding, transfer, RULE_DMA_PHYSICAL, page->exposed_at ? page->exposed_at : origin,
           "a physical address; under remapping it needs a logical one");
     if (page->exposed_at && origin)
         finding_note(finding, origin, "the memory came from here");
-    finding_range(finding, SPACE_PHYSICAL, page->frame * PAGE_SIZE, PAGE_SIZE, "page");
+    extent_add_ranges(finding, &extent);
     return true;
 }
 
@@ -199,7 +233,7 @@ static bool explain_truncation(struct finding *finding, const struct bus_transfe
         snprintf(cause, sizeof cause, "which is this memory's address 0x%" PRIx64 " cut to %s",
                  whole, is_sign_extended ? "a signed 32-bit number" : "32 bits");
         begin(finding, transfer, RULE_DMA_TRUNCATED, origin, cause);
-        finding_range(finding, SPACE_LOGICAL, whole, transfer->length, "the whole address");
+        add_ranges_at(finding, transfer->device, whole);
         return true;
     }
     return false;
@@ -209,10 +243,14 @@ static bool explain_virtual(struct finding *finding, const struct bus_transfer *
 {
     const struct page *page = locate((const void *)transfer->address).page;
 
-    if (page)
-        begin(finding, transfer, RULE_DMA_UNMAPPED, origin_of(page, BYTE_OFFSET(transfer->address)),
-              "which is this memory's virtual address; it needs a logical one");
-    return page;
+    if (!page)
+        return false;
+
+    struct extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
+    begin(finding, transfer, RULE_DMA_UNMAPPED, origin_of(page, BYTE_OFFSET(transfer->address)),
+          "which is this memory's virtual address; it needs a logical one");
+    extent_add_ranges(finding, &extent);
+    return true;
 }
 
 /* The address is a little past the end of a mapping, as that of a ring's next entry may be. */
@@ -251,8 +289,7 @@ static void explain_run_off(struct finding *finding, const struct bus_transfer *
              mapping ? mapping->hold.what : "memory", transfer->address);
     begin(finding, transfer, RULE_DMA_UNMAPPED, origin_at(transfer->device, transfer->start),
           cause);
-    if (mapping)
-        mapping_add_ranges(finding, mapping);
+    add_ranges_at(finding, transfer->device, transfer->address - 1);
 }
 
 /* The surest explanation is tried first. */

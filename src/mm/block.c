@@ -52,20 +52,30 @@ bool block_allocate(struct block *block, const struct block_request *request)
     return true;
 }
 
+static void report_overrun(const struct block *block, const struct ledger_row *row, size_t offset)
+{
+    enum rule rule = row->key.kind->overrun_rule;
+    struct finding finding;
+    char what[128];
+
+    finding_begin(&finding, rule != RULE_NONE ? rule : RULE_POOL_OVERRUN,
+                  "the %s has been overrun: byte %zu was written",
+                  ledger_describe(row, what, sizeof what), offset);
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)block->address + offset, 1,
+                   "first stray write");
+    ledger_add_notes(&finding, row);
+    finding_submit(&finding);
+}
+
 /* This catches what the sanitizer cannot: a program built without it, and a device's writes. */
 static void check_redzone(const struct block *block, const struct ledger_row *row)
 {
     const unsigned char *redzone = (unsigned char *)bus_address(block) + block->length;
-    char what[128];
 
     for (size_t i = 0; i < block->redzone; i++) {
         if (redzone[i] == REDZONE_BYTE)
             continue;
-
-        enum rule rule = row->key.kind->overrun_rule;
-        report_about(rule != RULE_NONE ? rule : RULE_POOL_OVERRUN, row,
-                     "the %s has been overrun: byte %zu was written",
-                     ledger_describe(row, what, sizeof what), block->length + i);
+        report_overrun(block, row, block->length + i);
         return;
     }
 }

@@ -122,31 +122,68 @@ bool mdl_is_pinned(const MDL *mdl, size_t offset, size_t length)
     return claims_pinned_pages(mdl) && first_unpinned(mdl, offset, length) == SIZE_MAX;
 }
 
+static uint64_t physical_part(const void *object, size_t offset, size_t *run)
+{
+    const MDL *mdl = object;
+    size_t position = mdl->ByteOffset + offset;
+    const PFN_NUMBER *frames = &mdl_frames(mdl)[position / PAGE_SIZE];
+    size_t left = mdl->ByteCount - offset;
+    size_t adjacent = PAGE_SIZE - BYTE_OFFSET(position);
+
+    for (size_t i = 1; adjacent < left && frames[i] == frames[0] + i; i++)
+        adjacent += PAGE_SIZE;
+    *run = min(adjacent, left);
+    return frames[0] * PAGE_SIZE + BYTE_OFFSET(position);
+}
+
+void mdl_add_ranges(struct finding *finding, const MDL *mdl)
+{
+    finding_range(finding, SPACE_VIRTUAL, (uintptr_t)MmGetMdlVirtualAddress(mdl), mdl->ByteCount,
+                  "MDL");
+    if (mdl_is_live(mdl) && mdl_is_pinned(mdl, 0, mdl->ByteCount))
+        finding_scattered(finding, SPACE_PHYSICAL, mdl->ByteCount, "MDL", physical_part, mdl);
+}
+
 static void report_unpinned_page(const MDL *mdl, size_t index, enum rule rule)
 {
     PFN_NUMBER frame = mdl_frames(mdl)[index];
     const struct ended_range *ended = history_find(NULL, frame * PAGE_SIZE);
+    bool is_ram = frame_page(frame) || frame_node(frame) >= 0;
+    struct finding finding;
 
-    if (!frame_page(frame) && frame_node(frame) < 0)
-        report(rule == RULE_MDL_NOT_PINNED ? RULE_MDL_NOT_RAM : rule,
-               "%s got an MDL whose page %zu is frame 0x%lx, which is not RAM", current_routine(),
-               index, frame);
+    if (is_ram)
+        finding_begin(&finding, rule, "%s got %s MDL whose page %zu is neither nonpaged nor locked",
+                      current_routine(), mdl->MdlFlags & MDL_PARTIAL ? "a partial" : "an", index);
     else
-        report_with_note(rule, ended ? ended->ended_at : NULL, "released here",
-                         "%s got %s MDL whose page %zu is neither nonpaged nor locked",
-                         current_routine(), mdl->MdlFlags & MDL_PARTIAL ? "a partial" : "an",
-                         index);
+        finding_begin(&finding, rule == RULE_MDL_NOT_PINNED ? RULE_MDL_NOT_RAM : rule,
+                      "%s got an MDL whose page %zu is frame 0x%lx, which is not RAM",
+                      current_routine(), index, frame);
+    if (is_ram && ended && ended->ended_at)
+        finding_note(&finding, ended->ended_at, "released here");
+    mdl_add_ranges(&finding, mdl);
+    finding_access(&finding, SPACE_PHYSICAL, frame * PAGE_SIZE, PAGE_SIZE, "that page");
+    finding_submit(&finding);
+}
+
+static void report_unlocked(const MDL *mdl, enum rule rule)
+{
+    const struct ledger_row *ended = ledger_find_closed(&lock_kind, mdl);
+    struct finding finding;
+
+    finding_begin(&finding, rule,
+                  "%s got an MDL that is neither locked nor built for nonpaged pool",
+                  current_routine());
+    if (ended && ended->closed_at)
+        finding_note(&finding, ended->closed_at, "unlocked here");
+    mdl_add_ranges(&finding, mdl);
+    finding_submit(&finding);
 }
 
 bool mdl_require_pinned(const MDL *mdl, enum rule rule)
 {
     LOCKED(&memory_lock);
     if (!claims_pinned_pages(mdl)) {
-        const struct ledger_row *ended = ledger_find_closed(&lock_kind, mdl);
-
-        report_with_note(rule, ended ? ended->closed_at : NULL, "unlocked here",
-                         "%s got an MDL that is neither locked nor built for nonpaged pool",
-                         current_routine());
+        report_unlocked(mdl, rule);
         return false;
     }
     if (!mdl_require_room(mdl, mdl_page_count(mdl)))

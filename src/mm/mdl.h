@@ -5,7 +5,7 @@
 #include <wdm.h>
 
 #include "machine/hold.h"
-#include "verify/rules.h"
+#include "verify/finding.h"
 
 static inline size_t mdl_page_count(const MDL *mdl)
 {
@@ -39,6 +39,9 @@ bool mdl_is_pinned(const MDL *mdl, size_t offset, size_t length);
 
 /* The same for all of the MDL, with a finding under `rule` that says why not. */
 bool mdl_require_pinned(const MDL *mdl, enum rule rule);
+
+/* Adds the bytes that a readable MDL describes to a finding, with their frames if it has any. */
+void mdl_add_ranges(struct finding *finding, const MDL *mdl);
 
 /* Locks a fresh MDL. It returns what MmProbeAndLockPages would raise, and sets `cause` to why. */
 NTSTATUS mdl_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write, const char **cause);

@@ -6,6 +6,7 @@
 #include "ke/exception.h"
 #include "machine/frames.h"
 #include "machine/machine.h"
+#include "machine/ranges.h"
 #include "mm/mdl_state.h"
 #include "mm/probe.h"
 #include "verify/fault.h"
@@ -21,6 +22,11 @@ static void discard_lock(struct ledger_row *row)
     hold_release(&((struct mdl_lock *)row)->hold);
 }
 
+static void add_lock_ranges(struct finding *finding, const struct ledger_row *row)
+{
+    hold_add_ranges(finding, &((const struct mdl_lock *)row)->hold);
+}
+
 const struct ledger_kind lock_kind = {
     .name = "lock",
     .release = "MmUnlockPages",
@@ -28,6 +34,7 @@ const struct ledger_kind lock_kind = {
     .closed = "unlocked",
     .leak_rule = RULE_LOCKED_PAGES_LEAK,
     .describe = describe_lock,
+    .add_ranges = add_lock_ranges,
     .discard = discard_lock,
 };
 

@@ -57,6 +57,19 @@ static void describe_part(const MDL *source, PMDL target, size_t offset, ULONG l
         mdl_has_system_address(&whole) ? (char *)whole.MappedSystemVa + offset : NULL;
 }
 
+static void report_bad_range(const MDL *source, size_t offset, ULONG length)
+{
+    struct finding finding;
+
+    finding_begin(&finding, RULE_MDL_BAD_RANGE,
+                  "%s got %u bytes at offset %td of a source of %u bytes", current_routine(),
+                  length, (ptrdiff_t)offset, source->ByteCount);
+    mdl_add_ranges(&finding, source);
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)MmGetMdlVirtualAddress(source) + offset,
+                   length, "partial MDL");
+    finding_submit(&finding);
+}
+
 VOID IoBuildPartialMdl(PMDL SourceMdl, PMDL TargetMdl, PVOID VirtualAddress, ULONG Length)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
@@ -66,8 +79,7 @@ VOID IoBuildPartialMdl(PMDL SourceMdl, PMDL TargetMdl, PVOID VirtualAddress, ULO
 
     size_t offset = (uintptr_t)VirtualAddress - (uintptr_t)MmGetMdlVirtualAddress(SourceMdl);
     if (offset > SourceMdl->ByteCount || Length > SourceMdl->ByteCount - offset) {
-        report(RULE_MDL_BAD_RANGE, "%s got %u bytes at offset %td of a source of %u bytes",
-               current_routine(), Length, (ptrdiff_t)offset, SourceMdl->ByteCount);
+        report_bad_range(SourceMdl, offset, Length);
         return;
     }
 

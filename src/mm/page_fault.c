@@ -51,6 +51,7 @@ static enum trap_outcome judge_paged_pool(const struct page *page, void *address
     finding_begin(&finding, RULE_PAGED_POOL_TOUCHED, "paged pool is %s at IRQL %d",
                   is_write ? "written" : "read", current_thread.irql);
     finding.stack = stack_of_fault(pc);
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)address, 1, "first byte touched");
     ledger_explain_address(&finding, address);
     finding_submit(&finding);
     return TRAP_RESOLVED;
@@ -77,6 +78,11 @@ static enum trap_outcome judge_view(struct location location, void *address, boo
                       view->hold ? "outside the pages of a mapping"
                                  : "where nothing is mapped now");
     finding.stack = stack_of_fault(pc);
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)address, 1, "first byte touched");
+    if (view->hold)
+        finding_range(&finding, SPACE_VIRTUAL,
+                      (uintptr_t)view->base + view->first * PAGE_SIZE + view->hold->offset,
+                      view->hold->length, "mapping");
     if (view->mapped_at)
         finding_note(&finding, view->mapped_at, "mapped here");
     if (!view->hold && view->unmapped_at)

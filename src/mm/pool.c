@@ -10,6 +10,7 @@
 
 #include "ke/thread.h"
 #include "machine/machine.h"
+#include "machine/ranges.h"
 
 enum {
     LARGEST_SHARED_BLOCK = 2032,
@@ -45,6 +46,14 @@ static void describe_block(const struct ledger_row *row, char *text, size_t size
              tag_text(tag).text, tag ? "'" : "");
 }
 
+static void add_ranges(struct finding *finding, const struct ledger_row *row)
+{
+    const struct block *block = &((const struct pool_block *)row)->block;
+    struct extent extent = span_extent(block->span, block->address, row->length, "pool block");
+
+    extent_add_ranges(finding, &extent);
+}
+
 const struct ledger_kind pool_kind = {
     .name = "pool block",
     .release = "ExFreePool",
@@ -54,6 +63,7 @@ const struct ledger_kind pool_kind = {
     .stale_rule = RULE_POOL_DOUBLE_FREE,
     .leak_rule = RULE_POOL_LEAK,
     .describe = describe_block,
+    .add_ranges = add_ranges,
     .discard = pool_discard,
 };
 

@@ -45,23 +45,39 @@ static bool require_length(const struct chain *chain, const struct nic *nic)
     return false;
 }
 
+static void submit_with_ranges(struct finding *finding, const struct chain *chain, size_t done)
+{
+    uintptr_t base = (uintptr_t)MmGetMdlVirtualAddress(chain->first);
+
+    finding_range(finding, SPACE_VIRTUAL, base, done, "chain");
+    finding_access(finding, SPACE_VIRTUAL, base, chain->length, "request");
+    finding_submit(finding);
+}
+
 static bool require_step(const struct chain *chain, struct step step, size_t empty_mdls)
 {
     size_t done = chain->length - step.left;
     uintptr_t expected = (uintptr_t)MmGetMdlVirtualAddress(chain->first) + done;
+    struct finding finding;
 
     if (!step.mdl || empty_mdls > MOST_EMPTY_MDLS) {
-        report(RULE_NDK_BAD_CHAIN, "%s got the length %zu, but the chain has only %zu bytes",
-               current_routine(), chain->length, done);
+        finding_begin(&finding, RULE_NDK_BAD_CHAIN,
+                      "%s got the length %zu, but the chain has only %zu bytes", current_routine(),
+                      chain->length, done);
+        submit_with_ranges(&finding, chain, done);
         return false;
     }
     if (step.mdl != chain->first && !mdl_require(step.mdl))
         return false;
     if ((uintptr_t)MmGetMdlVirtualAddress(step.mdl) != expected) {
-        report(RULE_NDK_BAD_CHAIN,
-               "%s got a chain that is not virtually contiguous: after %zu bytes it goes on at %p, "
-               "not %p",
-               current_routine(), done, MmGetMdlVirtualAddress(step.mdl), (void *)expected);
+        finding_begin(
+            &finding, RULE_NDK_BAD_CHAIN,
+            "%s got a chain that is not virtually contiguous: after %zu bytes it goes on at %p, "
+            "not %p",
+            current_routine(), done, MmGetMdlVirtualAddress(step.mdl), (void *)expected);
+        finding_range(&finding, SPACE_VIRTUAL, (uintptr_t)MmGetMdlVirtualAddress(step.mdl),
+                      step.mdl->ByteCount, "next MDL");
+        submit_with_ranges(&finding, chain, done);
         return false;
     }
     return bytes_of(step) == 0 || mdl_is_pinned(step.mdl, 0, bytes_of(step)) ||

@@ -45,3 +45,8 @@ NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t 
 /* The finding for an access that a request of this process has been denied. */
 void report_denial(enum denial denial, struct pd *pd, const struct access *access,
                    const struct request *request);
+
+/* A finding at the line of the post, with the ranges of `access` and of the region it names. */
+void report_access(enum rule rule, const struct request *request, const struct access *access,
+                   const struct region *region, const char *note, const char *format, ...)
+    PRINTF_LIKE(6);

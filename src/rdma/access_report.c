@@ -1,6 +1,7 @@
 /* Saying why an access was denied. */
 #include <inttypes.h>
 
+#include "machine/ranges.h"
 #include "rdma/access.h"
 #include "rdma/request.h"
 
@@ -15,18 +16,54 @@ static const char *side_of(const struct access *access)
     return access->rights & RIGHTS_REMOTE ? "remote" : "local";
 }
 
-static void report_ended(const struct request *request, const char *side,
+static void add_ranges(struct finding *finding, const struct access *access,
+                       const struct region *region)
+{
+    const struct grant *grant = &region->grant;
+    bool is_logical = region->kind == REGION_PRIVILEGED;
+
+    /* An invalidation names no bytes. */
+    if (access->length)
+        finding_access(finding, is_logical ? SPACE_LOGICAL : SPACE_VIRTUAL, access->address,
+                       access->length,
+                       access->rights & RIGHTS_REMOTE ? "remote access" : "request");
+    if (is_logical)
+        return;
+    finding_range(finding, SPACE_VIRTUAL, grant->base, grant->length,
+                  region->kind == REGION_WINDOW ? "window" : "memory region");
+    if (region->hold_count == 1)
+        hold_add_ranges(finding, region->holds);
+}
+
+void report_access(enum rule rule, const struct request *request, const struct access *access,
+                   const struct region *region, const char *note, const char *format, ...)
+{
+    struct finding finding;
+    va_list arguments;
+
+    va_start(arguments, format);
+    request_begin_finding(&finding, rule, request, format, arguments);
+    va_end(arguments);
+    if (note && region->grant.made_at)
+        finding_note(&finding, region->grant.made_at, "%s", note);
+    add_ranges(&finding, access, region);
+    finding_submit(&finding);
+}
+
+static void report_ended(const struct request *request, const struct access *access,
                          const struct past_token *past)
 {
     struct finding finding;
 
     finding_begin(&finding, RULE_NDK_STALE_TOKEN, "%s used the %s token 0x%08X after it had ended",
-                  request_name(request), side, past->token);
+                  request_name(request), side_of(access), past->token);
     finding.stack = request->posted_at;
     if (past->granted_at)
         finding_note(&finding, past->granted_at, "granted here");
     if (past->revoked_at)
         finding_note(&finding, past->revoked_at, "ended here");
+    if (access->length)
+        finding_access(&finding, SPACE_VIRTUAL, access->address, access->length, "request");
     finding_submit(&finding);
 }
 
@@ -39,10 +76,10 @@ static void report_bad_token(const struct request *request, const struct access 
     const struct past_token *past = token_recall(tokens, token);
 
     if (region && region->token == token && region->revoked_at)
-        report_ended(request, side,
+        report_ended(request, access,
                      &(struct past_token){token, region->grant.made_at, region->revoked_at});
     else if (!region && past)
-        report_ended(request, side, past);
+        report_ended(request, access, past);
     else
         report_request(rule_for(access), request, NULL, NULL, "used the %s token 0x%08X, %s", side,
                        token,
@@ -66,18 +103,17 @@ static void report_rights(const struct request *request, const struct access *ac
                           const struct region *region)
 {
     unsigned missing = access->rights & ~region->grant.rights;
-    const struct stack *granted_at = region->grant.made_at;
 
     if (missing == RIGHT_READ_SINK)
-        report_request(RULE_NDK_READ_SINK, request, granted_at, "its token comes from here",
-                       "fills memory that lacks the read-sink flag, which this adapter needs");
+        report_access(RULE_NDK_READ_SINK, request, access, region, "its token comes from here",
+                      "fills memory that lacks the read-sink flag, which this adapter needs");
     else
-        report_request(rule_for(access), request, granted_at, "granted here",
-                       "needs %s, which the token 0x%08X does not allow",
-                       missing & RIGHT_REMOTE_WRITE  ? "remote write"
-                       : missing & RIGHT_REMOTE_READ ? "remote read"
-                                                     : "local write",
-                       region->token);
+        report_access(rule_for(access), request, access, region, "granted here",
+                      "needs %s, which the token 0x%08X does not allow",
+                      missing & RIGHT_REMOTE_WRITE  ? "remote write"
+                      : missing & RIGHT_REMOTE_READ ? "remote read"
+                                                    : "local write",
+                      region->token);
 }
 
 void report_denial(enum denial denial, struct pd *pd, const struct access *access,
@@ -94,32 +130,31 @@ void report_denial(enum denial denial, struct pd *pd, const struct access *acces
     const struct grant *grant = &region->grant;
     switch (denial) {
     case DENIAL_DOMAIN:
-        report_request(rule_for(access), request, grant->made_at, "granted here",
-                       "used the %s token 0x%08X, which is of another protection domain than the "
-                       "queue pair on that side",
-                       side, access->token);
+        report_access(rule_for(access), request, access, region, "granted here",
+                      "used the %s token 0x%08X, which is of another protection domain than the "
+                      "queue pair on that side",
+                      side, access->token);
         break;
     case DENIAL_KIND:
-        report_request(rule_for(access), request, grant->made_at, "granted here",
-                       "cannot use the %s token 0x%08X in this way, since it is %s%s", side,
-                       access->token, region->kind == REGION_PRIVILEGED ? "" : "that of ",
-                       kind_name(region));
+        report_access(rule_for(access), request, access, region, "granted here",
+                      "cannot use the %s token 0x%08X in this way, since it is %s%s", side,
+                      access->token, region->kind == REGION_PRIVILEGED ? "" : "that of ",
+                      kind_name(region));
         break;
     case DENIAL_RIGHTS:
         report_rights(request, access, region);
         break;
     case DENIAL_RANGE:
-        report_request(rule_for(access), request, grant->made_at, "granted here",
-                       "names %zu %s bytes at 0x%" PRIx64
-                       ", but the token covers %zu at 0x%" PRIx64,
-                       access->length, side, access->address, grant->length, grant->base);
+        report_access(rule_for(access), request, access, region, "granted here",
+                      "names %zu %s bytes at 0x%" PRIx64 ", but the token covers %zu at 0x%" PRIx64,
+                      access->length, side, access->address, grant->length, grant->base);
         break;
     case DENIAL_UNMAPPED:
-        report_request(RULE_NDK_UNMAPPED, request,
-                       region->kind == REGION_PRIVILEGED ? NULL : grant->made_at, "granted here",
-                       "names %zu %s bytes at 0x%" PRIx64
-                       " that no live mapping from NdkBuildLAM covers",
-                       access->length, side, access->address);
+        report_access(RULE_NDK_UNMAPPED, request, access, region,
+                      region->kind == REGION_PRIVILEGED ? NULL : "granted here",
+                      "names %zu %s bytes at 0x%" PRIx64
+                      " that no live mapping from NdkBuildLAM covers",
+                      access->length, side, access->address);
         break;
     default:
         break;

@@ -1,6 +1,7 @@
 /* The requests that change a region and move no bytes. They take effect in their queue's order. */
 #include <inttypes.h>
 
+#include "rdma/access.h"
 #include "rdma/request.h"
 
 static struct grant grant_of(const struct request *request)
@@ -49,9 +50,11 @@ static NTSTATUS bind_window(struct request *request)
         return malformed(request, request->parent->revoked_at, "its registration ended here",
                          "got a region that is not registered");
     if (!grant_covers(whole, grant.base, grant.length)) {
-        report_request(RULE_NDK_LOCAL_ACCESS, request, whole->made_at, "registered here",
-                       "names %zu bytes at 0x%" PRIx64 ", but the region has %zu at 0x%" PRIx64,
-                       grant.length, grant.base, whole->length, whole->base);
+        report_access(RULE_NDK_LOCAL_ACCESS, request,
+                      &(struct access){.address = grant.base, .length = grant.length},
+                      request->parent, "registered here",
+                      "names %zu bytes at 0x%" PRIx64 ", but the region has %zu at 0x%" PRIx64,
+                      grant.length, grant.base, whole->length, whole->base);
         return STATUS_INVALID_DEVICE_REQUEST;
     }
     if (grant.rights & ~whole->rights & RIGHT_LOCAL_WRITE) {

@@ -129,18 +129,25 @@ const char *request_name(const struct request *request)
     }
 }
 
+void request_begin_finding(struct finding *finding, enum rule rule, const struct request *request,
+                           const char *format, va_list arguments)
+{
+    char text[FINDING_TEXT_SIZE];
+
+    vsnprintf(text, sizeof text, format, arguments);
+    finding_begin(finding, rule, "%s %s", request_name(request), text);
+    finding->stack = request->posted_at;
+}
+
 void report_request(enum rule rule, const struct request *request, const struct stack *where,
                     const char *note, const char *format, ...)
 {
-    char text[FINDING_TEXT_SIZE];
     struct finding finding;
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    request_begin_finding(&finding, rule, request, format, arguments);
     va_end(arguments);
-    finding_begin(&finding, rule, "%s %s", request_name(request), text);
-    finding.stack = request->posted_at;
     if (where)
         finding_note(&finding, where, "%s", note);
     finding_submit(&finding);

@@ -1,6 +1,8 @@
 /* A work request, from its post to its result. A queue has memory only for those that it holds. */
 #pragma once
 
+#include <stdarg.h>
+
 #include <wdk/ndk_request.h>
 
 #include "rdma/region.h"
@@ -62,6 +64,11 @@ const char *request_name(const struct request *request);
 /* A finding at the line of the post, which follows the routine's name. `where` may be NULL. */
 void report_request(enum rule rule, const struct request *request, const struct stack *where,
                     const char *note, const char *format, ...) PRINTF_LIKE(5);
+
+/* Begins such a finding, for one that needs more than a note. */
+void request_begin_finding(struct finding *finding, enum rule rule, const struct request *request,
+                           const char *format, va_list arguments)
+    __attribute__((format(printf, 4, 0)));
 
 /* Carries out a bind, fast registration or invalidation, and returns its result. */
 NTSTATUS request_change_region(struct request *request);

@@ -91,6 +91,7 @@ static bool unknown_section(const struct assignment *to, const char *section)
     nearest_offer(&nearest, "machine");
     nearest_offer(&nearest, "device NAME");
     nearest_offer(&nearest, "rules");
+    nearest_offer(&nearest, "suppress");
     return settings_fail(to->error, to->origin, "unknown section [%s]; the nearest is [%s]",
                          section, nearest.best);
 }
@@ -116,6 +117,8 @@ static bool apply(const struct assignment *to, char *section, const char *key, c
         return is_header || assign_machine_key(to, key, value);
     if (strcasecmp(section, "rules") == 0)
         return is_header || assign_rule(to, key, value);
+    if (strcasecmp(section, "suppress") == 0)
+        return is_header || assign_suppression(to, key, value);
     return unknown_section(to, section);
 }
 

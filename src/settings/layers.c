@@ -30,7 +30,7 @@ static bool apply_stream(const struct assignment *to, FILE *file, const char *na
     return applied;
 }
 
-/* KEY=VALUE, DEVICE.KEY=VALUE, rules.RULE=LEVEL or device=NAME. */
+/* KEY=VALUE, DEVICE.KEY=VALUE, rules.RULE=LEVEL, suppress.RULE=FUNCTION or device=NAME. */
 static bool apply_assignment(const struct assignment *to, char *layer)
 {
     char *value = layer;
@@ -43,6 +43,8 @@ static bool apply_assignment(const struct assignment *to, char *layer)
         return assign_machine_key(to, key, value);
 
     const char *owner = strsep(&key, ".");
+    if (strcasecmp(owner, "suppress") == 0)
+        return assign_suppression(to, key, value);
     return strcasecmp(owner, "rules") == 0 ? assign_rule(to, key, value)
                                            : assign_device_key(to, owner, key, value);
 }
@@ -50,7 +52,8 @@ static bool apply_assignment(const struct assignment *to, char *layer)
 static bool is_assignment(const char *layer)
 {
     return strchr(layer, '=') &&
-           (layer[strcspn(layer, "=/")] == '=' || strncasecmp(layer, "rules.", 6) == 0);
+           (layer[strcspn(layer, "=/")] == '=' || strncasecmp(layer, "rules.", 6) == 0 ||
+            strncasecmp(layer, "suppress.", 9) == 0);
 }
 
 static bool apply_layer(struct settings *settings, char *layer, struct settings_error *error)
@@ -137,7 +140,15 @@ struct settings *settings_load(const char *layers, struct settings_error *error)
 
 void settings_free(struct settings *settings)
 {
-    for (size_t i = 0; settings && i < settings->rule_count; i++)
+    if (!settings)
+        return;
+    for (size_t i = 0; i < settings->rule_count; i++)
         free(settings->rules[i].origin);
+    for (size_t i = 0; i < settings->suppression_count; i++) {
+        free(settings->suppressions[i].rule);
+        free(settings->suppressions[i].function);
+        free(settings->suppressions[i].origin);
+    }
+    free(settings->suppressions);
     free(settings);
 }

@@ -135,3 +135,35 @@ bool assign_rule(const struct assignment *to, const char *rule, const char *valu
         return settings_fail(to->error, to->origin, "out of memory");
     return key_assign(&severity_key, setting, value, to->origin, to->error);
 }
+
+static bool is_function_name(const char *name)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] & 0x80)
+        length++;
+    return length && !name[length];
+}
+
+bool assign_suppression(const struct assignment *to, const char *rule, const char *function)
+{
+    struct settings *settings = to->settings;
+    size_t count = settings->suppression_count;
+
+    if (!is_function_name(function))
+        return settings_fail(to->error, to->origin,
+                             "a suppression takes the bare name of one function, not '%.200s'",
+                             function);
+    if (count == SETTINGS_MAX_SUPPRESSIONS)
+        return settings_fail(to->error, to->origin, "a machine has at most %d suppressions",
+                             SETTINGS_MAX_SUPPRESSIONS);
+
+    struct suppression *list = reallocarray(settings->suppressions, count + 1, sizeof *list);
+    if (!list)
+        return settings_fail(to->error, to->origin, "out of memory");
+    list[count] = (struct suppression){strdup(rule), strdup(function), strdup(to->origin)};
+    settings->suppressions = list;
+    settings->suppression_count++;
+    return (list[count].rule && list[count].function && list[count].origin) ||
+           settings_fail(to->error, to->origin, "out of memory");
+}

@@ -15,6 +15,7 @@ bool assign_machine_key(const struct assignment *to, const char *key, const char
 bool assign_device_key(const struct assignment *to, const char *device, const char *key,
                        const char *value);
 bool assign_rule(const struct assignment *to, const char *rule, const char *value);
+bool assign_suppression(const struct assignment *to, const char *rule, const char *function);
 
 /* Cuts white space from both ends, in place. */
 char *trim(char *text);

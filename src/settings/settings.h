@@ -14,6 +14,7 @@ enum {
     SETTINGS_MAX_ADDRESSES = 8,
     SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
+    SETTINGS_MAX_SUPPRESSIONS = 1024,
     SETTINGS_NAME_SIZE = 64,
     SETTINGS_ERROR_SIZE = 1024,
 };
@@ -93,6 +94,13 @@ struct rule_setting {
     char *origin;
 };
 
+/* A known finding: one of this rule, with this function on its stack. */
+struct suppression {
+    char *rule;
+    char *function;
+    char *origin;
+};
+
 struct settings {
     uint64_t format;
     uint64_t ram;
@@ -115,6 +123,9 @@ struct settings {
 
     struct rule_setting rules[SETTINGS_MAX_RULES];
     size_t rule_count;
+
+    struct suppression *suppressions;
+    size_t suppression_count;
 };
 
 /* One line for the user: where the mistake is, what it is, and the nearest valid name. */

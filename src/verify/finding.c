@@ -3,11 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "verify/finding_text.h"
 #include "verify/hash.h"
 #include "verify/record.h"
+#include "verify/suppression.h"
+#include "verify/symbols.h"
 #include "verify/verify.h"
 
 /* The findings of one rule at one place. Only the first is shown, so a loop cannot flood the log.
@@ -19,6 +22,7 @@ struct tally {
         const struct stack *stack;
     } key;
     enum severity severity;
+    char *suppressed_by; /* if it is set, the findings are not counted */
     size_t count;
     char serial[32];
 };
@@ -54,6 +58,20 @@ bool rule_enabled(enum rule rule)
     return verifying() && severity_of(rule) != SEVERITY_OFF;
 }
 
+/* A copy of the suppression's origin, since a tally outlasts its machine; or NULL. */
+static char *find_suppression(struct tally_key key)
+{
+    struct source_place places[STACK_DEPTH];
+    const struct suppression *known = NULL;
+    size_t count = machine_settings && machine_settings->suppression_count
+                       ? symbols_resolve(key.stack, places)
+                       : 0;
+
+    for (size_t i = 0; i < count && !known; i++)
+        known = suppression_find(machine_settings, rule_table[key.rule].name, places[i].function);
+    return known ? strdup(known->origin) : NULL;
+}
+
 static struct tally *open_tally(struct tally_key key, enum severity severity)
 {
     struct tally *tally = calloc(1, sizeof *tally);
@@ -62,16 +80,32 @@ static struct tally *open_tally(struct tally_key key, enum severity severity)
         return NULL;
     tally->key = key;
     tally->severity = severity;
+    tally->suppressed_by = find_suppression(key);
     /* Test frameworks fork, and their children share one record. */
     snprintf(tally->serial, sizeof tally->serial, "%d.%u", getpid(), ++last_serial);
     HASH_ADD(hh, tallies, key, sizeof key, tally);
     if (HASH_ADDED(tally))
         return tally;
+    free(tally->suppressed_by);
     free(tally);
     return NULL;
 }
 
-static void submit(const struct finding *finding, enum severity severity)
+static void announce(const struct finding *finding, enum severity severity,
+                     const struct tally *tally)
+{
+    const char *suppressed_by = tally ? tally->suppressed_by : NULL;
+
+    if (suppressed_by)
+        finding_print_suppressed(finding);
+    else
+        finding_print(finding, severity);
+    finding_record(finding, severity, tally ? tally->serial : "0");
+    if (suppressed_by)
+        record_line("suppressed", suppressed_by, NULL);
+}
+
+static void submit(const struct finding *finding, enum severity severity, bool is_fatal)
 {
     struct tally_key key = {finding->rule, finding->stack};
     struct tally *tally;
@@ -80,26 +114,30 @@ static void submit(const struct finding *finding, enum severity severity)
     HASH_FIND(hh, tallies, &key, sizeof key, tally);
     if (!tally || finding->is_leak) {
         tally = tally ? tally : open_tally(key, severity);
-        finding_print(finding, severity);
-        finding_record(finding, severity, tally ? tally->serial : "0");
+        announce(finding, severity, tally);
+        if (is_fatal)
+            record_line("fatal", NULL);
     }
+
+    size_t count = tally && tally->suppressed_by ? 0 : finding->count;
     if (tally)
-        tally->count += finding->count;
+        tally->count += count;
     if (severity == SEVERITY_ERROR)
-        errors += finding->count;
+        errors += count;
     record_end();
-    pinion_finding_reported();
+    if (count || is_fatal)
+        pinion_finding_reported();
 }
 
 void finding_submit(const struct finding *finding)
 {
     if (rule_enabled(finding->rule))
-        submit(finding, severity_of(finding->rule));
+        submit(finding, severity_of(finding->rule), false);
 }
 
 void finding_submit_fatal(const struct finding *finding)
 {
-    submit(finding, SEVERITY_ERROR);
+    submit(finding, SEVERITY_ERROR, true);
 }
 
 void finding_stop(const struct finding *finding)
@@ -133,14 +171,6 @@ void finding_note(struct finding *finding, const struct stack *where, const char
     struct finding_note *note = &finding->notes[finding->note_count++];
     note->stack = where;
     FORMAT_INTO(note->message, format);
-}
-
-void finding_range(struct finding *finding, enum address_space space, uint64_t start,
-                   uint64_t length, const char *label)
-{
-    if (finding->range_count < FINDING_MAX_RANGES)
-        finding->ranges[finding->range_count++] =
-            (struct finding_range){space, start, length, label};
 }
 
 void report(enum rule rule, const char *format, ...)
@@ -214,12 +244,15 @@ static size_t remove_tallies(const char *pattern, bool taken)
     HASH_ITER (hh, tallies, tally, next) {
         if (pattern && !rule_matches((enum rule)tally->key.rule, pattern))
             continue;
+        if (taken && tally->suppressed_by)
+            continue;
         if (taken)
             record_line("taken", tally->serial, NULL);
         if (tally->severity == SEVERITY_ERROR)
             errors -= tally->count;
         count += tally->count;
         HASH_DEL(tallies, tally);
+        free(tally->suppressed_by);
         free(tally);
     }
     record_end();

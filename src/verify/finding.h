@@ -12,12 +12,19 @@
 enum {
     FINDING_TEXT_SIZE = 512,
     FINDING_MAX_NOTES = 4,
-    FINDING_MAX_RANGES = 6
+    FINDING_MAX_RANGES = 16,
+    FINDING_LABEL_SIZE = 64
 };
 enum address_space {
     SPACE_VIRTUAL,
     SPACE_PHYSICAL,
     SPACE_LOGICAL
+};
+
+enum range_role {
+    RANGE_MEMORY,
+    RANGE_ENDED,
+    RANGE_ACCESS
 };
 
 struct finding {
@@ -37,7 +44,8 @@ struct finding {
         enum address_space space;
         uint64_t start;
         uint64_t length;
-        const char *label;
+        enum range_role role;
+        char label[FINDING_LABEL_SIZE];
     } ranges[FINDING_MAX_RANGES];
     size_t range_count;
 };
@@ -53,9 +61,22 @@ void report_with_note(enum rule rule, const struct stack *where, const char *not
 void finding_begin(struct finding *finding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
 void finding_note(struct finding *finding, const struct stack *where, const char *format, ...)
     PRINTF_LIKE(3);
+void finding_submit(const struct finding *finding);
+
+/* For a finding's picture: where memory lies, where it lay, and what the guilty line asked for. */
 void finding_range(struct finding *finding, enum address_space space, uint64_t start,
                    uint64_t length, const char *label);
-void finding_submit(const struct finding *finding);
+void finding_ended(struct finding *finding, enum address_space space, uint64_t start,
+                   uint64_t length, const char *label);
+void finding_access(struct finding *finding, enum address_space space, uint64_t start,
+                    uint64_t length, const char *label);
+
+/* The address of byte `offset` of an object, and in *run how many are adjacent from there on. */
+typedef uint64_t part_finder(const void *object, size_t offset, size_t *run);
+
+/* Memory in parts. Adds the first ones, the last, and those at an access that is added already. */
+void finding_scattered(struct finding *finding, enum address_space space, size_t length,
+                       const char *label, part_finder *find, const void *object);
 
 /* Submits a finding that the run cannot survive, whatever its rule is set to. */
 void finding_submit_fatal(const struct finding *finding);

@@ -41,16 +41,30 @@ void note_print(const struct stack *where, const char *message)
     fprintf(stderr, "note: %s\n", message);
 }
 
-void finding_print(const struct finding *finding, enum severity severity)
+static void print_headline(const struct finding *finding, const char *level,
+                           const struct source_place *places, size_t count)
 {
-    struct source_place places[STACK_DEPTH];
-    size_t count = symbols_resolve(finding->stack, places);
     char code[16];
 
     first_code(finding->rule, code, sizeof code);
     print_place(places, count);
-    fprintf(stderr, "%s: %s [%s%s%s]\n", severity_name(severity), finding->message,
-            rule_table[finding->rule].name, *code ? ", " : "", code);
+    fprintf(stderr, "%s: %s [%s%s%s]\n", level, finding->message, rule_table[finding->rule].name,
+            *code ? ", " : "", code);
+}
+
+void finding_print_suppressed(const struct finding *finding)
+{
+    struct source_place places[STACK_DEPTH];
+
+    print_headline(finding, "suppressed", places, symbols_resolve(finding->stack, places));
+}
+
+void finding_print(const struct finding *finding, enum severity severity)
+{
+    struct source_place places[STACK_DEPTH];
+    size_t count = symbols_resolve(finding->stack, places);
+
+    print_headline(finding, severity_name(severity), places, count);
     for (size_t i = 1; i < count && i <= CALLERS_SHOWN; i++)
         fprintf(stderr, "    called from %s:%d (%s)\n", places[i].file, places[i].line,
                 places[i].function);
@@ -61,12 +75,14 @@ void finding_print(const struct finding *finding, enum severity severity)
 static void record_range(const struct finding_range *range)
 {
     static const char *const spaces[] = {"virtual", "physical", "logical"};
+    static const char *const roles[] = {"memory", "ended", "access"};
     char start[24];
     char length[24];
 
     snprintf(start, sizeof start, "%" PRIx64, range->start);
     snprintf(length, sizeof length, "%" PRIx64, range->length);
-    record_line("range", spaces[range->space], start, length, range->label, NULL);
+    record_line("range", spaces[range->space], start, length, roles[range->role], range->label,
+                NULL);
 }
 
 void finding_record(const struct finding *finding, enum severity severity, const char *serial)

@@ -4,6 +4,7 @@
 #include "verify/finding.h"
 
 void finding_print(const struct finding *finding, enum severity severity);
+void finding_print_suppressed(const struct finding *finding);
 void finding_record(const struct finding *finding, enum severity severity, const char *serial);
 
 /* Prints "file:line: note: message". */

@@ -29,6 +29,8 @@ struct ledger_kind {
 
     /* Optional. Words for a report, in place of the name and length. */
     void (*describe)(const struct ledger_row *row, char *text, size_t size);
+    /* Optional. Adds where a live object's memory lies, for the picture of a finding about it. */
+    void (*add_ranges)(struct finding *finding, const struct ledger_row *row);
     /* Optional. Releases what a live object holds, at shutdown, newest first, with no findings. */
     void (*discard)(struct ledger_row *row);
     /* Optional. Releases what an object kept after its close, just before its memory is freed. */

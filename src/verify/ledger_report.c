@@ -39,15 +39,26 @@ const char *ledger_describe(const struct ledger_row *row, char *text, size_t siz
     return text;
 }
 
+static void add_ranges(struct finding *finding, const struct ledger_row *row)
+{
+    const struct ledger_kind *kind = row->key.kind;
+    uintptr_t start = (uintptr_t)row->key.address;
+
+    if (kind->is_memory && row->live)
+        finding_range(finding, SPACE_VIRTUAL, start, row->length, kind->name);
+    else if (kind->is_memory)
+        finding_ended(finding, SPACE_VIRTUAL, start, row->length, kind->name);
+    if (kind->add_ranges && row->live)
+        kind->add_ranges(finding, row);
+}
+
 void ledger_add_notes(struct finding *finding, const struct ledger_row *row)
 {
     if (row->opened_at)
         finding_note(finding, row->opened_at, "%s here", opened_word(row->key.kind));
     if (!row->live && row->closed_at)
         finding_note(finding, row->closed_at, "%s here", closed_word(row->key.kind));
-    if (row->key.kind->is_memory)
-        finding_range(finding, SPACE_VIRTUAL, (uintptr_t)row->key.address, row->length,
-                      row->key.kind->name);
+    add_ranges(finding, row);
 }
 
 bool ledger_explain_address(struct finding *finding, const void *address)
@@ -64,7 +75,7 @@ bool ledger_explain_address(struct finding *finding, const void *address)
                  ledger_describe(row, what, sizeof what), opened_word(kind));
     if (!row->live)
         finding_note(finding, row->closed_at, "%s here", closed_word(kind));
-    finding_range(finding, SPACE_VIRTUAL, (uintptr_t)row->key.address, row->length, kind->name);
+    add_ranges(finding, row);
     return true;
 }
 
@@ -151,6 +162,7 @@ static void report_leak(const struct ledger_row *row, size_t count)
     finding.stack = row->opened_at;
     finding.is_leak = true;
     finding.count = count;
+    add_ranges(&finding, row);
     finding_submit(&finding);
 }
 

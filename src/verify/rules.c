@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "settings/nearest.h"
+#include "verify/suppression.h"
 
 const struct rule_row rule_table[RULE_COUNT] = {
 #define RULE(id, name, codes, severity, meaning, fix)                                              \
@@ -54,5 +55,5 @@ bool rules_configure(const struct settings *settings, enum severity severities[R
                 severities[rule] = (enum severity)setting->severity;
         }
     }
-    return true;
+    return suppressions_check(settings, error);
 }

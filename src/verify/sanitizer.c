@@ -78,7 +78,7 @@ static void add_finding_to_report(const char *report_text)
     finding_begin(&finding, RULE_BAD_ACCESS, "%s", "");
     /* The program called the sanitizer, whose own frames have no lines and so are not shown. */
     finding.stack = stack_unwound();
-    finding_range(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
 
     bool is_lent = device_owns && device_owns(&finding, address);
     snprintf(finding.message, sizeof finding.message, "%s of %zu byte%s at %p: %s",

@@ -14,3 +14,6 @@ enum run_rule {
 };
 
 extern const struct rule_row run_rules[RUN_RULE_COUNT];
+
+/* The row with this name, in either table, or NULL. */
+const struct rule_row *rule_named(const char *name);

@@ -1,4 +1,6 @@
-#include "cli/run_rules.h"
+#include "verify/run_rules.h"
+
+#include <string.h>
 
 const struct rule_row run_rules[RUN_RULE_COUNT] = {
     [RUN_SANITIZER_REPORT] = {"sanitizer-report", "", SEVERITY_ERROR,
@@ -24,3 +26,16 @@ const struct rule_row run_rules[RUN_RULE_COUNT] = {
                       "If the driver must work there, ask for less: smaller blocks, or scattered "
                       "pages."},
 };
+
+const struct rule_row *rule_named(const char *name)
+{
+    for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++) {
+        if (strcmp(rule_table[rule].name, name) == 0)
+            return &rule_table[rule];
+    }
+    for (enum run_rule rule = 0; rule < RUN_RULE_COUNT; rule++) {
+        if (strcmp(run_rules[rule].name, name) == 0)
+            return &run_rules[rule];
+    }
+    return NULL;
+}

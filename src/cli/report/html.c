@@ -1,0 +1,256 @@
+/* One page that needs no other file: the table of runs, then each defect, then every run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/explain.h"
+#include "cli/files.h"
+#include "cli/report/formats.h"
+#include "cli/report/markup.h"
+#include "cli/report/picture.h"
+
+enum {
+    LINES_AROUND = 2,
+    LONGEST_LINE = 240
+};
+
+extern const char page_style[];
+
+static void write_head(FILE *to, const struct results *results)
+{
+    char *faults = describe_faults(results);
+    char *rest = describe_totals(results);
+
+    markup(to,
+           "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+           "<meta http-equiv=\"Content-Security-Policy\" "
+           "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+           "<title>%s: pinion check</title>\n",
+           faults);
+    fprintf(to, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
+    markup(to, "<header><h1 class=\"%s\">%s<span>%s</span></h1>\n<p>Pinion %s checked <code>",
+           results->error_count ? "fault" : "clean", faults, rest, PINION_VERSION);
+    for (size_t i = 0; i < results->options->files.count; i++)
+        markup(to, "%s%s", i ? " " : "", results->options->files.items[i]);
+    fputs("</code></p></header>\n", to);
+    free(faults);
+    free(rest);
+}
+
+static void write_place(FILE *to, const struct frame *place)
+{
+    markup(to, "<code>%s", place->file);
+    if (place->line)
+        fprintf(to, ":%d", place->line);
+    markup(to, "</code> <span class=\"quiet\">in %s</span>", place->function);
+}
+
+/* Links to the defects of one run; or, if `whole_machine`, of all runs on its machine. */
+static void write_links(FILE *to, const struct results *results, const struct run *run,
+                        bool whole_machine)
+{
+    const char *separator = "";
+    size_t number = 1;
+
+    for (const struct defect *defect = results->defects; defect; defect = defect->next, number++) {
+        const struct sighting *seen = defect->sightings;
+
+        while (seen && (whole_machine ? seen->run->machine != run->machine : seen->run != run))
+            seen = seen->next;
+        if (!seen)
+            continue;
+        fprintf(to, "%s<a href=\"#finding-%zu\">%zu", separator, number, number);
+        if (!whole_machine)
+            markup(to, " %s", defect->problem->rule);
+        fputs("</a>", to);
+        separator = ", ";
+    }
+}
+
+static void write_verdict(FILE *to, enum verdict verdict)
+{
+    markup(to, "<td><b class=\"%s\">%s</b></td>", verdict_word(verdict), verdict_word(verdict));
+}
+
+static void write_machine(FILE *to, const struct results *results,
+                          const struct machine_result *machine)
+{
+    char *places = describe_sweep(machine, results->options);
+    char *gap = describe_gap(machine->runs);
+    double seconds = machine->runs->seconds;
+
+    for (const struct run *run = machine->runs->next; run; run = run->next)
+        seconds += run->seconds;
+    markup(to, "<tr><td>%s</td>", machine->runs->machine);
+    write_verdict(to, machine->verdict);
+    markup(to, "<td>%s</td><td>", places);
+    write_links(to, results, machine->runs, true);
+    if (gap)
+        markup(to, "<div class=\"warning\">%s</div>", gap);
+    fprintf(to, "</td><td class=\"number\">%zu</td><td class=\"number\">%.2f</td></tr>\n",
+            1 + machine->places_tried, seconds);
+    free(places);
+    free(gap);
+}
+
+static void write_machines(FILE *to, const struct results *results)
+{
+    fputs("<h2>Runs</h2>\n<div class=\"card\"><table class=\"runs\" id=\"machines\">\n"
+          "<tr><th>machine</th><th>result</th><th>places failed</th><th>findings</th>"
+          "<th class=\"number\">runs</th><th class=\"number\">seconds</th></tr>\n",
+          to);
+    for (size_t i = 0; i < results->machine_count; i++)
+        write_machine(to, results, &results->machines[i]);
+    fputs("</table></div>\n", to);
+    for (const struct note *remark = results->remarks; remark; remark = remark->next)
+        markup(to, "<p class=\"warning\">%s</p>\n", remark->message);
+}
+
+static void write_source_line(FILE *to, char *line, int number, bool is_guilty)
+{
+    const char *tag = is_guilty ? "mark" : "span";
+
+    line[strcspn(line, "\r")] = '\0';
+    line[strnlen(line, LONGEST_LINE)] = '\0';
+    fprintf(to, "<%s><i>%d</i>", tag, number);
+    markup(to, "%s</%s>", number == 1 && starts_with(line, "\xEF\xBB\xBF") ? line + 3 : line, tag);
+}
+
+static void write_source(FILE *to, const struct frame *place)
+{
+    size_t length;
+    char *text = place && place->line ? file_read(place->file, &length) : NULL;
+    char *rest = text;
+
+    /* UTF-16 is left out. */
+    if (text && strlen(text) == length) {
+        fputs("<pre class=\"source\">", to);
+        for (int number = 1; rest && *rest && number - LINES_AROUND <= place->line; number++) {
+            char *line = strsep(&rest, "\n");
+
+            if (number + LINES_AROUND >= place->line)
+                write_source_line(to, line, number, number == place->line);
+        }
+        fputs("</pre>\n", to);
+    }
+    free(text);
+}
+
+static void write_trail(FILE *to, const struct defect *defect)
+{
+    const struct frame *stack = defect->problem->stack;
+
+    fputs("<ul>\n", to);
+    for (const struct frame *caller = stack ? stack->next : NULL; caller; caller = caller->next) {
+        if (same_line(caller, caller->prev))
+            continue;
+        fputs("<li class=\"quiet\">called from ", to);
+        write_place(to, caller);
+        fputs("</li>\n", to);
+    }
+    for (const struct note *note = defect->notes; note; note = note->next) {
+        markup(to, "<li>%s%s", note->message, note->stack ? ": " : "");
+        if (note->stack)
+            write_place(to, note->stack);
+        fputs("</li>\n", to);
+    }
+    fputs("</ul>\n", to);
+}
+
+static void write_advice(FILE *to, const struct defect *defect, const struct options *options)
+{
+    const struct problem *problem = defect->problem;
+    const struct rule_row *rule = rule_named(problem->rule);
+    char *machines = describe_machines(defect);
+    char *replay = replay_command(options, defect->sightings->run);
+
+    fputs("<dl>\n", to);
+    if (problem->suppressed_by)
+        markup(to, "<dt>suppressed by</dt><dd>%s</dd>\n", problem->suppressed_by);
+    if (rule)
+        markup(to, "<dt>rule</dt><dd>%s</dd>\n<dt>usual fix</dt><dd>%s</dd>\n", rule->meaning,
+               rule->fix);
+    markup(to, "<dt>seen on</dt><dd>%s</dd>\n<dt>replay</dt><dd><code>%s</code></dd>\n</dl>\n",
+           machines, replay);
+    free(machines);
+    free(replay);
+}
+
+static void write_defect(FILE *to, const struct defect *defect, size_t number,
+                         const struct options *options)
+{
+    const struct problem *problem = defect->problem;
+    const char *level = problem_level(problem);
+
+    fprintf(to, "<article class=\"card %s\" id=\"finding-%zu\">\n<p><b class=\"%s\">%zu. %s</b> ",
+            level, number, level, number, level);
+    if (problem->stack)
+        write_place(to, problem->stack);
+    markup(to, " <code>[%s%s%s]</code></p>\n<h3>%s</h3>\n", problem->rule,
+           *problem->code ? ", " : "", problem->code, problem->message);
+    write_source(to, problem->stack);
+    write_trail(to, defect);
+    picture_write(to, problem->ranges);
+    if (problem->output)
+        markup(to, "<p>Its output ended with:</p>\n<pre class=\"output\">\n%S</pre>\n",
+               problem->output);
+    write_advice(to, defect, options);
+    fputs("</article>\n", to);
+}
+
+static void write_defects(FILE *to, const char *heading, const struct defect *defects,
+                          size_t *number, const struct options *options)
+{
+    if (defects)
+        markup(to, "<h2>%s</h2>\n", heading);
+    for (const struct defect *defect = defects; defect; defect = defect->next)
+        write_defect(to, defect, ++*number, options);
+}
+
+static void write_run(FILE *to, const struct results *results, const struct run *run)
+{
+    char *what = run->fault ? describe_injection(run->fault) : text_copy("no call failed");
+
+    markup(to, "<tr><td>%s</td><td>", what);
+    if (run->injected_at)
+        write_place(to, run->injected_at);
+    else if (run->fault && !run->injected)
+        fputs("not reached again", to);
+    markup(to, "</td><td><code>%s</code></td>", run->fault ? run->fault->id : "");
+    write_verdict(to, run->verdict);
+    fputs("<td>", to);
+    write_links(to, results, run, false);
+    if (run->ended_by_suppressed)
+        fputs("<div class=\"warning\">ended by a suppressed fault</div>", to);
+    fputs("</td></tr>\n", to);
+    free(what);
+}
+
+static void write_runs(FILE *to, const struct results *results)
+{
+    fputs("<h2>Each run</h2>\n<div class=\"card\">\n", to);
+    for (size_t i = 0; i < results->machine_count; i++) {
+        const struct run *runs = results->machines[i].runs;
+
+        markup(to,
+               "<details><summary>%s</summary><table class=\"runs\">\n<tr><th>run</th>"
+               "<th>at</th><th>fault id</th><th>result</th><th>new findings</th></tr>\n",
+               runs->machine);
+        for (const struct run *run = runs; run; run = run->next)
+            write_run(to, results, run);
+        fputs("</table></details>\n", to);
+    }
+    fputs("</div>\n", to);
+}
+
+void html_write(FILE *to, const struct results *results)
+{
+    size_t number = 0;
+
+    write_head(to, results);
+    write_machines(to, results);
+    write_defects(to, "Findings", results->defects, &number, results->options);
+    write_defects(to, "Suppressed", results->suppressed, &number, results->options);
+    write_runs(to, results);
+    fputs("</body>\n</html>\n", to);
+}

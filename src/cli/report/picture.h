@@ -1,0 +1,9 @@
+/* The picture of a memory finding: a bar for each of its ranges, under each address space. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/results.h"
+
+/* Writes HTML, or nothing if there is no range. */
+void picture_write(FILE *to, const struct range *ranges);

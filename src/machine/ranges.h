@@ -1,0 +1,27 @@
+/* Telling a finding where memory lies, for its picture. mapping_add_ranges does so for a mapping.
+ */
+#pragma once
+
+#include "machine/hold.h"
+#include "verify/finding.h"
+
+/* The held bytes, in virtual and in physical addresses. */
+void hold_add_ranges(struct finding *finding, const struct hold *hold);
+
+/* Bytes of one span, or of one borrowed page. */
+struct extent {
+    const struct page *first;
+    size_t offset; /* from the start of that page */
+    size_t length;
+    const char *what;
+};
+
+struct extent span_extent(const struct span *span, const void *address, size_t length,
+                          const char *what);
+
+/* Slow. The allocation that has byte `offset` of `page`, or else the page. */
+struct extent extent_at(const struct page *page, size_t offset);
+
+/* Its virtual and physical addresses; and what they are to a device without remapping. */
+void extent_add_ranges(struct finding *finding, const struct extent *extent);
+void extent_add_unmapped(struct finding *finding, const struct extent *extent);

@@ -1,0 +1,12 @@
+/* Known findings, which a machine names by rule and function. The library and the command share it.
+ */
+#pragma once
+
+#include "verify/rules.h"
+
+/* False, with `error` set, if a suppression names no rule. */
+bool suppressions_check(const struct settings *settings, struct settings_error *error);
+
+/* The first for this rule and function, or NULL. `symbol` is as the linker or a debugger has it. */
+const struct suppression *suppression_find(const struct settings *settings, const char *rule,
+                                           const char *symbol);
