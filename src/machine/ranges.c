@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "verify/ledger.h"
-
 static uint64_t virtual_address(const struct page *page)
 {
     return (uintptr_t)page_address(page);
@@ -52,21 +50,27 @@ struct extent span_extent(const struct span *span, const void *address, size_t l
                            what};
 }
 
+bool extent_of_row(struct extent *extent, const struct span *span, const struct ledger_row *row)
+{
+    if (!span)
+        return false;
+
+    size_t size = span->count * PAGE_SIZE;
+    *extent = span_extent(span, row->key.address, row->length, row->key.kind->name);
+    return extent->offset < size && extent->length <= size - extent->offset;
+}
+
 struct extent extent_at(const struct page *page, size_t offset)
 {
     const struct span *span = page->span;
+    struct extent own;
 
     if (!span)
         return (struct extent){page, 0, PAGE_SIZE, "page"};
 
     const struct ledger_row *row = ledger_memory_near(page_address(page) + offset, 0);
-    size_t size = span->count * PAGE_SIZE;
-    if (row && row->live) {
-        struct extent own = span_extent(span, row->key.address, row->length, row->key.kind->name);
-
-        if (own.offset < size && own.length <= size - own.offset)
-            return own;
-    }
+    if (row && row->live && extent_of_row(&own, span, row))
+        return own;
     return span_extent(span, span->address, span->length, span->what);
 }
 

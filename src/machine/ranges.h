@@ -3,7 +3,7 @@
 #pragma once
 
 #include "machine/hold.h"
-#include "verify/finding.h"
+#include "verify/ledger.h"
 
 /* The held bytes, in virtual and in physical addresses. */
 void hold_add_ranges(struct finding *finding, const struct hold *hold);
@@ -18,6 +18,9 @@ struct extent {
 
 struct extent span_extent(const struct span *span, const void *address, size_t length,
                           const char *what);
+
+/* False unless all of the row's memory lies in `span`, which may be NULL. */
+bool extent_of_row(struct extent *extent, const struct span *span, const struct ledger_row *row);
 
 /* Slow. The allocation that has byte `offset` of `page`, or else the page. */
 struct extent extent_at(const struct page *page, size_t offset);

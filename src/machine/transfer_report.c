@@ -112,28 +112,40 @@ static void explain_overrun(struct finding *finding, const struct bus_transfer *
     mapping_add_ranges(finding, mapping);
 }
 
+/* The nearest block may lie in another page, whose addresses for the device are not known here. */
+static void add_block_ranges(struct finding *finding, const struct bus_transfer *transfer)
+{
+    const struct ledger_row *block = transfer->block;
+    const char *what = block->key.kind->name;
+    uintptr_t start = (uintptr_t)block->key.address;
+    struct extent extent;
+
+    if (block->live && extent_of_row(&extent, transfer->page->span, block)) {
+        extent_add_unmapped(finding, &extent);
+    } else if (!block->live) {
+        finding_ended(finding, SPACE_VIRTUAL, start, block->length, what);
+        if (PAGE_ALIGN(start) == page_address(transfer->page))
+            finding_ended(finding, SPACE_LOGICAL,
+                          transfer->page->frame * PAGE_SIZE + BYTE_OFFSET(start),
+                          MIN(block->length, PAGE_SIZE - BYTE_OFFSET(start)), what);
+    }
+}
+
 static void explain_block(struct finding *finding, const struct bus_transfer *transfer)
 {
     const struct ledger_row *block = transfer->block;
+    const char *what = block->key.kind->name;
     char cause[CAUSE_SIZE];
-    struct extent extent =
-        span_extent(transfer->page->span, block->key.address, block->length, block->key.kind->name);
 
     if (block->live) {
-        snprintf(cause, sizeof cause, "outside the %zu bytes of this %s", block->length,
-                 block->key.kind->name);
+        snprintf(cause, sizeof cause, "outside the %zu bytes of this %s", block->length, what);
         begin(finding, transfer, RULE_DMA_OVERRUN, block->opened_at, cause);
-        extent_add_unmapped(finding, &extent);
-        return;
+    } else {
+        snprintf(cause, sizeof cause, "after the %s there was released here", what);
+        begin(finding, transfer, RULE_DMA_AFTER_RELEASE, block->closed_at, cause);
+        finding_note(finding, block->opened_at, "the %s began here", what);
     }
-    snprintf(cause, sizeof cause, "after the %s there was released here", block->key.kind->name);
-    begin(finding, transfer, RULE_DMA_AFTER_RELEASE, block->closed_at, cause);
-    finding_note(finding, block->opened_at, "the %s began here", block->key.kind->name);
-    finding_ended(finding, SPACE_VIRTUAL, (uintptr_t)block->key.address, block->length,
-                  extent.what);
-    finding_ended(finding, SPACE_LOGICAL,
-                  transfer->page->frame * PAGE_SIZE + BYTE_OFFSET(block->key.address),
-                  block->length, extent.what);
+    add_block_ranges(finding, transfer);
 }
 
 static void explain_span_overrun(struct finding *finding, const struct bus_transfer *transfer,

@@ -33,6 +33,20 @@ static void misuse_dma(void)
     MmUnlockPages(mdl);
 }
 
+static void misuse_pool(void)
+{
+    static char bytes[32];
+
+    pinion_boot(NULL);
+    char *block = ALLOCATE(24);
+    char *neighbour = ALLOCATE(8);
+    PHYSICAL_ADDRESS physical = MmGetPhysicalAddress(block);
+    pinion_dma_write(pinion_device(NULL), physical, bytes, 32);
+    ExFreePool(block);
+    pinion_dma_write(pinion_device(NULL), physical, bytes, 4);
+    neighbour[8] = 1;
+}
+
 static void misuse_ndk(void)
 {
     next_completion_mode();
@@ -44,7 +58,7 @@ static void misuse_ndk(void)
 
 int main(int argc, char **argv)
 {
-    MODE("ndk") ? misuse_ndk() : misuse_dma();
+    MODE("ndk") ? misuse_ndk() : MODE("pool") ? misuse_pool() : misuse_dma();
 }
 """
 
@@ -97,6 +111,14 @@ class Picture(ReportTest):
         for machine in "nolowmem", "nolowmem,iommu":
             with self.subTest(machine):
                 self.check_dma(machine)
+
+        found = self.pictures("default", "pool", status=1)
+        self.assertEqual({rule: [(bar.label, bar.length) for bar in found[rule][space]]
+                          for rule, space in (("dma-overrun", "logical"), ("bad-access", "virtual"),
+                                              ("dma-after-release", "logical"))}, {
+            "dma-overrun": [("pool block", 24), ("access 8 bytes miss", 32)],
+            "dma-after-release": [("pool block, ended", 24), ("access 4 bytes miss", 4)],
+            "bad-access": [("pool block", 8), ("access 1 byte misses", 1)]})
 
         picture = self.pictures("default", "ndk", status=0)["ndk-remote-access"]
         region, access = picture["virtual"]
