@@ -22,6 +22,13 @@ add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/built
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/src/(cli|main)/")
 list(REMOVE_ITEM kernel_sources ${shared_sources})
+set(no_verbs ${PROJECT_SOURCE_DIR}/src/rdma/verbs/absent.c)
+if(PINION_VERBS)
+  list(REMOVE_ITEM kernel_sources ${no_verbs})
+else()
+  list(FILTER kernel_sources EXCLUDE REGEX /src/rdma/verbs/)
+  list(APPEND kernel_sources ${no_verbs})
+endif()
 add_library(pinion_kernel OBJECT ${kernel_sources})
 
 foreach(part pinion_settings pinion_kernel)
@@ -31,7 +38,8 @@ foreach(part pinion_settings pinion_kernel)
   target_compile_options(${part} PRIVATE -fvisibility=hidden -fno-optimize-sibling-calls
                                          -ftls-model=initial-exec)
 endforeach()
-target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS})
+target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS}
+                                                 ${RDMACM_INCLUDE_DIRS})
 # Exceptions jump to a handler from a signal's own stack, which the fortified longjmp refuses.
 target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 

@@ -2,7 +2,6 @@
 #include <ndis.h>
 
 #include "ndk/kinds.h"
-#include "rdma/link.h"
 #include "verify/fault.h"
 
 enum {
@@ -47,7 +46,7 @@ static NDK_ADAPTER_INFO info_of(const struct ndk_adapter *adapter)
         .MaxCallerData = (ULONG)settings->max_caller_data,
         .MaxCalleeData = (ULONG)settings->max_callee_data,
         .AdapterFlags = flags_of(settings),
-        .RdmaTechnology = adapter->object.nic->link->technology,
+        .RdmaTechnology = adapter->object.nic->technology,
     };
 }
 

@@ -25,8 +25,7 @@ struct ndk_region {
     struct object object;
     struct region region;
     enum mr_state state;
-    ULONG max_pages; /* fast */
-    bool allows_remote;
+    ULONG max_pages;       /* fast */
     uint32_t newest_token; /* window */
 };
 
@@ -47,8 +46,6 @@ struct ndk_srq {
 struct ndk_qp {
     struct object object;
     struct qp qp;
-    ULONG max_elements;
-    ULONG max_inline;
     struct turnstile initiating;
     struct turnstile receiving;
 };

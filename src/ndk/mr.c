@@ -72,8 +72,8 @@ static NTSTATUS finish_filling(struct operation *operation)
     struct ndk_region *mr = (struct ndk_region *)operation->object;
     NTSTATUS status = operation->status;
 
-    if (NT_SUCCESS(status) && !region_name(&mr->region))
-        status = STATUS_INSUFFICIENT_RESOURCES;
+    if (NT_SUCCESS(status))
+        status = region_name(&mr->region, &mr->region.token);
     if (!NT_SUCCESS(status))
         region_revoke(&mr->region, NULL);
     mr->state = NT_SUCCESS(status) ? MR_READY : MR_EMPTY;
@@ -83,11 +83,13 @@ static NTSTATUS finish_filling(struct operation *operation)
 static NTSTATUS finish_registration(struct operation *operation)
 {
     const struct registration *registration = (struct registration *)operation;
-    NTSTATUS status = finish_filling(operation);
+    struct region *region = &((struct ndk_region *)operation->object)->region;
 
+    region->grant = registration->grant;
+
+    NTSTATUS status = finish_filling(operation);
     chain_check_unchanged(&registration->chain);
-    if (NT_SUCCESS(status))
-        region_grant(&((struct ndk_region *)operation->object)->region, &registration->grant);
+    region->is_valid = NT_SUCCESS(status);
     return status;
 }
 
@@ -204,7 +206,7 @@ static NTSTATUS NdkInitializeFastRegisterMr(NDK_MR *pNdkMr, ULONG AdapterPageCou
     if (!advance(mr, MR_EMPTY, MR_FILLING))
         return STATUS_INVALID_DEVICE_STATE;
     mr->max_pages = AdapterPageCount;
-    mr->allows_remote = RemoteAccess;
+    mr->region.allows_remote = RemoteAccess;
 
     struct operation operation = {&mr->object, RequestCompletion, RequestContext,
                                   .finish = finish_filling};

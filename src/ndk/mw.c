@@ -6,6 +6,10 @@ NTSTATUS create_region(struct creation *creation, const struct object_kind *kind
 {
     if (!creation_is_valid(creation))
         return STATUS_INVALID_PARAMETER;
+    if (region_kind == REGION_WINDOW && creation->parent->nic->settings->max_window_size == 0) {
+        report_refusal("%s was called on an adapter without memory windows", current_routine());
+        return STATUS_NOT_SUPPORTED;
+    }
 
     struct ndk_region *made = creation_begin(creation, kind);
     if (made)

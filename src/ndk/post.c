@@ -105,7 +105,7 @@ NTSTATUS NdkReceive(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, U
 
 static NTSTATUS check_inline(const struct ndk_qp *qp, const NDK_SGE *list, ULONG count)
 {
-    NTSTATUS status = check_list(list, count, MAXULONG, qp->max_inline);
+    NTSTATUS status = check_list(list, count, MAXULONG, qp->qp.max_inline);
 
     for (ULONG i = 0; i < count && NT_SUCCESS(status); i++) {
         if (list[i].Length &&
@@ -127,7 +127,7 @@ static NTSTATUS check_transfer(const struct ndk_qp *qp, const struct transfer *t
         return check_inline(qp, transfer->list, transfer->count);
     return check_list(transfer->list, transfer->count,
                       transfer->type == NdkOperationTypeRead ? limits->max_read_sge
-                                                             : qp->max_elements,
+                                                             : qp->qp.max_elements,
                       limits->max_transfer_length);
 }
 

@@ -85,7 +85,7 @@ static struct request *make_bind(struct ndk_region *mr, struct ndk_region *mw, u
 
     if (!request)
         return NULL;
-    if (!(request->token = token_issue(&mw->object.nic->tokens, &mw->region))) {
+    if (!NT_SUCCESS(region_name(&mw->region, &request->token))) {
         request_free(mw->object.nic, request);
         return NULL;
     }
@@ -158,7 +158,7 @@ static NTSTATUS check_fast_register(const struct ndk_region *mr, const struct pa
     }
     if (!is_within_limit(list->length, mr->object.nic->settings->max_registration_size, "Length"))
         return STATUS_INVALID_PARAMETER;
-    if (flags & REMOTE_BITS && !mr->allows_remote) {
+    if (flags & REMOTE_BITS && !mr->region.allows_remote) {
         report_refusal("%s cannot give remote rights to a region initialised without RemoteAccess",
                        current_routine());
         return STATUS_ACCESS_VIOLATION;

@@ -78,8 +78,6 @@ static NTSTATUS create_qp(struct creation *creation, const struct qp_order *orde
 
     struct ndk_qp *qp = creation_begin(creation, &qp_kind);
     if (qp) {
-        qp->max_elements = order->MaxInitiatorRequestSge;
-        qp->max_inline = order->InlineDataSize;
         qp->qp = (struct qp){
             .nic = pd->object.nic,
             .pd = &pd->pd,
@@ -87,6 +85,8 @@ static NTSTATUS create_qp(struct creation *creation, const struct qp_order *orde
             .initiator_cq = &initiator_cq->cq,
             .receive_cq = &receive_cq->cq,
             .depth = order->InitiatorQueueDepth,
+            .max_elements = order->MaxInitiatorRequestSge,
+            .max_inline = order->InlineDataSize,
             .receives = order->srq ? &order->srq->queue : &qp->qp.own_receives,
             .own_receives = {&pd->pd, order->ReceiveQueueDepth, order->MaxReceiveRequestSge},
         };

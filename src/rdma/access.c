@@ -87,6 +87,14 @@ enum denial access_bytes(struct pd *pd, const struct access *access, struct piec
     return add_runs(region, access->address - region->grant.base, access->length, pieces);
 }
 
+bool region_bytes(const struct region *region, uint64_t address, size_t length,
+                  struct pieces *pieces)
+{
+    if (region->parent)
+        region = region->parent;
+    return add_runs(region, address - region->grant.base, length, pieces) == DENIAL_NONE;
+}
+
 enum denial access_may_invalidate(struct pd *pd, uint32_t token)
 {
     struct region *region;

@@ -28,6 +28,10 @@ enum denial {
 /* Appends the bytes to `pieces`. It makes no finding, since the access may be a stranger's. */
 enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces);
 
+/* The same with no check, for bytes that a region has. False if the host is out of memory. */
+bool region_bytes(const struct region *region, uint64_t address, size_t length,
+                  struct pieces *pieces);
+
 /* Whether access_invalidate would end this token's access. */
 enum denial access_may_invalidate(struct pd *pd, uint32_t token);
 void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where);

@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <ndkinfo.h>
-
 #include "rdma/nic.h"
 
 struct connection;
@@ -14,7 +12,8 @@ struct endpoint;
 struct greeting;
 
 struct link {
-    NDK_RDMA_TECHNOLOGY technology;
+    NDK_RDMA_TECHNOLOGY technology; /* unless `start` finds another */
+    const struct offload *offload;  /* NULL if the processor moves the bytes */
 
     /* Chooses the engine's lock, and keys its tokens. False if the host cannot. */
     bool (*start)(struct nic *nic);
@@ -38,7 +37,7 @@ struct link {
     /* qp_peek may have a request now. */
     void (*transmit)(struct qp *qp);
 
-    /* A message that found no receive would find one now. */
+    /* A message that found no receive would find one now. Not for a link that offloads. */
     void (*receive_posted)(struct qp *qp);
 
     /* The QP is about to complete its requests as cancelled, so the link must let go of them. */
@@ -59,3 +58,4 @@ struct link {
 
 extern const struct link local_link;
 extern const struct link iwarp_link;
+extern const struct link verbs_link;

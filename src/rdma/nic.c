@@ -9,6 +9,7 @@
 static const struct link *const links[] = {
     [LINK_LOCAL] = &local_link,
     [LINK_IWARP] = &iwarp_link,
+    [LINK_VERBS] = &verbs_link,
 };
 
 static pthread_mutex_t nics_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -16,6 +17,7 @@ static struct nic *nics[SETTINGS_MAX_DEVICES];
 
 static struct nic *nic_start(struct device *device)
 {
+    const struct link *link = links[device->settings->link];
     struct nic *nic = malloc(sizeof *nic);
 
     if (!nic)
@@ -23,7 +25,9 @@ static struct nic *nic_start(struct device *device)
     *nic = (struct nic){
         .device = device,
         .settings = device->settings,
-        .link = links[device->settings->link],
+        .link = link,
+        .offload = link->offload,
+        .technology = link->technology,
     };
     if (nic->link->start(nic))
         return nic;

@@ -1,6 +1,7 @@
 /* The RDMA engine of one device: its lock, tokens, logical pages and timers. */
 #pragma once
 
+#include <ndkinfo.h>
 #include <ntstatus.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,6 +14,8 @@ struct nic {
     struct device *device;
     const struct device_settings *settings;
     const struct link *link;
+    const struct offload *offload; /* the link's */
+    NDK_RDMA_TECHNOLOGY technology;
     void *link_state;
 
     /*

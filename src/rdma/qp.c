@@ -59,7 +59,9 @@ static void retire_oldest(struct qp *qp, NTSTATUS status)
 
 void qp_flush(struct qp *qp)
 {
-    if (qp->state == QP_CONNECTED || qp->state == QP_DISCONNECTING)
+    /* An adapter has the receives from the start of a connection. */
+    if (qp->state == QP_CONNECTED || qp->state == QP_DISCONNECTING ||
+        (qp->nic->offload && qp->connection))
         qp->nic->link->flush(qp);
     qp->state = QP_FLUSHED;
     qp->unstarted = qp->held_back = NULL;
@@ -111,7 +113,8 @@ struct request *qp_peek(struct qp *qp)
         if (moves_bytes(request) && !is_barred)
             return request;
         qp_start(qp, request);
-        qp_finish(qp, request, is_barred ? refuse_read(request) : request_change_region(request));
+        qp_finish(qp, request,
+                  is_barred ? refuse_read(request) : request_change_region(qp, request));
     }
 }
 

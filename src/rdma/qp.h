@@ -22,6 +22,8 @@ struct qp {
     struct cq *initiator_cq;
     struct cq *receive_cq;
     uint32_t depth;
+    uint32_t max_elements;
+    uint32_t max_inline;
     struct receive_queue *receives; /* `own_receives`, or a shared queue */
     struct receive_queue own_receives;
 

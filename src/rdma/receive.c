@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "rdma/link.h"
+#include "rdma/offload.h"
 #include "rdma/qp.h"
 
 static void stop_starving(struct qp *qp)
@@ -16,6 +17,8 @@ void receive_post(struct receive_queue *queue, struct request *request)
 {
     DL_APPEND(queue->posted, request);
     queue->slots_used++;
+    if (queue->link_state)
+        queue->pd->nic->offload->receive_added(queue, request);
     for (struct qp *qp; queue->posted && (qp = queue->starved);) {
         stop_starving(qp);
         qp->nic->link->receive_posted(qp);
@@ -35,21 +38,25 @@ static bool shares_receives(const struct qp *qp)
     return qp->receives != &qp->own_receives;
 }
 
-struct request *receive_take(struct qp *qp)
+void receive_claim(struct qp *qp, struct request *receive)
 {
     struct receive_queue *queue = qp->receives;
-    struct request *request = queue->posted;
 
-    if (!request) {
-        if (!qp->is_starved)
-            DL_APPEND2(queue->starved, qp, prev_starved, next_starved);
-        qp->is_starved = true;
-        return NULL;
-    }
-    DL_DELETE(queue->posted, request);
+    DL_DELETE(queue->posted, receive);
     /* Only crossing the threshold counts, or a new queue would notify before it was ever filled. */
     if (shares_receives(qp) && queue->slots_used-- == queue->threshold)
         notify_if_low(queue);
+}
+
+struct request *receive_take(struct qp *qp)
+{
+    struct request *request = qp->receives->posted;
+
+    if (request)
+        receive_claim(qp, request);
+    else if (!qp->is_starved)
+        DL_APPEND2(qp->receives->starved, qp, prev_starved, next_starved);
+    qp->is_starved |= !request;
     return request;
 }
 
@@ -105,6 +112,8 @@ void srq_fail(struct receive_queue *queue, NTSTATUS status)
 
 void srq_close(struct receive_queue *queue)
 {
+    if (queue->link_state)
+        queue->pd->nic->offload->close_srq(queue);
     for (struct request *request; (request = queue->posted);) {
         DL_DELETE(queue->posted, request);
         request_free(queue->pd->nic, request);

@@ -3,8 +3,6 @@
 
 #include "rdma/request.h"
 
-struct qp;
-
 struct receive_queue {
     struct pd *pd;
     uint32_t depth;
@@ -12,6 +10,7 @@ struct receive_queue {
     uint32_t slots_used;
     struct request *posted;
     struct qp *starved; /* those with a message that found no receive */
+    void *link_state;   /* set while an adapter wants its receives */
 
     /* The rest is for a shared queue. */
     void (*notify)(struct receive_queue *queue);
@@ -33,6 +32,9 @@ void receive_post(struct receive_queue *queue, struct request *request);
 
 /* For links: the receive for the next message. After NULL, the link hears when there is one. */
 struct request *receive_take(struct qp *qp);
+
+/* For links: takes out the receive that an adapter has used. */
+void receive_claim(struct qp *qp, struct request *receive);
 
 /* Completes and frees it. A failure does not end the connection: the link does that. */
 void receive_finish(struct qp *qp, struct request *receive, const struct arrival *arrival);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "machine/machine.h"
+#include "rdma/offload.h"
 #include "verify/verify.h"
 
 bool pd_open(struct pd *pd, struct nic *nic)
@@ -15,18 +16,33 @@ bool pd_open(struct pd *pd, struct nic *nic)
         .is_valid = true,
         .grant = {.length = SIZE_MAX, .rights = RIGHT_LOCAL_WRITE, .made_at = stack_here()},
     };
-    return region_name(&pd->privileged);
+    return (!nic->offload || nic->offload->open_pd(pd)) &&
+           NT_SUCCESS(region_name(&pd->privileged, &pd->privileged.token));
 }
 
 void pd_close(struct pd *pd)
 {
     region_close(&pd->privileged, NULL);
+    if (pd->nic->offload)
+        pd->nic->offload->close_pd(pd);
 }
 
-bool region_name(struct region *region)
+NTSTATUS region_name(struct region *region, uint32_t *token)
 {
-    region->token = token_issue(&region->pd->nic->tokens, region);
-    return region->token;
+    struct nic *nic = region->pd->nic;
+    uint32_t chosen;
+
+    if (!nic->offload)
+        return (*token = token_issue(&nic->tokens, region)) ? STATUS_SUCCESS
+                                                            : STATUS_INSUFFICIENT_RESOURCES;
+
+    NTSTATUS status = nic->offload->name(region, &chosen);
+    if (!NT_SUCCESS(status))
+        return status;
+    if (!token_adopt(&nic->tokens, chosen, region))
+        return STATUS_INSUFFICIENT_RESOURCES;
+    *token = chosen;
+    return STATUS_SUCCESS;
 }
 
 /* The array doubles whenever its count is a power of two. */
@@ -190,6 +206,8 @@ void region_revoke(struct region *region, const struct stack *where)
     if (region->is_valid)
         region->revoked_at = where;
     region->is_valid = false;
+    if (region->link_state)
+        region->pd->nic->offload->revoke(region);
     drop_memory(region);
     if (region->kind != REGION_FAST)
         drop_token(region);
@@ -204,4 +222,6 @@ void region_close(struct region *region, const struct stack *where)
 {
     region_revoke(region, where);
     drop_token(region);
+    if (region->link_state)
+        region->pd->nic->offload->close_region(region);
 }

@@ -39,8 +39,10 @@ struct region {
     struct pd *pd;
     struct anchor *anchor;
 
+    void *link_state;
     uint32_t token;
     bool is_valid;
+    bool allows_remote; /* fast */
     struct grant grant;
     const struct stack *revoked_at;
 
@@ -61,6 +63,7 @@ struct region {
 
 struct pd {
     struct nic *nic;
+    void *link_state;
     struct region privileged;
 };
 
@@ -68,8 +71,11 @@ struct pd {
 bool pd_open(struct pd *pd, struct nic *nic);
 void pd_close(struct pd *pd);
 
-/* Gives a region its token, or returns false. It admits nothing before it is granted. */
-bool region_name(struct region *region);
+/*
+ * A new token that leads to the region. It admits nothing before it is the region's own and that is
+ * granted. A pinned region must have its memory and `grant` already.
+ */
+NTSTATUS region_name(struct region *region, uint32_t *token);
 
 /* Takes over an array of holds from malloc, even if it then runs out of memory and fails. */
 bool region_pin(struct region *region, struct hold *holds, size_t count);

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "rdma/access.h"
-#include "rdma/request.h"
+#include "rdma/offload.h"
+#include "rdma/qp.h"
 
 static struct grant grant_of(const struct request *request)
 {
@@ -67,7 +68,7 @@ static NTSTATUS bind_window(struct request *request)
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS invalidate(const struct request *request)
+static NTSTATUS invalidate(struct qp *qp, const struct request *request)
 {
     struct region *region = request->region;
 
@@ -76,16 +77,25 @@ static NTSTATUS invalidate(const struct request *request)
                          "has nothing to invalidate");
     if (!region_can_be_invalidated(region))
         return malformed(request, NULL, NULL, "got a region that a window is bound to");
-    region_revoke(region, request->posted_at);
-    return STATUS_SUCCESS;
+
+    NTSTATUS status = qp->nic->offload ? qp->nic->offload->invalidate(region, qp) : STATUS_SUCCESS;
+    if (NT_SUCCESS(status))
+        region_revoke(region, request->posted_at);
+    return status;
 }
 
-NTSTATUS request_change_region(struct request *request)
+NTSTATUS request_change_region(struct qp *qp, struct request *request)
 {
     if (request->type == NdkOperationTypeInvalidate)
-        return invalidate(request);
+        return invalidate(qp, request);
     if (request->region->is_valid)
         return malformed(request, request->region->grant.made_at, "granted here",
                          "got a region or window whose last grant has not been invalidated");
-    return request->type == NdkOperationTypeBind ? bind_window(request) : fast_register(request);
+
+    NTSTATUS status =
+        request->type == NdkOperationTypeBind ? bind_window(request) : fast_register(request);
+    if (NT_SUCCESS(status) && qp->nic->offload &&
+        !NT_SUCCESS(status = qp->nic->offload->grant(request->region, qp)))
+        region_revoke(request->region, NULL);
+    return status;
 }

@@ -8,6 +8,8 @@
 #include "rdma/region.h"
 #include "verify/finding.h"
 
+struct qp;
+
 struct element {
     uint64_t address;
     uint32_t length;
@@ -17,7 +19,10 @@ struct element {
 
 struct request {
     struct request *prev, *next;
-    struct request *next_in_link;
+    union {
+        struct request *next_in_link;
+        void *link_state;
+    };
     NDK_OPERATION_TYPE type;
     ULONG flags;
     PVOID context;
@@ -71,4 +76,4 @@ void request_begin_finding(struct finding *finding, enum rule rule, const struct
     __attribute__((format(printf, 4, 0)));
 
 /* Carries out a bind, fast registration or invalidation, and returns its result. */
-NTSTATUS request_change_region(struct request *request);
+NTSTATUS request_change_region(struct qp *qp, struct request *request);

@@ -66,24 +66,40 @@ static uint32_t draw(struct tokens *tokens)
     uint32_t token = tokens->next;
 
     tokens->next = encrypt(tokens, tokens->counter++);
-    __builtin_prefetch(&tokens->slots[tokens->next & (tokens->capacity - 1)]);
+    __builtin_prefetch(&tokens->slots[token_home(tokens, tokens->next)]);
     return token;
+}
+
+static bool has_room(struct tokens *tokens)
+{
+    return tokens->count < tokens->capacity / 2 || grow(tokens);
+}
+
+static bool take_slot(struct tokens *tokens, uint32_t token, struct region *region)
+{
+    struct token_slot *slot = token_slot(tokens, token);
+
+    if (!token || slot->token)
+        return false;
+    *slot = (struct token_slot){token, region};
+    tokens->count++;
+    return true;
 }
 
 uint32_t token_issue(struct tokens *tokens, struct region *region)
 {
-    if (tokens->count >= tokens->capacity / 2 && !grow(tokens))
-        return 0;
-    for (;;) {
-        uint32_t token = draw(tokens);
-        struct token_slot *slot = token_slot(tokens, token);
+    uint32_t token;
 
-        if (token && !slot->token) {
-            *slot = (struct token_slot){token, region};
-            tokens->count++;
-            return token;
-        }
-    }
+    if (!has_room(tokens))
+        return 0;
+    while (!take_slot(tokens, token = draw(tokens), region))
+        continue;
+    return token;
+}
+
+bool token_adopt(struct tokens *tokens, uint32_t token, struct region *region)
+{
+    return has_room(tokens) && take_slot(tokens, token, region);
 }
 
 void token_withdraw(struct tokens *tokens, uint32_t token)
@@ -94,7 +110,7 @@ void token_withdraw(struct tokens *tokens, uint32_t token)
 
     /* Moves back each later entry that a search would no longer reach across the hole. */
     for (size_t at = (hole + 1) & mask; slots[at].token; at = (at + 1) & mask) {
-        if (((at - slots[at].token) & mask) >= ((at - hole) & mask)) {
+        if (((at - token_home(tokens, slots[at].token)) & mask) >= ((at - hole) & mask)) {
             slots[hole] = slots[at];
             hole = at;
         }

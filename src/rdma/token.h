@@ -20,7 +20,7 @@ struct past_token {
 };
 
 struct tokens {
-    /* Open addressing, since each transfer looks here. A token is its own hash. */
+    /* Open addressing, since each transfer looks here. */
     struct token_slot {
         uint32_t token; /* 0: the slot is empty */
         struct region *region;
@@ -41,6 +41,9 @@ void tokens_stop(struct tokens *tokens);
 
 /* A new token that leads to `region`, or 0 if the host is out of memory. */
 uint32_t token_issue(struct tokens *tokens, struct region *region);
+
+/* The same for a token that an adapter has chosen. False also if it is in use. */
+bool token_adopt(struct tokens *tokens, uint32_t token, struct region *region);
 void token_withdraw(struct tokens *tokens, uint32_t token);
 
 void token_remember(struct tokens *tokens, const struct past_token *past);
@@ -48,11 +51,17 @@ void token_remember(struct tokens *tokens, const struct past_token *past);
 /* Slow. NULL unless the token is among the latest that were remembered. */
 const struct past_token *token_recall(const struct tokens *tokens, uint32_t token);
 
+/* An adapter's keys count up from their second byte, and may all have the same first. */
+static inline size_t token_home(const struct tokens *tokens, uint32_t token)
+{
+    return (token ^ token >> 8) & (tokens->capacity - 1);
+}
+
 /* The token's slot, or the empty one where it would go. The table must have slots. */
 static inline struct token_slot *token_slot(const struct tokens *tokens, uint32_t token)
 {
     size_t mask = tokens->capacity - 1;
-    size_t index = token & mask;
+    size_t index = token_home(tokens, token);
 
     while (tokens->slots[index].token && tokens->slots[index].token != token)
         index = (index + 1) & mask;

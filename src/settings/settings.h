@@ -12,6 +12,7 @@ enum {
     SETTINGS_MAX_NODES = 16,
     SETTINGS_MAX_PROCESSORS = 64,
     SETTINGS_MAX_ADDRESSES = 8,
+    SETTINGS_MAX_SGE = 1024,
     SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
     SETTINGS_MAX_SUPPRESSIONS = 1024,
@@ -26,7 +27,8 @@ enum completion_mode {
 };
 enum link_type {
     LINK_LOCAL,
-    LINK_IWARP
+    LINK_IWARP,
+    LINK_VERBS
 };
 enum severity {
     SEVERITY_OFF,

@@ -1,5 +1,4 @@
 """The iWARP link against Linux's: `rping` over siw, in both roles, with and without CRC."""
-import subprocess
 import unittest
 
 from rping import RpingTest

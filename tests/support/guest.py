@@ -71,8 +71,9 @@ class GuestTest(unittest.TestCase):
     @classmethod
     def add_rdma_device(cls, kind):
         """Makes the device `siw0` or `rxe0`, on an interface of the guest's own at 10.9.0.1."""
+        driver = {"rxe": "rdma_rxe", "siw": "siw"}[kind]
         cls.guest(f"""
-            modprobe -a crc32c_generic crc32_generic dummy rdma_ucm {kind.replace("rxe", "rdma_rxe")}
+            modprobe -a crc32c_generic crc32_generic dummy rdma_ucm {driver}
             ip link set lo mtu 1500 up
             ip link add d0 type dummy
             ip address add 10.9.0.1/24 dev d0

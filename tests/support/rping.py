@@ -5,8 +5,8 @@ from pathlib import Path
 from guest import GuestTest
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-SOURCES = [*(EXAMPLES / "rping").glob("*.c"),
-           *(EXAMPLES / f"nic/{name}.c" for name in ("connection", "region", "request", "user_buffer"))]
+BORROWED = ("connection.c", "region.c", "request.c", "user_buffer.c")
+SOURCES = [*(EXAMPLES / "rping").glob("*.c"), *(EXAMPLES / "nic" / name for name in BORROWED)]
 ADDRESS = "10.9.0.1"
 ROUNDS = 5
 ports = itertools.count(7174)

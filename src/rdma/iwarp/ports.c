@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 #include <utlist.h>
 
+#include "rdma/host_address.h"
 #include "rdma/iwarp/socket.h"
 #include "rdma/iwarp/stream.h"
 
@@ -67,7 +66,6 @@ static bool is_held(const struct engine *engine, const struct address *address)
     return false;
 }
 
-/* Gives 0 or an error number, as the next two do. */
 static int open_port(struct endpoint *endpoint, const struct address *address, bool may_share)
 {
     struct engine *engine = engine_of(endpoint->nic);
@@ -94,46 +92,10 @@ static int open_port(struct endpoint *endpoint, const struct address *address, b
     return 0;
 }
 
-static int open_ports(struct endpoint *endpoint, uint16_t number, bool may_share)
-{
-    const struct ip_addresses *own = &endpoint->nic->settings->address;
-    const struct ip_address *wanted = &endpoint->address.ip;
-    int error = 0;
-
-    for (const struct ip_address *ip = own->items; !error && ip < own->items + own->count; ip++) {
-        if (ip_is_wildcard(wanted) ? ip->size == wanted->size : ip_equal(ip, wanted))
-            error = open_port(endpoint, &(struct address){*ip, number}, may_share);
-    }
-    if (error)
-        iwarp_unbind(endpoint);
-    else
-        endpoint->address.port = number;
-    return error;
-}
-
-/* Linux's own range is not Windows'. Ports that ended connections still occupy come last. */
-static int open_any_port(struct endpoint *endpoint)
-{
-    uint16_t first = 0;
-    int error = getrandom(&first, sizeof first, 0) < 0 ? errno : EADDRINUSE;
-
-    for (unsigned i = 0; error == EADDRINUSE && i < 2 * DYNAMIC_PORTS; i++)
-        error = open_ports(endpoint, FIRST_DYNAMIC_PORT + (first + i) % DYNAMIC_PORTS,
-                           i >= DYNAMIC_PORTS);
-    return error;
-}
-
 NTSTATUS iwarp_bind(struct endpoint *endpoint)
 {
-    uint16_t number = endpoint->address.port;
-
     endpoint->link_state = NULL;
-
-    int error = number ? open_ports(endpoint, number, true) : open_any_port(endpoint);
-    if (!error)
-        return STATUS_SUCCESS;
-    report_refusal("the host would not bind an iWARP endpoint: %s", strerror(error));
-    return !number && error == EADDRINUSE ? STATUS_TOO_MANY_ADDRESSES : status_of_error(error);
+    return host_bind(endpoint, open_port);
 }
 
 static void close_port(struct engine *engine, struct port *port)

@@ -1,4 +1,4 @@
-/* The host's ports behind endpoints. A wildcard is the device's own addresses, and no others. */
+/* The host's ports behind endpoints. */
 #pragma once
 
 #include "rdma/iwarp/engine.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "rdma/host_address.h"
 #include "rdma/iwarp/ports.h"
 #include "rdma/iwarp/socket.h"
 #include "rdma/iwarp/stream.h"

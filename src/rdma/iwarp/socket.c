@@ -8,40 +8,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "rdma/host_address.h"
+
 enum {
     KEEPALIVE_SECONDS = 60
 };
-
-union host_address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
-
-static union host_address to_host(const struct address *address)
-{
-    union host_address host = {.v6 = {0}};
-
-    if (address->ip.size == sizeof host.v4.sin_addr) {
-        host.v4 = (struct sockaddr_in){AF_INET, htons(address->port)};
-        memcpy(&host.v4.sin_addr, address->ip.bytes, sizeof host.v4.sin_addr);
-    } else {
-        host.v6 = (struct sockaddr_in6){AF_INET6, htons(address->port)};
-        memcpy(&host.v6.sin6_addr, address->ip.bytes, sizeof host.v6.sin6_addr);
-    }
-    return host;
-}
-
-static struct address from_host(const union host_address *host)
-{
-    bool is_v4 = host->any.sa_family == AF_INET;
-    struct address address = {{is_v4 ? sizeof host->v4.sin_addr : sizeof host->v6.sin6_addr},
-                              ntohs(host->v4.sin_port)};
-
-    memcpy(address.ip.bytes, is_v4 ? (const void *)&host->v4.sin_addr : &host->v6.sin6_addr,
-           address.ip.size);
-    return address;
-}
 
 static void set_option(int fd, int level, int option, int value)
 {
@@ -50,7 +21,7 @@ static void set_option(int fd, int level, int option, int value)
 
 int socket_bind(const struct address *address, bool may_share)
 {
-    union host_address host = to_host(address);
+    union host_address host = address_to_host(address);
     int fd = socket(host.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
     if (fd < 0)
@@ -78,13 +49,13 @@ int socket_accept(int fd, struct address *peer)
     int accepted = accept4(fd, &host.any, &(socklen_t){sizeof host}, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
     if (accepted >= 0)
-        *peer = from_host(&host);
+        *peer = address_from_host(&host);
     return accepted;
 }
 
 int socket_connect(int fd, const struct address *to)
 {
-    union host_address host = to_host(to);
+    union host_address host = address_to_host(to);
 
     return connect(fd, &host.any, sizeof host) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
@@ -95,33 +66,6 @@ int socket_error(int fd)
 
     getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
     return error;
-}
-
-NTSTATUS status_of_error(int error)
-{
-    switch (error) {
-    case EADDRINUSE:
-        return STATUS_SHARING_VIOLATION;
-    case EADDRNOTAVAIL:
-    case EAFNOSUPPORT:
-    case EINVAL:
-        return STATUS_INVALID_ADDRESS;
-    case EACCES:
-    case EPERM:
-        return STATUS_ACCESS_DENIED;
-    case ECONNREFUSED:
-    case ECONNRESET:
-    case EPIPE:
-        return STATUS_CONNECTION_REFUSED;
-    case ENETUNREACH:
-        return STATUS_NETWORK_UNREACHABLE;
-    case EHOSTUNREACH:
-        return STATUS_HOST_UNREACHABLE;
-    case ETIMEDOUT:
-        return STATUS_IO_TIMEOUT;
-    default:
-        return STATUS_INSUFFICIENT_RESOURCES;
-    }
 }
 
 static void reset_on_close(int fd, bool resets)

@@ -26,8 +26,6 @@ int socket_accept(int fd, struct address *peer);
 int socket_connect(int fd, const struct address *to);
 int socket_error(int fd);
 
-NTSTATUS status_of_error(int error);
-
 /* From now on, a close resets the connection, so that a process that dies does not seem to leave.
  */
 void socket_tune(int fd);

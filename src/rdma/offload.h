@@ -1,0 +1,28 @@
+/*
+ * What a link has in addition when an adapter, and not the processor, reaches the bytes. It must
+ * then be told of each region and receive in advance, and it chooses the tokens, since peers
+ * present them to the adapter. All of it runs under the engine's lock.
+ */
+#pragma once
+
+#include "rdma/receive.h"
+
+struct offload {
+    bool (*open_pd)(struct pd *pd);
+    void (*close_pd)(struct pd *pd);
+
+    /* A new token. A pinned region has its memory and grant by now; a window asks for each bind. */
+    NTSTATUS (*name)(struct region *region, uint32_t *token);
+
+    /* A fast registration or bind has been granted, or is about to be invalidated, by this QP. */
+    NTSTATUS (*grant)(struct region *region, struct qp *qp);
+    NTSTATUS (*invalidate)(struct region *region, struct qp *qp);
+
+    /* On return, the adapter no longer reaches the region's bytes. */
+    void (*revoke)(struct region *region);
+    void (*close_region)(struct region *region);
+
+    /* A receive has joined the queue. It stays there until receive_claim, or a flush. */
+    void (*receive_added)(struct receive_queue *queue, struct request *receive);
+    void (*close_srq)(struct receive_queue *queue);
+};

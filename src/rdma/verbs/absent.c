@@ -1,0 +1,13 @@
+/* The link of a Pinion that is built without rdma-core. */
+#include "rdma/link.h"
+#include "verify/finding.h"
+
+static bool refuse(struct nic *nic)
+{
+    report_limit("%s has `link = verbs`, but Pinion was built without rdma-core; install "
+                 "libibverbs-dev and librdmacm-dev, and build it again",
+                 nic->settings->name);
+    return false;
+}
+
+const struct link verbs_link = {.start = refuse};

@@ -1,0 +1,13 @@
+/* A request's local bytes, in the adapter's terms. */
+#pragma once
+
+#include "rdma/request.h"
+#include "rdma/verbs/card.h"
+
+/*
+ * Fills `list`, which has room for each element, and gives the count. False if one cannot be used;
+ * that makes no finding. Logical addresses are registered for just this request, until
+ * elements_release.
+ */
+bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *list, int *count);
+void elements_release(struct request *request);

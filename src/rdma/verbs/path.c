@@ -1,0 +1,333 @@
+#include "rdma/verbs/path.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "rdma/host_address.h"
+#include "rdma/verbs/ports.h"
+#include "rdma/verbs/transfer.h"
+
+enum {
+    MOST_TRIES = 7,
+    REJECTED_BY_CONSUMER = 28 /* InfiniBand's other reasons bring none of a consumer's data */
+};
+
+static struct card *card_for(const struct path *path)
+{
+    return card_of(path->connection->nic);
+}
+
+struct queues *queues_of(const struct qp *qp)
+{
+    return ((struct path *)qp->connection->link_state)->queues;
+}
+
+static void tell_twin(struct path *path)
+{
+    if (path->twin)
+        path->twin->expects_event = true;
+}
+
+static void attach(struct path *path, struct connection *connection)
+{
+    path->connection = connection;
+    path->is_to_self = device_has_ip(connection->nic->settings, &connection->peer.ip);
+    connection->link_state = path;
+    DL_APPEND(card_for(path)->paths, path);
+}
+
+NTSTATUS verbs_connect(struct connection *connection, const struct greeting *greeting)
+{
+    struct card *card = card_of(connection->nic);
+    union host_address peer = address_to_host(&connection->peer);
+
+    if (!card->limits.loopback && device_has_ip(&card->limits, &connection->peer.ip))
+        return STATUS_CONNECTION_REFUSED;
+
+    struct path *path = calloc(1, sizeof *path);
+    if (!path)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    attach(path, connection);
+    path->expects_event = path->is_to_self;
+    path->request.length = greeting->length;
+    if (greeting->length)
+        memcpy(path->request.bytes, greeting->data, greeting->length);
+    if ((path->id = port_take(card, &connection->local, true)) &&
+        !core.rdma_resolve_addr(path->id, NULL, &peer.any, (int)card->limits.connect_timeout_ms)) {
+        path->id->context = path;
+        return STATUS_PENDING;
+    }
+
+    NTSTATUS status = status_of_error(errno);
+    verbs_hang_up(connection);
+    return status;
+}
+
+static bool open_queues(struct path *path)
+{
+    struct qp *qp = path->connection->qp;
+
+    return qp->state == QP_NEW && (path->queues = queues_open(qp, path->id));
+}
+
+static struct rdma_conn_param parameters_for(const struct path *path, const void *data,
+                                             size_t length)
+{
+    return (struct rdma_conn_param){
+        .private_data = length ? data : NULL,
+        .private_data_len = (uint8_t)length,
+        .responder_resources = (uint8_t)path->connection->reads.inbound,
+        .initiator_depth = (uint8_t)path->connection->reads.outbound,
+        .retry_count = MOST_TRIES,
+        .rnr_retry_count = MOST_TRIES,
+        .srq = path->queues->stock->srq != NULL,
+        .qp_num = path->queues->pair->qp_num,
+    };
+}
+
+static bool send_request(struct path *path)
+{
+    if (!open_queues(path))
+        return false;
+
+    struct rdma_conn_param request =
+        parameters_for(path, path->request.bytes, path->request.length);
+    return core.rdma_connect(path->id, &request) == 0;
+}
+
+static bool send_reply(struct path *path, const struct greeting *greeting)
+{
+    if (!open_queues(path) || !queues_start(path->queues, path->id))
+        return false;
+
+    struct rdma_conn_param reply = parameters_for(path, greeting->data, greeting->length);
+    return core.rdma_accept(path->id, &reply) == 0;
+}
+
+void verbs_accept(struct connection *connection, const struct greeting *greeting)
+{
+    tell_twin(connection->link_state);
+    if (!send_reply(connection->link_state, greeting))
+        connection_abort(connection, STATUS_CONNECTION_ABORTED);
+}
+
+void verbs_reject(struct connection *connection, const struct greeting *greeting)
+{
+    struct path *path = connection->link_state;
+
+    core.rdma_reject(path->id, greeting->data, (uint8_t)greeting->length);
+}
+
+/* On iWARP the passive side has been told already. */
+void verbs_confirm(struct connection *connection)
+{
+    struct path *path = connection->link_state;
+
+    if (card_for(path)->is_iwarp)
+        return;
+    tell_twin(path);
+    if (core.rdma_establish(path->id))
+        connection_abort(connection, STATUS_CONNECTION_ABORTED);
+}
+
+static void leave(struct path *path)
+{
+    if (!path->has_left)
+        tell_twin(path);
+    if (!path->has_left && path->id)
+        core.rdma_disconnect(path->id);
+    path->has_left = true;
+}
+
+void path_leave_when_idle(struct path *path)
+{
+    const struct qp *qp = path->connection->qp;
+
+    if (path->is_leaving && qp->requests == qp->held_back)
+        leave(path);
+}
+
+void verbs_disconnect(struct connection *connection)
+{
+    struct path *path = connection->link_state;
+
+    path->is_leaving = true;
+    if (path->queues)
+        transfers_advance(path->queues);
+    else
+        leave(path);
+}
+
+static void stop_queues(struct path *path)
+{
+    struct queues *queues = path->queues;
+
+    path->queues = NULL;
+    if (queues)
+        queues_stop(queues);
+}
+
+void verbs_flush(struct qp *qp)
+{
+    struct path *path = qp->connection->link_state;
+
+    stop_queues(path);
+    if (path->is_leaving)
+        leave(path);
+}
+
+/* Destroying the identifier rejects or ends whatever it has begun. */
+void verbs_hang_up(struct connection *connection)
+{
+    struct path *path = connection->link_state;
+
+    if (path->is_leaving)
+        leave(path);
+    else if (!path->has_left)
+        tell_twin(path);
+    if (path->id)
+        core.rdma_destroy_id(path->id);
+    stop_queues(path);
+    if (path->twin)
+        path->twin->twin = NULL;
+    DL_DELETE(card_for(path)->paths, path);
+    free(path);
+    connection->link_state = NULL;
+}
+
+static void find_twin(struct card *card, struct path *passive)
+{
+    const struct connection *own = passive->connection;
+    struct path *path;
+
+    DL_FOREACH (card->paths, path) {
+        if (path != passive && !path->twin && address_equal(&path->connection->local, &own->peer) &&
+            address_equal(&path->connection->peer, &own->local)) {
+            path->twin = passive;
+            passive->twin = path;
+            path->expects_event = false;
+        }
+    }
+}
+
+static void hear_request(struct card *card, struct rdma_cm_id *id, const struct greeting *greeting)
+{
+    const struct address local = address_from_host((union host_address *)rdma_get_local_addr(id));
+    const struct address peer = address_from_host((union host_address *)rdma_get_peer_addr(id));
+    struct endpoint *listener = port_holder(card, &local);
+    struct path *path = listener ? calloc(1, sizeof *path) : NULL;
+    struct connection *connection =
+        path ? connection_hear_request(listener, &local, &peer, greeting) : NULL;
+
+    if (!connection) {
+        core.rdma_reject(id, NULL, 0);
+        core.rdma_destroy_id(id);
+        free(path);
+        return;
+    }
+    id->context = path;
+    path->id = id;
+    attach(path, connection);
+    if (path->is_to_self)
+        find_twin(card, path);
+}
+
+static void hear_reply(struct path *path, const struct greeting *greeting)
+{
+    struct connection *connection = path->connection;
+
+    if (!path->queues) {
+        connection_abort(connection, STATUS_CONNECTION_ABORTED);
+        return;
+    }
+    connection_hear_accept(connection, greeting);
+    if (!card_for(path)->is_iwarp && !queues_start(path->queues, path->id))
+        connection_abort(connection, STATUS_CONNECTION_ABORTED);
+}
+
+/* The manager's message is the same for an abort. Only a QP that has failed here tells of one. */
+static void hear_end(struct path *path)
+{
+    struct connection *connection = path->connection;
+    bool is_up = connection->state == CONNECTION_ESTABLISHED ||
+                 connection->state == CONNECTION_DISCONNECTING;
+
+    if (path->queues)
+        transfers_advance(path->queues);
+    if (connection->state == CONNECTION_ENDED)
+        return;
+    if (!is_up || (path->queues && !card_for(path)->is_iwarp && queues_have_failed(path->queues)))
+        connection_abort(connection, STATUS_CONNECTION_RESET);
+    else
+        connection_hear_disconnect(connection);
+}
+
+static void hear(struct path *path, const struct rdma_cm_event *event, struct greeting *greeting)
+{
+    struct connection *connection = path->connection;
+
+    path->expects_event &=
+        event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ROUTE_RESOLVED;
+    switch (event->event) {
+    case RDMA_CM_EVENT_ADDR_RESOLVED:
+        if (core.rdma_resolve_route(path->id, (int)card_for(path)->limits.connect_timeout_ms))
+            connection_abort(connection, STATUS_HOST_UNREACHABLE);
+        break;
+    case RDMA_CM_EVENT_ROUTE_RESOLVED:
+        if (!send_request(path))
+            connection_abort(connection, STATUS_CONNECTION_REFUSED);
+        break;
+    case RDMA_CM_EVENT_CONNECT_RESPONSE:
+    case RDMA_CM_EVENT_ESTABLISHED:
+        if (connection->is_passive)
+            connection_hear_confirm(connection);
+        else
+            hear_reply(path, greeting);
+        break;
+    case RDMA_CM_EVENT_REJECTED:
+        if (!card_for(path)->is_iwarp && event->status != REJECTED_BY_CONSUMER)
+            greeting->length = 0;
+        connection_hear_reject(connection, greeting);
+        break;
+    case RDMA_CM_EVENT_DISCONNECTED:
+        hear_end(path);
+        break;
+    case RDMA_CM_EVENT_ADDR_ERROR:
+    case RDMA_CM_EVENT_ROUTE_ERROR:
+    case RDMA_CM_EVENT_UNREACHABLE:
+        connection_abort(connection, event->status == -ENETUNREACH ? STATUS_NETWORK_UNREACHABLE
+                                                                   : STATUS_HOST_UNREACHABLE);
+        break;
+    case RDMA_CM_EVENT_CONNECT_ERROR:
+    case RDMA_CM_EVENT_DEVICE_REMOVAL:
+        connection_abort(connection, STATUS_CONNECTION_ABORTED);
+        break;
+    default:
+        break;
+    }
+}
+
+void paths_advance(struct card *card)
+{
+    for (struct rdma_cm_event *next; core.rdma_get_cm_event(card->events, &next) == 0;) {
+        /* A copy, since destroying an identifier waits until its events are given back. */
+        const struct rdma_cm_event event = *next;
+        const struct rdma_conn_param *heard = &event.param.conn;
+        uint8_t data[UINT8_MAX];
+        /* The manager has turned the read limits round already. */
+        struct greeting greeting = {{heard->initiator_depth, heard->responder_resources},
+                                    data,
+                                    heard->private_data ? heard->private_data_len : 0};
+
+        if (greeting.length)
+            memcpy(data, heard->private_data, greeting.length);
+        core.rdma_ack_cm_event(next);
+        card->arrivals++;
+        if (event.event == RDMA_CM_EVENT_CONNECT_REQUEST)
+            hear_request(card, event.id, &greeting);
+        else if (event.id->context)
+            hear(event.id->context, &event, &greeting);
+    }
+}

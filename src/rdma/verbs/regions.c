@@ -1,0 +1,179 @@
+#include "rdma/verbs/regions.h"
+
+#include <stdlib.h>
+
+#include "rdma/access.h"
+#include "rdma/verbs/queues.h"
+
+struct card_region {
+    struct registration memory;
+    struct registration placeholder; /* reserves a key that will never be given to a peer */
+    struct ibv_mw *window;
+    uint32_t newest_key;
+    struct queues *bound_through; /* held: an adapter's QP must outlast what it has bound */
+};
+
+bool verbs_open_pd(struct pd *pd)
+{
+    struct card *card = card_of(pd->nic);
+
+    if (!(pd->link_state = core.ibv_alloc_pd(context_of(card))))
+        refuse_resource(card, "a protection domain");
+    return pd->link_state;
+}
+
+void verbs_close_pd(struct pd *pd)
+{
+    if (pd->link_state)
+        core.ibv_dealloc_pd(pd->link_state);
+    pd->link_state = NULL;
+}
+
+static int remote_access(unsigned rights)
+{
+    return (rights & RIGHT_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0) |
+           (rights & RIGHT_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0);
+}
+
+static int local_access(const struct card *card, unsigned rights)
+{
+    if (!(rights & RIGHT_LOCAL_WRITE))
+        return 0;
+    return IBV_ACCESS_LOCAL_WRITE |
+           (card->is_iwarp && rights & RIGHT_READ_SINK ? IBV_ACCESS_REMOTE_WRITE : 0);
+}
+
+static NTSTATUS register_grant(struct region *region, int access)
+{
+    struct card_region *state = region->link_state;
+    struct card *card = card_of(region->pd->nic);
+    const struct grant *grant = &region->grant;
+
+    card->pieces.count = 0;
+    if (!region_bytes(region, grant->base, grant->length, &card->pieces))
+        return STATUS_INSUFFICIENT_RESOURCES;
+    access |= local_access(card, grant->rights);
+    if (grant->rights & RIGHTS_REMOTE)
+        return registration_open_at(&state->memory, region->pd, &card->pieces, access, grant->base);
+    return registration_open(&state->memory, region->pd, &card->pieces, access);
+}
+
+static NTSTATUS name_window(struct region *region, uint32_t *token)
+{
+    struct card_region *state = region->link_state;
+    struct card *card = card_of(region->pd->nic);
+
+    if (!card->abilities.has_windows) {
+        report_limit("%s has no type 2 memory windows, which remote access to a fast-register "
+                     "region needs",
+                     card->limits.name);
+        return STATUS_NOT_SUPPORTED;
+    }
+    if (!state->window) {
+        if (!(state->window = ibv_alloc_mw(region->pd->link_state, IBV_MW_TYPE_2)))
+            return refuse_resource(card, "a memory window");
+        state->newest_key = state->window->rkey;
+    }
+    *token = state->newest_key = ibv_inc_rkey(state->newest_key);
+    return STATUS_SUCCESS;
+}
+
+NTSTATUS verbs_name(struct region *region, uint32_t *token)
+{
+    static char any_byte;
+    const struct pieces one_byte = {&(struct iovec){&any_byte, 1}, 1};
+
+    if (!region->link_state && !(region->link_state = calloc(1, sizeof(struct card_region))))
+        return STATUS_INSUFFICIENT_RESOURCES;
+    if (region->kind == REGION_WINDOW || region->allows_remote)
+        return name_window(region, token);
+
+    struct card_region *state = region->link_state;
+    bool is_pinned = region->kind == REGION_PINNED;
+    NTSTATUS status = is_pinned ? register_grant(region, remote_access(region->grant.rights))
+                                : registration_open(&state->placeholder, region->pd, &one_byte, 0);
+    if (NT_SUCCESS(status))
+        *token = (is_pinned ? state->memory : state->placeholder).mr->rkey;
+    return status;
+}
+
+NTSTATUS verbs_grant(struct region *region, struct qp *qp)
+{
+    struct card_region *state = region->link_state;
+    NTSTATUS status = register_grant(region, state->window ? IBV_ACCESS_MW_BIND : 0);
+
+    if (!NT_SUCCESS(status) || !state->window)
+        return status;
+
+    const struct ibv_mw_bind_info range = {state->memory.mr, state->memory.base,
+                                           region->grant.length,
+                                           remote_access(region->grant.rights)};
+    status = queues_carry_out(
+        queues_of(qp), &(struct ibv_send_wr){.opcode = IBV_WR_BIND_MW,
+                                             .bind_mw = {state->window, region->token, range}});
+    if (NT_SUCCESS(status)) {
+        state->window->rkey = region->token;
+        state->bound_through = queues_hold(queues_of(qp));
+    }
+    return status;
+}
+
+static void note_unbound(struct card_region *state)
+{
+    if (state->bound_through)
+        queues_release(state->bound_through);
+    state->bound_through = NULL;
+}
+
+NTSTATUS verbs_invalidate(struct region *region, struct qp *qp)
+{
+    struct card_region *state = region->link_state;
+    struct ibv_send_wr work = {.opcode = IBV_WR_LOCAL_INV, .invalidate_rkey = region->token};
+    NTSTATUS status =
+        state->bound_through ? queues_carry_out(queues_of(qp), &work) : STATUS_SUCCESS;
+
+    if (NT_SUCCESS(status))
+        note_unbound(state);
+    return status;
+}
+
+void verbs_hear_invalidation(struct pd *pd, uint32_t token)
+{
+    if (access_may_invalidate(pd, token) != DENIAL_NONE)
+        return;
+    note_unbound(token_find(&pd->nic->tokens, token)->link_state);
+    access_invalidate(pd, token, NULL);
+}
+
+static void close_window(struct card_region *state)
+{
+    if (state->window)
+        ibv_dealloc_mw(state->window);
+    state->window = NULL;
+    note_unbound(state);
+}
+
+void verbs_revoke(struct region *region)
+{
+    struct card_region *state = region->link_state;
+
+    /* Only a close revokes what is still bound. */
+    if (state->bound_through)
+        close_window(state);
+    registration_close(&state->memory);
+}
+
+void verbs_close_region(struct region *region)
+{
+    struct card_region *state = region->link_state;
+
+    close_window(state);
+    registration_close(&state->placeholder);
+    free(state);
+    region->link_state = NULL;
+}
+
+const struct registration *registration_of(const struct region *region)
+{
+    return &((const struct card_region *)region->link_state)->memory;
+}

@@ -1,0 +1,22 @@
+/*
+ * NDK's regions on a verbs adapter. User space has no fast registration, so that is a registration
+ * with a type 2 window bound over it: the window's key stays the same, and a peer can invalidate
+ * it. An NDK window is made in the same way, as rxe checks an access against the registration only.
+ */
+#pragma once
+
+#include "rdma/verbs/registration.h"
+
+bool verbs_open_pd(struct pd *pd);
+void verbs_close_pd(struct pd *pd);
+NTSTATUS verbs_name(struct region *region, uint32_t *token);
+NTSTATUS verbs_grant(struct region *region, struct qp *qp);
+NTSTATUS verbs_invalidate(struct region *region, struct qp *qp);
+void verbs_revoke(struct region *region);
+void verbs_close_region(struct region *region);
+
+/* The adapter has invalidated this token for a peer. */
+void verbs_hear_invalidation(struct pd *pd, uint32_t token);
+
+/* The registration behind a valid region that is not the privileged one. */
+const struct registration *registration_of(const struct region *region);
