@@ -315,7 +315,8 @@ VOID IoFreeMdl(PMDL Mdl)
     struct pool_block *storage = ledger_require(&mdl_kind, Mdl);
     if (!storage)
         return;
-    MmPrepareMdlForReuse(Mdl);
+    if (Mdl->MdlFlags & MDL_PARTIAL_HAS_BEEN_MAPPED)
+        system_mapping_end(Mdl);
     if (mdl_may_end(&storage->row))
         pool_free(storage);
 }

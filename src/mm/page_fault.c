@@ -9,6 +9,7 @@
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/pool.h"
+#include "verify/sanitizer.h"
 
 /* Hiding costs two system calls, so each place that raises IRQL pays only its first few times. */
 enum {
@@ -116,10 +117,19 @@ static enum trap_outcome judge_fault(void *address, bool is_write, const void *p
     return TRAP_KERNEL_ADDRESS;
 }
 
+static const void *first_address_of(const void *address)
+{
+    LOCKED(&memory_lock);
+    const struct page *page = locate(address).page;
+
+    return page ? page_address(page) + BYTE_OFFSET(address) : address;
+}
+
 void mm_start(void)
 {
     threads_hiding = 0;
     irql_set_hook(on_dispatch_level);
+    sanitizer_set_translator(first_address_of);
     traps_start(judge_fault);
 }
 

@@ -84,8 +84,7 @@ char *borrowed_address(const struct hold *hold, const void *wanted)
 char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked)
 {
     view->read_locked = read_locked && rule_enabled(RULE_WRITE_TO_READ_LOCKED);
-    if (view->read_locked || !(protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE)))
-        traps_arm();
+    traps_arm();
     if ((view->base || view_reserve(view, hold->count, 0)) && view_map(view, hold, protection))
         return view->base + hold->offset;
     report_limit("%s found the host out of mappings or addresses", current_routine());

@@ -19,6 +19,13 @@
 #pragma weak __asan_get_report_access_size
 #pragma weak __asan_get_report_description
 
+static const void *(*first_address_of)(const void *address);
+
+void sanitizer_set_translator(const void *(*translate)(const void *address))
+{
+    first_address_of = translate;
+}
+
 void poison(const void *start, size_t length)
 {
     if (__asan_poison_memory_region && verifying())
@@ -75,17 +82,19 @@ static void add_finding_to_report(const char *report_text)
     /* Other reports, such as those of a signal or a leak, have no access to explain. */
     if (size == 0)
         return;
+
+    const void *first_address = first_address_of ? first_address_of(address) : address;
     finding_begin(&finding, RULE_BAD_ACCESS, "%s", "");
     /* The program called the sanitizer, whose own frames have no lines and so are not shown. */
     finding.stack = stack_unwound();
-    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)address, size, "access");
+    finding_access(&finding, SPACE_VIRTUAL, (uintptr_t)first_address, size, "access");
 
     bool is_lent = device_owns && device_owns(&finding, address);
     snprintf(finding.message, sizeof finding.message, "%s of %zu byte%s at %p: %s",
              __asan_get_report_access_type() ? "write" : "read", size, size == 1 ? "" : "s",
-             address, is_lent ? "the device owns the buffer" : cause_of(address));
+             address, is_lent ? "the device owns the buffer" : cause_of(first_address));
     if (!is_lent)
-        ledger_explain_address(&finding, address);
+        ledger_explain_address(&finding, first_address);
     finding_submit_fatal(&finding);
 }
 

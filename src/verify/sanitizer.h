@@ -16,5 +16,8 @@ struct finding;
 typedef bool device_owner_test(struct finding *finding, const void *address);
 void sanitizer_set_owner_test(device_owner_test *test);
 
+/* `translate` gives the first address of memory that is mapped twice, and any other as it is. */
+void sanitizer_set_translator(const void *(*translate)(const void *address));
+
 /* Where a local variable would be on the real stack, had the sanitizer not moved it. */
 const void *real_stack_address(const void *address);
