@@ -27,6 +27,7 @@
 #include <wdk/pool.h>
 #include <wdk/processor.h>
 #include <wdk/registers.h>
+#include <wdk/registry.h>
 #include <wdk/shared_list.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>

@@ -83,8 +83,7 @@ NTSTATUS IoRegisterDeviceInterface(PDEVICE_OBJECT PhysicalDeviceObject,
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     struct node *node = node_require(PhysicalDeviceObject);
-    SCOPED_TEXT reference =
-        text_from_unicode(ReferenceString ? ReferenceString : &(UNICODE_STRING){0});
+    SCOPED_TEXT reference = text_from_optional(ReferenceString);
 
     if (!node || !REQUIRE_POINTER(InterfaceClassGuid) || !REQUIRE_POINTER(SymbolicLinkName) ||
         (reference && strpbrk(reference, "/\\")))

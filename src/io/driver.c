@@ -5,11 +5,10 @@
 
 #include "io/file.h"
 #include "io/pnp.h"
+#include "io/registry.h"
 #include "io/text.h"
 #include "ke/worker.h"
 #include "verify/fault.h"
-
-#define SERVICES_KEY "\\Registry\\Machine\\System\\CurrentControlSet\\Services"
 
 struct client_extension {
     const void *client;
@@ -144,7 +143,7 @@ static NTSTATUS add_driver(const char *service, struct driver **added)
         if (strcasecmp(driver->service, service) == 0)
             return STATUS_IMAGE_ALREADY_LOADED;
     }
-    *added = driver_create(service);
+    *added = key_of_service(service, "Parameters") ? driver_create(service) : NULL;
     if (!*added)
         return STATUS_INSUFFICIENT_RESOURCES;
     DL_PREPEND(loaded_drivers, *added);

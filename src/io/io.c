@@ -4,6 +4,7 @@
 #include "io/irp.h"
 #include "io/names.h"
 #include "io/pnp.h"
+#include "io/registry.h"
 #include "machine/bus.h"
 
 pthread_mutex_t io_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -35,7 +36,7 @@ bool io_start(void)
     interrupts_start();
     for (size_t i = 0; (device = device_at(i)); i++)
         bus_of(device)->start(device, interrupt_signal);
-    return pdos_start();
+    return pdos_start() && registry_start();
 }
 
 void io_stop(void)

@@ -2,6 +2,7 @@
 #include <wdmguid.h>
 
 #include "io/pnp.h"
+#include "io/registry.h"
 #include "io/text.h"
 
 struct answer {
@@ -50,6 +51,13 @@ static NTSTATUS give_hardware_id(struct answer to, const struct device *device)
     return give_text(to, id, true);
 }
 
+static NTSTATUS give_key_name(struct answer to, const struct device *device)
+{
+    SCOPED_TEXT name = text_printf(DRIVER_KEY_NAME, device->index);
+
+    return give_text(to, name, false);
+}
+
 NTSTATUS IoGetDeviceProperty(PDEVICE_OBJECT DeviceObject, DEVICE_REGISTRY_PROPERTY DeviceProperty,
                              ULONG BufferLength, PVOID PropertyBuffer, PULONG ResultLength)
 {
@@ -65,6 +73,8 @@ NTSTATUS IoGetDeviceProperty(PDEVICE_OBJECT DeviceObject, DEVICE_REGISTRY_PROPER
         return give_text(to, node->device->settings->name, false);
     case DevicePropertyHardwareID:
         return give_hardware_id(to, node->device);
+    case DevicePropertyDriverKeyName:
+        return give_key_name(to, node->device);
     case DevicePropertyPhysicalDeviceObjectName:
         return give_text(to, node->pdo->name, false);
     case DevicePropertyEnumeratorName:

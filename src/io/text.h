@@ -7,6 +7,12 @@
 /* The caller frees it. An empty string, and a finding, for a bad one; NULL without host memory. */
 char *text_from_unicode(PCUNICODE_STRING string);
 
+/* The same, where NULL stands for an empty string. */
+static inline char *text_from_optional(PCUNICODE_STRING string)
+{
+    return text_from_unicode(string ? string : &(UNICODE_STRING){0});
+}
+
 /* Terminated, and the caller frees it. `size` gets its bytes without the terminator. */
 PWCH wide_from_text(const char *text, size_t length, size_t *size);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "settings/nearest.h"
-#include "settings/sections.h"
+#include "settings/registry.h"
 
 enum {
     MOST_LINES = 10000,
@@ -19,6 +19,7 @@ struct reading {
     int line;
     bool announce_section;
     bool failed;
+    char section[INI_MAX_LINE];
     char origin[PATH_MAX + 16];
     struct assignment to;
 };
@@ -60,7 +61,7 @@ static char *read_line(struct reading *reading, char line[LONGEST_COMMENT])
 /*
  * Debian's inih gives no line numbers, takes an indented line for the rest of the one before, and
  * says nothing of a section without keys. So it gets trimmed lines, and an empty key after each
- * section's header.
+ * section's header. It also cuts a section's name short, so the whole name is kept here.
  */
 static char *give_line(char *buffer, int size, void *context)
 {
@@ -81,6 +82,9 @@ static char *give_line(char *buffer, int size, void *context)
     if (snprintf(buffer, (size_t)size, "%s", line) >= size)
         return stop(reading, "the line is too long");
     reading->announce_section = *line == '[';
+    if (reading->announce_section)
+        snprintf(reading->section, sizeof reading->section, "%.*s", (int)strcspn(line + 1, "]"),
+                 line + 1);
     return buffer;
 }
 
@@ -92,6 +96,7 @@ static bool unknown_section(const struct assignment *to, const char *section)
     nearest_offer(&nearest, "device NAME");
     nearest_offer(&nearest, "rules");
     nearest_offer(&nearest, "suppress");
+    nearest_offer(&nearest, "registry KEY");
     return settings_fail(to->error, to->origin, "unknown section [%s]; the nearest is [%s]",
                          section, nearest.best);
 }
@@ -110,7 +115,10 @@ static bool apply(const struct assignment *to, char *section, const char *key, c
 {
     bool is_header = !*key && !*value;
     const char *device = after_word(section, "device");
+    const char *path = device ? NULL : after_word(section, "registry");
 
+    if (path)
+        return assign_registry(to, path, is_header ? NULL : key, is_header ? NULL : value);
     if (device)
         return is_header ? declare_device(to, device) : assign_device_key(to, device, key, value);
     if (!*section || strcasecmp(section, "machine") == 0)
@@ -125,10 +133,9 @@ static bool apply(const struct assignment *to, char *section, const char *key, c
 static int take_key(void *context, const char *section, const char *key, const char *value)
 {
     struct reading *reading = context;
-    char name[INI_MAX_LINE];
 
-    snprintf(name, sizeof name, "%s", section);
-    reading->failed = !apply(&reading->to, trim(name), key, value);
+    (void)section;
+    reading->failed = !apply(&reading->to, trim(reading->section), key, value);
     return !reading->failed;
 }
 

@@ -7,7 +7,7 @@
 
 #include "settings/ini_file.h"
 #include "settings/nearest.h"
-#include "settings/sections.h"
+#include "settings/registry.h"
 
 bool settings_fail(struct settings_error *error, const char *origin, const char *format, ...)
 {
@@ -30,7 +30,19 @@ static bool apply_stream(const struct assignment *to, FILE *file, const char *na
     return applied;
 }
 
-/* KEY=VALUE, DEVICE.KEY=VALUE, rules.RULE=LEVEL, suppress.RULE=FUNCTION or device=NAME. */
+static bool apply_registry(const struct assignment *to, char *path, const char *value)
+{
+    char *name = strrchr(path, '\\');
+
+    if (!name)
+        return settings_fail(to->error, to->origin,
+                             "write registry.KEY\\NAME=VALUE; a shell needs quotes around it");
+    *name++ = '\0';
+    return assign_registry(to, path, name, value);
+}
+
+/* KEY=VALUE, DEVICE.KEY=VALUE, rules.RULE=LEVEL, suppress.RULE=FUNCTION,
+ * registry.KEY\NAME=VALUE or device=NAME. */
 static bool apply_assignment(const struct assignment *to, char *layer)
 {
     char *value = layer;
@@ -45,6 +57,8 @@ static bool apply_assignment(const struct assignment *to, char *layer)
     const char *owner = strsep(&key, ".");
     if (strcasecmp(owner, "suppress") == 0)
         return assign_suppression(to, key, value);
+    if (strcasecmp(owner, "registry") == 0)
+        return apply_registry(to, key, value);
     return strcasecmp(owner, "rules") == 0 ? assign_rule(to, key, value)
                                            : assign_device_key(to, owner, key, value);
 }
@@ -150,5 +164,6 @@ void settings_free(struct settings *settings)
         free(settings->suppressions[i].origin);
     }
     free(settings->suppressions);
+    registry_settings_free(settings->registry);
     free(settings);
 }

@@ -8,7 +8,6 @@
 #include "settings/keys.h"
 #include "settings/nearest.h"
 
-/* inih keeps 49 characters of a section's name, "device " included. */
 enum {
     LONGEST_DEVICE_NAME = 32
 };

@@ -128,6 +128,7 @@ struct settings {
 
     struct suppression *suppressions;
     size_t suppression_count;
+    struct registry_setting *registry; /* settings/registry.h */
 };
 
 /* One line for the user: where the mistake is, what it is, and the nearest valid name. */

@@ -69,7 +69,7 @@ class Compiler(CommandTest):
         check = ("./link", "check", *ONE_MACHINE, self.write("t.c", program("")))
         self.assertIn("not installed whole", self.execute(*check, status=2))
         shutil.copytree(built / "include", prefix / "include")
-        shutil.copytree(built / "lib", prefix / "lib", ignore=shutil.ignore_patterns("*.a"))
+        shutil.copytree(built / "lib", prefix / "lib", ignore=shutil.ignore_patterns("libpinion.a"))
         self.assertEqual(table(self.execute(*check)), {"default": ("clean", "0")})
 
 
