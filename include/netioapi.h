@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ifdef.h>
-#include <ws2def.h>
+#include <ws2ipdef.h>
 
 PINION_BEGIN_DECLS
 

@@ -12,6 +12,7 @@
 #include <wdk/device.h>
 #include <wdk/dma.h>
 #include <wdk/dpc.h>
+#include <wdk/etw.h>
 #include <wdk/interlocked.h>
 #include <wdk/interrupt.h>
 #include <wdk/intrinsics.h>
@@ -26,11 +27,14 @@
 #include <wdk/physical.h>
 #include <wdk/pool.h>
 #include <wdk/processor.h>
+#include <wdk/random.h>
 #include <wdk/registers.h>
 #include <wdk/registry.h>
 #include <wdk/shared_list.h>
+#include <wdk/run_once.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>
+#include <wdk/table.h>
 #include <wdk/thread.h>
 #include <wdk/timer.h>
 #include <wdk/types.h>

@@ -12,8 +12,22 @@ typedef USHORT ADDRESS_FAMILY;
 #define AF_INET   2
 #define AF_INET6  23
 
-#define INADDR_ANY      ((ULONG)0x00000000)
-#define INADDR_LOOPBACK ((ULONG)0x7F000001)
+#define INADDR_ANY       ((ULONG)0x00000000)
+#define INADDR_LOOPBACK  ((ULONG)0x7F000001)
+#define INADDR_BROADCAST ((ULONG)0xFFFFFFFF)
+#define INADDR_NONE      ((ULONG)0xFFFFFFFF)
+
+#define SOCK_STREAM 1
+#define SOCK_DGRAM  2
+
+typedef enum {
+    IPPROTO_IP = 0,
+    IPPROTO_ICMP = 1,
+    IPPROTO_TCP = 6,
+    IPPROTO_UDP = 17,
+    IPPROTO_IPV6 = 41,
+    IPPROTO_ICMPV6 = 58
+} IPPROTO;
 
 typedef struct sockaddr {
     ADDRESS_FAMILY sa_family;
@@ -58,12 +72,25 @@ typedef struct in6_addr {
 #define s6_bytes u.Byte
 #define s6_words u.Word
 
+typedef struct {
+    __extension__ union {
+        __extension__ struct {
+            ULONG Zone : 28;
+            ULONG Level : 4;
+        };
+        ULONG Value;
+    };
+} SCOPE_ID, *PSCOPE_ID;
+
 typedef struct sockaddr_in6 {
     ADDRESS_FAMILY sin6_family;
     USHORT sin6_port;
     ULONG sin6_flowinfo;
     IN6_ADDR sin6_addr;
-    ULONG sin6_scope_id;
+    __extension__ union {
+        ULONG sin6_scope_id;
+        SCOPE_ID sin6_scope_struct;
+    };
 } SOCKADDR_IN6, *PSOCKADDR_IN6;
 
 typedef union _SOCKADDR_INET {

@@ -4,7 +4,7 @@
 #include <ifdef.h>
 #include <ip2string.h>
 #include <wdm.h>
-#include <ws2def.h>
+#include <ws2ipdef.h>
 
 PINION_BEGIN_DECLS
 

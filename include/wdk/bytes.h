@@ -8,6 +8,9 @@
 #define RtlMoveMemory(to, from, length) ((void)__builtin_memmove((to), (from), (length)))
 #define RtlFillMemory(to, length, fill) ((void)__builtin_memset((to), (fill), (length)))
 #define RtlZeroMemory(to, length)       ((void)__builtin_memset((to), 0, (length)))
+#define RtlZeroBytes                    RtlZeroMemory
+#define RtlFillBytes                    RtlFillMemory
+#define RtlCopyMemoryNonTemporal        RtlCopyMemory
 #define RtlEqualMemory(a, b, length)    (__builtin_memcmp((a), (b), (length)) == 0)
 
 /* Returns how many bytes match before the first difference. */
@@ -26,6 +29,26 @@ PINION_INLINE PVOID RtlSecureZeroMemory(PVOID Ptr, SIZE_T cnt)
     __asm__ volatile("" : : "r"(Ptr) : "memory");
     return Ptr;
 }
+
+PINION_INLINE BOOLEAN RtlIsZeroMemory(const VOID *Buffer, SIZE_T Length)
+{
+    while (Length && !((const UCHAR *)Buffer)[Length - 1])
+        Length--;
+    return Length == 0;
+}
+
+/* The address need not be aligned. */
+#define PINION_STORE(type, address, value)                                                         \
+    __extension__({                                                                                \
+        type pinion_stored = (type)(value);                                                        \
+        RtlCopyMemory(address, &pinion_stored, sizeof(type));                                      \
+    })
+#define RtlStoreUshort(address, value)    PINION_STORE(USHORT, address, value)
+#define RtlStoreUlong(address, value)     PINION_STORE(ULONG, address, value)
+#define RtlStoreUlonglong(address, value) PINION_STORE(ULONGLONG, address, value)
+#define RtlStoreUlongPtr                  RtlStoreUlonglong
+#define RtlRetrieveUshort(to, from)       RtlCopyMemory(to, from, sizeof(USHORT))
+#define RtlRetrieveUlong(to, from)        RtlCopyMemory(to, from, sizeof(ULONG))
 
 #define RtlUshortByteSwap(value)    __builtin_bswap16(value)
 #define RtlUlongByteSwap(value)     __builtin_bswap32(value)

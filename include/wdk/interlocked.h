@@ -105,3 +105,11 @@ PINION_ATOMIC_ACCESS(Pointer, , PVOID)
 #define InterlockedDecrementSizeT(Addend) InterlockedDecrement64((LONG64 volatile *)(Addend))
 #define InterlockedExchangeAddSizeT(Addend, Value)                                                 \
     InterlockedExchangeAdd64((LONG64 volatile *)(Addend), (LONG64)(Value))
+
+/* Microsoft's C takes the address of any kind of pointer for these. */
+#ifndef __cplusplus
+#define InterlockedExchangePointer(Target, Value)                                                  \
+    InterlockedExchangePointer((PVOID volatile *)(Target), Value)
+#define InterlockedCompareExchangePointer(Destination, Exchange, Comperand)                        \
+    InterlockedCompareExchangePointer((PVOID volatile *)(Destination), Exchange, Comperand)
+#endif

@@ -26,6 +26,8 @@ typedef struct _OSVERSIONINFOEXW {
     UCHAR wReserved;
 } OSVERSIONINFOEXW, *POSVERSIONINFOEXW, RTL_OSVERSIONINFOEXW, *PRTL_OSVERSIONINFOEXW;
 
+C_ASSERT(sizeof(OSVERSIONINFOW) == 276 && sizeof(OSVERSIONINFOEXW) == 284);
+
 #define VER_PLATFORM_WIN32_NT 2
 
 #define VER_NT_WORKSTATION       1
@@ -57,6 +59,11 @@ NTSTATUS RtlGetVersion(PRTL_OSVERSIONINFOW lpVersionInformation);
 NTSTATUS RtlVerifyVersionInfo(PRTL_OSVERSIONINFOEXW VersionInfo, ULONG TypeMask,
                               ULONGLONG ConditionMask);
 BOOLEAN RtlIsNtDdiVersionAvailable(ULONG Version);
+BOOLEAN IoIsWdmVersionAvailable(UCHAR MajorVersion, UCHAR MinorVersion);
+
+/* Each pointer may be NULL. Returns FALSE: the kernel is not a checked build. */
+BOOLEAN PsGetVersion(PULONG MajorVersion, PULONG MinorVersion, PULONG BuildNumber,
+                     PUNICODE_STRING CSDVersion);
 
 /* NULL for a routine that Pinion lacks, or has only as a macro or in a header. */
 PVOID MmGetSystemRoutineAddress(PUNICODE_STRING SystemRoutineName);

@@ -82,6 +82,10 @@ static char *stand_in_for(const struct include *include, const struct unit *unit
     char *text = NULL;
     if (fnmatch("*.tmh", lower, 0) == 0)
         text = wpp_header(unit);
+    else if (unit->is_driver && same_text(include->name, "limits.h"))
+        text = text_copy("#pragma GCC system_header\n"
+                         "#include_next <limits.h>\n"
+                         "#include <wdk/long_limits.h>\n");
     else if (!same_text(lower, include->name) && fnmatch(C_HEADERS, lower, FNM_EXTMATCH) == 0)
         text = text_format("#include <%s>\n", lower);
     else if (unit->is_cxx && fnmatch(CXX_LIBRARY_HEADERS, include->name, FNM_EXTMATCH) == 0)

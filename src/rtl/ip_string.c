@@ -11,14 +11,18 @@ enum {
     TEXT_SIZE = 80
 };
 
+static unsigned letter_at(const void *string, size_t width, size_t index)
+{
+    return width == 1 ? ((const UCHAR *)string)[index] : ((PCWSTR)string)[index];
+}
+
 /* Copies a string of either width. False if it is longer than any address, or not plain ASCII. */
 static bool copy_text(char *text, const void *AddressString, size_t width)
 {
     if (!require_pointer(AddressString, width, "AddressString"))
         return false;
     for (size_t i = 0; i < TEXT_SIZE; i++) {
-        unsigned letter =
-            width == 1 ? ((const UCHAR *)AddressString)[i] : ((PCWSTR)AddressString)[i];
+        unsigned letter = letter_at(AddressString, width, i);
 
         text[i] = (char)letter;
         if (letter <= ' ' || letter > '~')
@@ -113,4 +117,61 @@ NTSTATUS RtlIpv6StringToAddressExW(PCWSTR AddressString, struct in6_addr *Addres
 {
     KERNEL_CALL(HIGH_LEVEL);
     return parse_ipv6(AddressString, sizeof(WCHAR), Address, ScopeId, Port);
+}
+
+/* Copies the start of a string, as far as it is made of `letters`, and returns that length. */
+static size_t copy_prefix(char *text, const void *string, size_t width, const char *letters)
+{
+    size_t length = 0;
+
+    for (; length < TEXT_SIZE - 1; length++) {
+        unsigned letter = letter_at(string, width, length);
+
+        if (!letter || letter > '~' || !strchr(letters, (int)letter))
+            break;
+        text[length] = (char)letter;
+    }
+    text[length] = '\0';
+    return length;
+}
+
+static NTSTATUS parse_prefix(int family, bool is_strict, const void *S, size_t width,
+                             const void **Terminator, void *Addr)
+{
+    const char *letters = family == AF_INET6 ? "0123456789abcdefABCDEF.:"
+                          : is_strict        ? "0123456789."
+                                             : "0123456789abcdefxABCDEFX.";
+    char text[TEXT_SIZE];
+
+    if (!require_pointer(S, width, "S") || !REQUIRE_POINTER(Terminator) ||
+        !require_pointer(Addr, sizeof(struct in_addr), "Addr"))
+        return STATUS_INVALID_PARAMETER;
+    *Terminator = (const char *)S + width * copy_prefix(text, S, width, letters);
+    return (is_strict ? inet_pton(family, text, Addr) : inet_aton(text, Addr))
+               ? STATUS_SUCCESS
+               : STATUS_INVALID_PARAMETER;
+}
+
+NTSTATUS RtlIpv4StringToAddressA(PCSTR S, BOOLEAN Strict, PCSTR *Terminator, struct in_addr *Addr)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return parse_prefix(AF_INET, Strict, S, sizeof *S, (const void **)Terminator, Addr);
+}
+
+NTSTATUS RtlIpv4StringToAddressW(PCWSTR S, BOOLEAN Strict, PCWSTR *Terminator, struct in_addr *Addr)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return parse_prefix(AF_INET, Strict, S, sizeof *S, (const void **)Terminator, Addr);
+}
+
+NTSTATUS RtlIpv6StringToAddressA(PCSTR S, PCSTR *Terminator, struct in6_addr *Addr)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return parse_prefix(AF_INET6, true, S, sizeof *S, (const void **)Terminator, Addr);
+}
+
+NTSTATUS RtlIpv6StringToAddressW(PCWSTR S, PCWSTR *Terminator, struct in6_addr *Addr)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return parse_prefix(AF_INET6, true, S, sizeof *S, (const void **)Terminator, Addr);
 }

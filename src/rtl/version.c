@@ -3,6 +3,7 @@
 
 enum {
     DDI_VERSION = 0x0A00000C,
+    WDM_VERSION = 0x0600,
     CONDITION_BITS = 3,
     CONDITION_MASK = (1 << CONDITION_BITS) - 1
 };
@@ -32,6 +33,25 @@ NTSTATUS RtlGetVersion(PRTL_OSVERSIONINFOW lpVersionInformation)
 BOOLEAN RtlIsNtDdiVersionAvailable(ULONG Version)
 {
     return Version <= DDI_VERSION;
+}
+
+BOOLEAN IoIsWdmVersionAvailable(UCHAR MajorVersion, UCHAR MinorVersion)
+{
+    return (MajorVersion << 8 | MinorVersion) <= WDM_VERSION;
+}
+
+BOOLEAN PsGetVersion(PULONG MajorVersion, PULONG MinorVersion, PULONG BuildNumber,
+                     PUNICODE_STRING CSDVersion)
+{
+    if (MajorVersion)
+        *MajorVersion = running.dwMajorVersion;
+    if (MinorVersion)
+        *MinorVersion = running.dwMinorVersion;
+    if (BuildNumber)
+        *BuildNumber = running.dwBuildNumber;
+    if (CSDVersion)
+        CSDVersion->Length = 0;
+    return FALSE;
 }
 
 static unsigned shift_of(ULONG type)

@@ -9,6 +9,7 @@ SYNTAX = r"""
 #include <dontuse.h>
 #include <driverspecs.h>
 #include <evntrace.h>
+#include <limits.h>
 #include <suppress.h>
 #pragma warning(disable : 4201)
 #pragma prefast(suppress : __WARNING_UNUSED_POINTER_ASSIGNMENT, "a reason")
@@ -30,6 +31,7 @@ typedef struct { UCHAR Low : 4; ULONG High : 4; } MIXED;
 typedef struct __declspec(align(32)) _WIDE { char Byte; } WIDE;
 C_ASSERT(sizeof(PACKED) == 5 && sizeof(HALF_PACKED) == 6 && sizeof(PLAIN) == 8);
 C_ASSERT(sizeof(MIXED) == 8 && TYPE_ALIGNMENT(WIDE) == 32 && sizeof(L"ab") == 6);
+C_ASSERT(ULONG_MAX == (ULONG)-1 && LONG_MAX == MAXLONG && LLONG_MAX == MAXLONGLONG);
 
 _IRQL_requires_max_(APC_LEVEL) __drv_allocatesMem(Mem) _Success_(return != 0)
 __declspec(noinline) ULONG __stdcall Sum(_In_reads_(Count) const ULONG *Values, __in ULONG Count,
@@ -86,7 +88,9 @@ void Run(void)
     ULONG64 high;
     LONG bits[2] = {0, 0};
     int registers[4] = {0};
+    PULONG pointer = NULL;
 
+    ASSERT(!InterlockedCompareExchangePointer(&pointer, &index, NULL) && pointer == &index);
     ASSERT(!_BitScanForward(&index, 0) && _BitScanForward(&index, 0x18) && index == 3);
     ASSERT(_BitScanReverse64(&index, 0x180000000) && index == 32);
     ASSERT(!_bittestandset(bits, 33) && bits[1] == 2 && _bittest(bits, 33));

@@ -1,0 +1,4 @@
+/* Event providers. */
+#pragma once
+
+#include <wdk/etw.h>

@@ -1,0 +1,4 @@
+/* IP addresses live beside the socket addresses. */
+#pragma once
+
+#include <ws2def.h>

@@ -1,0 +1,13 @@
+/* A driver compares these limits with LONG and ULONG, so it gets Windows' values for them. */
+#pragma once
+
+#include <limits.h>
+
+#ifdef PINION_DRIVER_SOURCE
+#undef LONG_MIN
+#undef LONG_MAX
+#undef ULONG_MAX
+#define LONG_MIN  INT_MIN
+#define LONG_MAX  INT_MAX
+#define ULONG_MAX UINT_MAX
+#endif
