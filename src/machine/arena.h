@@ -1,5 +1,4 @@
-/* The host memory behind all owned pages: one memfd, mapped once for drivers and once for the bus.
- */
+/* The host memory behind all owned pages: one memfd, mapped for drivers and again for the bus. */
 #pragma once
 
 #include "machine/page.h"

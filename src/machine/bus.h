@@ -29,8 +29,7 @@ struct bus {
     void (*write_config)(const struct device *device, uint32_t offset, const void *from,
                          uint32_t length);
 
-    /* Puts whole pages of a BAR over the reserved ones at `at`, if they can be accessed directly.
-     */
+    /* Puts whole pages of a BAR over the reserved ones at `at`, if they allow direct access. */
     bool (*map)(const struct device *device, unsigned bar, uint32_t offset, size_t length,
                 void *at);
     uint64_t (*read)(const struct device *device, unsigned bar, uint32_t offset, unsigned width);

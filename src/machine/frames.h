@@ -38,8 +38,7 @@ bool frames_take_run(const struct placement *placement, size_t count, uint64_t *
 void frame_label(uint64_t frame, struct page *page);
 void frame_give_back(uint64_t frame);
 
-/* Takes a frame out of RAM for good, as hot removal does. It stays usable until it is given back.
- */
+/* Takes a frame out of RAM for good, as hot removal does. It is usable until it is given back. */
 void frame_remove(uint64_t frame);
 
 /* NULL if the frame is free, or not RAM. */

@@ -1,5 +1,4 @@
-/* Naming whoever still needs memory as it is freed or unlocked. Judged by the byte, not the page.
- */
+/* Naming whoever still needs memory as it is freed or unlocked, by the byte and not the page. */
 #include <sys/param.h>
 #include <utlist.h>
 

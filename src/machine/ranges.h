@@ -1,5 +1,4 @@
-/* Telling a finding where memory lies, for its picture. mapping_add_ranges does so for a mapping.
- */
+/* Telling a finding where memory lies, for its picture. For a mapping, see mapping_add_ranges. */
 #pragma once
 
 #include "machine/hold.h"

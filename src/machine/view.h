@@ -19,8 +19,7 @@ struct view {
     RB_ENTRY(view) by_address;
 };
 
-/* Reserves addresses, with an inaccessible page on each side. `alignment` is 0 or a power of two.
- */
+/* Reserves addresses between two inaccessible pages. `alignment` is 0 or a power of two. */
 bool view_reserve(struct view *view, size_t pages, size_t alignment);
 
 /* Reserves the pages at `base` and no more. A user view that has been unmapped makes way. */

@@ -35,8 +35,7 @@ bool block_allocate(struct block *block, const struct block_request *request);
 void block_carve(struct block *block, struct span *span, size_t offset, size_t length,
                  size_t redzone, bool zeroed);
 
-/* Reports an overrun, and whoever still holds the bytes, as faults against `row`. Then frees them.
- */
+/* Frees the bytes, after reporting an overrun, and whoever still holds them, against `row`. */
 void block_free(struct block *block, const struct ledger_row *row);
 
 /* Gives up one share of a span, and frees it with the last. */
@@ -45,8 +44,7 @@ void span_drop_user(struct span *span);
 /* Records that the machine has no room for `length` bytes so placed. */
 void report_no_room(const char *what, size_t length, const struct placement *placement);
 
-/* Anywhere, by a node as Windows names one. False, and a finding, if a binding one does not exist.
- */
+/* Anywhere, by a node as Windows names one. False, and a finding, if a binding one is absent. */
 bool placement_on_node(struct placement *placement, NODE_REQUIREMENT node);
 
 /* Sets the bounds. False, and a finding, if they are the wrong way round. */

@@ -1,5 +1,4 @@
-/* MDLs for the floors above. An MDL is judged by its fields and frames, since drivers build their
- * own. */
+/* MDLs for the floors above. Drivers build their own, so each is judged by fields and frames. */
 #pragma once
 
 #include <wdm.h>

@@ -60,8 +60,7 @@ void system_mapping_end(PMDL mdl);
 /* Shows owned pages in `view`, reserving it if need be. The address of the first byte, or NULL. */
 char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked);
 
-/* Linux cannot map borrowed pages twice, so this gives their own address; or NULL if it won't do.
- */
+/* Linux cannot map borrowed pages twice, so this is their own address; NULL if it will not do. */
 char *borrowed_address(const struct hold *hold, const void *wanted);
 
 /* Gives the cache type to those pages that have none yet. */

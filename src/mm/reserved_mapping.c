@@ -19,7 +19,6 @@ static void discard_reservation(struct ledger_row *row)
 
 static void forget_reservation(struct ledger_row *row)
 {
-    LOCKED(&memory_lock);
     view_unreserve(&((struct reservation *)row)->view);
 }
 
@@ -31,6 +30,7 @@ static const struct ledger_kind reservation_kind = {
     .unknown_rule = RULE_RESERVED_MAPPING_MISUSE,
     .discard = discard_reservation,
     .forget = forget_reservation,
+    .forget_lock = &memory_lock,
 };
 
 static PVOID reserve(SIZE_T length, ULONG tag, ULONG flags)

@@ -39,7 +39,6 @@ static void discard_mapping(struct ledger_row *row)
 /* The addresses stay reserved until now, so that a late access faults and can be explained. */
 static void forget_mapping(struct ledger_row *row)
 {
-    LOCKED(&memory_lock);
     view_unreserve(&((struct system_mapping *)row)->own_view);
 }
 
@@ -50,6 +49,7 @@ const struct ledger_kind mapping_kind = {
     .closed = "unmapped",
     .discard = discard_mapping,
     .forget = forget_mapping,
+    .forget_lock = &memory_lock,
 };
 
 bool require_mappable(const MDL *mdl)

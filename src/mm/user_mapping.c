@@ -33,7 +33,6 @@ static void discard_user_mapping(struct ledger_row *row)
 
 static void forget_user_mapping(struct ledger_row *row)
 {
-    LOCKED(&memory_lock);
     view_unreserve(&((struct user_mapping *)row)->view);
 }
 
@@ -48,6 +47,7 @@ static const struct ledger_kind user_mapping_kind = {
     .stale_rule = RULE_UNMAP_BAD_USER_ADDRESS,
     .discard = discard_user_mapping,
     .forget = forget_user_mapping,
+    .forget_lock = &memory_lock,
 };
 
 static bool shows_other_pool(const struct page *page)

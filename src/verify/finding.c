@@ -13,8 +13,7 @@
 #include "verify/symbols.h"
 #include "verify/verify.h"
 
-/* The findings of one rule at one place. Only the first is shown, so a loop cannot flood the log.
- */
+/* The findings of one rule at one place. Only the first is shown, so no loop floods the log. */
 struct tally {
     UT_hash_handle hh;
     struct tally_key {

@@ -54,8 +54,7 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
     row->opened_at = stack_here();
 
     LOCKED(&ledger_lock);
-    /* A live row under this key was lost by its driver. It stays on the list, and ends as a leak.
-     */
+    /* A live row under this key was lost by its driver. It stays listed, and ends as a leak. */
     struct ledger_row *earlier = look_up(row->key.kind, address);
     if (earlier)
         unindex(earlier);
@@ -80,13 +79,35 @@ static struct ledger_row *take_oldest_closed(size_t keep)
     return row;
 }
 
-/* The hooks run outside the ledger's lock, since they take those of higher floors. */
+static void keep_closed(struct ledger_row *row)
+{
+    LOCKED(&ledger_lock);
+    DL_APPEND(closed_rows, row);
+    closed_count++;
+}
+
+/* False if the row's lock is taken. Waiting for it could invert the order of locks. */
+static bool try_to_forget(struct ledger_row *row)
+{
+    const struct ledger_kind *kind = row->key.kind;
+
+    if (kind->forget_lock && pthread_mutex_trylock(kind->forget_lock) != 0)
+        return false;
+    if (kind->forget)
+        kind->forget(row);
+    if (kind->forget_lock)
+        pthread_mutex_unlock(kind->forget_lock);
+    free(row);
+    return true;
+}
+
 static void forget_closed(size_t keep)
 {
     for (struct ledger_row *row; (row = take_oldest_closed(keep));) {
-        if (row->key.kind->forget)
-            row->key.kind->forget(row);
-        free(row);
+        if (!try_to_forget(row)) {
+            keep_closed(row);
+            return;
+        }
     }
 }
 
@@ -98,8 +119,7 @@ static void move_to_closed(struct ledger_row *row, const struct stack *where)
     row->live = false;
     row->closed_at = where;
     DL_DELETE(live_rows, row);
-    DL_APPEND(closed_rows, row);
-    closed_count++;
+    keep_closed(row);
 }
 
 void ledger_close(struct ledger_row *row)
@@ -194,5 +214,6 @@ void ledger_clear(void)
         if (row->key.kind->discard)
             row->key.kind->discard(row);
     }
-    forget_closed(0);
+    while (closed_rows)
+        forget_closed(0);
 }

@@ -33,8 +33,14 @@ struct ledger_kind {
     void (*add_ranges)(struct finding *finding, const struct ledger_row *row);
     /* Optional. Releases what a live object holds, at shutdown, newest first, with no findings. */
     void (*discard)(struct ledger_row *row);
-    /* Optional. Releases what an object kept after its close, just before its memory is freed. */
+    /*
+     * Optional. Releases what an object kept after its close, just before its memory is freed. It
+     * runs inside the close of any other object, under whatever locks that one's caller holds, so
+     * it may wait for no lock but a leaf.
+     */
     void (*forget)(struct ledger_row *row);
+    /* Any other lock that `forget` needs. While it is taken, the object is kept a while longer. */
+    pthread_mutex_t *forget_lock;
 };
 
 struct ledger_row {

@@ -15,8 +15,7 @@ struct stack;
 /* The calling thread's stack, by frame pointers. NULL with verify=off. */
 const struct stack *stack_here(void);
 
-/* As stack_here, but slow, and right even below code without frame pointers, as a sanitizer's is.
- */
+/* As stack_here, but slow, and right even below code without frame pointers, like ASan's. */
 const struct stack *stack_unwound(void);
 
 /* The same from inside a signal handler. `pc` is the faulting address. */

@@ -42,8 +42,7 @@ static bool names_rule(const char *pattern, const char *name)
     return strcasecmp(pattern, name) == 0;
 }
 
-/* A function's own name in a C++ symbol: "Create" in _ZN4Ring6CreateEv, but "Make" in _Z4Make4Ring.
- */
+/* A C++ symbol's own name: "Create" in _ZN4Ring6CreateEv, but "Make" in _Z4Make4Ring. */
 static const char *unmangled(const char *symbol, size_t *length)
 {
     const char *name = symbol + strlen("_Z");

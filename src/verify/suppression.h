@@ -1,5 +1,4 @@
-/* Known findings, which a machine names by rule and function. The library and the command share it.
- */
+/* Known findings, which a machine names by rule and function. The command reads them too. */
 #pragma once
 
 #include "verify/rules.h"

@@ -9,6 +9,5 @@ struct source_place {
     int line; /* 0 without debug information: `file` then names the program */
 };
 
-/* Fills in the frames that have source, innermost first. The strings last as long as the process.
- */
+/* Fills in the frames that have source, innermost first. The strings are never freed. */
 size_t symbols_resolve(const struct stack *stack, struct source_place places[STACK_DEPTH]);
