@@ -147,6 +147,24 @@ static VOID unmap_for_system(PVOID context)
     MmUnmapLockedPages(mapped->address, mapped->mdl);
 }
 
+/* MM-G27 */
+TEST(a_user_mapping_outlives_its_mdl)
+{
+    boot("default");
+    char *pool = nonpaged(PAGE_SIZE);
+    PMDL first = describe_nonpaged(pool, PAGE_SIZE);
+    PMDL second = describe_nonpaged(pool, PAGE_SIZE);
+    char *address = map(first);
+
+    IoFreeMdl(first);
+    *address = 1;
+    assert_int_equal(*pool, 1);
+    MmUnmapLockedPages(address, second);
+    assert_status(RAISED_BY(*address = 2), STATUS_ACCESS_VIOLATION);
+    IoFreeMdl(second);
+    ExFreePool(pool);
+}
+
 /* MM-63, MM-108 */
 TEST(unmapping_needs_the_address_the_process_and_a_low_irql)
 {
@@ -306,7 +324,7 @@ RUN_TESTS(CASE(a_user_mapping_is_a_second_address_in_user_space),
           CASE(a_user_mapping_lands_where_it_is_asked_to_or_raises),
           CASE(a_user_mapping_is_never_executable_and_may_be_read_only),
           CASE(mapped_pool_must_be_whole_pages_and_cleared),
-          CASE(pages_must_outlast_their_user_mapping),
+          CASE(pages_must_outlast_their_user_mapping), CASE(a_user_mapping_outlives_its_mdl),
           CASE(unmapping_needs_the_address_the_process_and_a_low_irql),
           CASE(borrowed_memory_keeps_its_address_in_each_mapping),
           CASE(probes_check_the_range_and_its_alignment),
