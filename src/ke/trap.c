@@ -1,4 +1,5 @@
 /* The processor's faults. One on a user address is an exception; any other ends the run. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <ucontext.h>
@@ -36,10 +37,44 @@ static void report_crash(const siginfo_t *fault, bool is_write, const struct sta
     finding_submit_fatal(&finding);
 }
 
+/*
+ * No unwinder can start where there is no code. So show it, for a moment, the state before the
+ * call, whose return address is on top of the stack.
+ */
+static const struct stack *stack_of_bad_call(greg_t *registers)
+{
+    greg_t target = registers[REG_RIP];
+    char *call = *(char **)registers[REG_RSP] - 1;
+    struct dl_find_object module;
+
+    if (_dl_find_object(call, &module) != 0)
+        return NULL;
+    registers[REG_RIP] = (greg_t)call;
+    registers[REG_RSP] += sizeof call;
+    const struct stack *stack = stack_of_fault(call);
+    registers[REG_RSP] -= sizeof call;
+    registers[REG_RIP] = target;
+    return stack;
+}
+
+static void report_bad_call(const void *target, const struct stack *where)
+{
+    struct finding finding;
+
+    if ((uintptr_t)target < NULL_REGION) {
+        finding_begin(&finding, RULE_NULL_DEREFERENCE, "call through a null function pointer");
+    } else {
+        finding_begin(&finding, RULE_CRASH, "call to %p, where there is no code", target);
+        ledger_explain_address(&finding, target);
+    }
+    finding.stack = where;
+    finding_submit_fatal(&finding);
+}
+
 /* A fault is the thread's own doing, so unlike other signals it may take locks and allocate. */
 static void on_fault(int number, siginfo_t *fault, void *context)
 {
-    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const void *pc = (const void *)registers[REG_RIP];
     bool is_write = registers[REG_ERR] & PAGE_FAULT_WAS_WRITE;
     int interrupted_errno = errno;
@@ -53,7 +88,9 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     /* From DISPATCH_LEVEL up, Windows takes no page fault at all. */
     if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL)
         raise_fault(STATUS_ACCESS_VIOLATION, stack_of_fault(pc));
-    if (outcome != TRAP_REPORTED)
+    if (outcome != TRAP_REPORTED && fault->si_code != SI_KERNEL && fault->si_addr == pc)
+        report_bad_call(pc, stack_of_bad_call(registers));
+    else if (outcome != TRAP_REPORTED)
         report_crash(fault, is_write, stack_of_fault(pc));
     /* The access faults again, into whatever would have happened without Pinion. */
     sigaction(number, &displaced, NULL);
