@@ -1,5 +1,4 @@
-/* The part of Microsoft's C library that the kernel exports, where the host's lacks it or differs.
- */
+/* The kernel's part of Microsoft's C library, where the host's lacks it or differs. */
 #pragma once
 
 #include <stdarg.h>

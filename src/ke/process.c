@@ -100,7 +100,7 @@ HANDLE PsGetCurrentProcessId(void)
 
 HANDLE PsGetProcessId(PEPROCESS Process)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     const struct process *process = object_of(Process, &process_type);
 
     return process ? process->id : NULL;

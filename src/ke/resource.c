@@ -193,7 +193,7 @@ VOID ExReleaseResourceAndLeaveCriticalRegion(PERESOURCE Resource)
 
 VOID ExConvertExclusiveToSharedLite(PERESOURCE Resource)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(APC_LEVEL);
     struct resource *resource = ledger_require(&resource_kind, Resource);
     ERESOURCE_THREAD thread = own_thread();
 

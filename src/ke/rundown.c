@@ -29,13 +29,13 @@ static void restart_as(PEX_RUNDOWN_REF RunRef, ULONG_PTR state)
 
 VOID ExReInitializeRundownProtection(PEX_RUNDOWN_REF RunRef)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(APC_LEVEL);
     restart_as(RunRef, 0);
 }
 
 VOID ExRundownCompleted(PEX_RUNDOWN_REF RunRef)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(APC_LEVEL);
     restart_as(RunRef, RUNNING_DOWN);
 }
 

@@ -35,7 +35,7 @@ LONG KeReleaseSemaphore(PRKSEMAPHORE Semaphore, KPRIORITY Increment, LONG Adjust
     LONG previous = 0;
 
     UNREFERENCED_PARAMETER(Increment);
-    KERNEL_CALL(Wait ? APC_LEVEL : DISPATCH_LEVEL);
+    KERNEL_CALL(Wait ? PASSIVE_LEVEL : DISPATCH_LEVEL);
     if (require_semaphore(Semaphore) && !add_within_limit(Semaphore, Adjustment, &previous))
         raise_status(STATUS_SEMAPHORE_LIMIT_EXCEEDED, "the semaphore would pass its limit");
     return previous;

@@ -1,5 +1,4 @@
-/* Interlocked lists. A sequenced list keeps its depth in Alignment, and its first entry in Region.
- */
+/* Interlocked lists. A sequenced list has its depth in Alignment, its first entry in Region. */
 #include "ke/call.h"
 
 static pthread_mutex_t sequenced_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,5 +1,4 @@
-/* Reader-writer spin locks. A writer marks the lock, which stops new readers, and waits for the
- * old. */
+/* Reader-writer spin locks. A writer's mark stops new readers, and it waits for the others. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
 

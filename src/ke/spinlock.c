@@ -87,17 +87,18 @@ static void acquire(PKSPIN_LOCK SpinLock)
     spin_until(try_acquire, &(struct request){SpinLock, own_mark()});
 }
 
-static void release(PKSPIN_LOCK SpinLock)
+static bool release(PKSPIN_LOCK SpinLock)
 {
     if (!REQUIRE_POINTER(SpinLock))
-        return;
+        return false;
     if (!is_own(SpinLock)) {
         report(RULE_SPIN_LOCK_NOT_OWNED, "%s got a spin lock that this thread does not hold",
                current_routine());
-        return;
+        return false;
     }
     __atomic_store_n(SpinLock, 0, __ATOMIC_SEQ_CST);
     spin_released();
+    return true;
 }
 
 VOID KeInitializeSpinLock(PKSPIN_LOCK SpinLock)
@@ -121,7 +122,8 @@ KIRQL KeAcquireSpinLockRaiseToDpc(PKSPIN_LOCK SpinLock)
 VOID KeReleaseSpinLock(PKSPIN_LOCK SpinLock, KIRQL NewIrql)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    release(SpinLock);
+    if (release(SpinLock))
+        require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     KeLowerIrql(NewIrql);
 }
 

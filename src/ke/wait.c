@@ -166,6 +166,9 @@ NTSTATUS KeDelayExecutionThread(KPROCESSOR_MODE WaitMode, BOOLEAN Alertable,
     KERNEL_CALL(DISPATCH_LEVEL);
     if (!REQUIRE_POINTER(Interval))
         return STATUS_INVALID_PARAMETER;
+    /* Even a delay of nothing gives up the processor. A longer one is reported as a wait. */
+    if (Interval->QuadPart == 0 && current_thread.irql == DISPATCH_LEVEL)
+        report_irql(RULE_IRQL_TOO_HIGH, "at most", APC_LEVEL);
     wait_for(NULL, 0, false, Interval);
     return STATUS_SUCCESS;
 }
