@@ -1,11 +1,15 @@
-/* DPCs. DpcData names the thread that is to run a queued one, or the kernel's own. */
+/*
+ * DPCs. DpcData names the thread that is to run a queued one, or the kernel's own, and
+ * ProcessorHistory holds its chain.
+ */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
 #include "ke/pending.h"
 
 enum {
     DPC_OBJECT_TYPE = 0x13,
-    HAS_TARGET = 0x500
+    HAS_TARGET = 0x500,
+    ENDLESS_PAUSE_NANOSECONDS = 100 * 1000
 };
 
 static void run_elsewhere(struct deferred *work);
@@ -13,6 +17,24 @@ static void run_elsewhere(struct deferred *work);
 static pthread_mutex_t dpc_lock = PTHREAD_MUTEX_INITIALIZER;
 static SINGLE_LIST_ENTRY queued;
 static struct deferred kernel_thread = {.run = run_elsewhere};
+
+/* The same for the DPCs of endless chains. It pauses before each, so that a drain can end. */
+static struct deferred paced = {.run = run_elsewhere};
+
+_Static_assert(sizeof(struct callback_chain) == RTL_FIELD_SIZE(KDPC, ProcessorHistory), "no room");
+
+static struct callback_chain *chain_of(PKDPC dpc)
+{
+    return (struct callback_chain *)&dpc->ProcessorHistory;
+}
+
+static void wake(struct deferred *runner)
+{
+    if (runner == &paced)
+        deferred_queue_after(runner, ENDLESS_PAUSE_NANOSECONDS);
+    else
+        deferred_queue(runner);
+}
 
 static PKDPC dpc_at(PSINGLE_LIST_ENTRY entry)
 {
@@ -62,19 +84,25 @@ static bool run_next(const void *runner)
 
     if (!dpc)
         return false;
-    if (copy.Number >= HAS_TARGET && runner == &kernel_thread)
+    if (copy.Number >= HAS_TARGET && runner != &current_thread)
         move_to((KAFFINITY)1 << (copy.Number - HAS_TARGET));
 
+    struct callback_chain interrupted = current_thread.chain;
     DRIVER_CALLBACK("DPC", copy.DeferredRoutine);
+    current_thread.chain = *chain_of(&copy);
     copy.DeferredRoutine(dpc, copy.DeferredContext, copy.SystemArgument1, copy.SystemArgument2);
+    current_thread.chain = interrupted;
     return true;
 }
 
 /* One at a time, so that a DPC which queues itself again does not starve other work. */
 static void run_elsewhere(struct deferred *work)
 {
-    if (run_next(work))
-        deferred_queue(work);
+    if (run_next(work)) {
+        if (work == &paced)
+            deferred_cancel(work); /* the pause counts from the end of the DPC */
+        wake(work);
+    }
     current_thread.affinity = 0;
 }
 
@@ -85,10 +113,15 @@ void dpcs_run_own(void)
     current_thread.has_dpcs = false;
 }
 
+/* A DPC that is in no chain is a timer's, and a timer that is left set has its own report. */
 void dpcs_stop(void)
 {
-    LOCKED(&dpc_lock);
-    queued.Next = NULL;
+    KDPC copy;
+
+    while (unqueue((struct extent){NULL, SIZE_MAX}, NULL, &copy)) {
+        if (chain_of(&copy)->links)
+            report_still_queued("DPC", stack_of_routine((const void *)copy.DeferredRoutine));
+    }
 }
 
 bool require_dpc(const KDPC *Dpc)
@@ -142,7 +175,8 @@ VOID KeSetTargetProcessorDpc(PRKDPC Dpc, CCHAR Number)
                current_routine(), Number);
 }
 
-static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
+static bool enqueue(PKDPC dpc, void *runner, struct callback_chain chain, PVOID argument1,
+                    PVOID argument2)
 {
     PSINGLE_LIST_ENTRY before = &queued;
 
@@ -150,6 +184,7 @@ static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
     if (dpc->DpcData)
         return false;
     dpc->DpcData = runner;
+    *chain_of(dpc) = chain;
     dpc->SystemArgument1 = argument1;
     dpc->SystemArgument2 = argument2;
     while (before->Next && dpc->Importance != HighImportance)
@@ -159,11 +194,12 @@ static bool enqueue(PKDPC dpc, void *runner, PVOID argument1, PVOID argument2)
     return true;
 }
 
-bool dpc_queue_elsewhere(PKDPC dpc, PVOID argument1, PVOID argument2)
+bool dpc_queue_elsewhere(PKDPC dpc, struct callback_chain chain, PVOID argument1, PVOID argument2)
 {
-    bool added = enqueue(dpc, &kernel_thread, argument1, argument2);
+    struct deferred *runner = chain.is_endless ? &paced : &kernel_thread;
+    bool added = enqueue(dpc, runner, chain, argument1, argument2);
 
-    deferred_queue(&kernel_thread);
+    wake(runner);
     return added;
 }
 
@@ -172,12 +208,15 @@ BOOLEAN KeInsertQueueDpc(PRKDPC Dpc, PVOID SystemArgument1, PVOID SystemArgument
     KERNEL_CALL(HIGH_LEVEL);
     if (!require_dpc(Dpc))
         return FALSE;
-    if (Dpc->Number >= HAS_TARGET || machine_settings->completion == COMPLETION_LATE)
-        return dpc_queue_elsewhere(Dpc, SystemArgument1, SystemArgument2);
+
+    struct callback_chain chain = callback_chain_extend();
+    if (Dpc->Number >= HAS_TARGET || chain.is_endless ||
+        machine_settings->completion == COMPLETION_LATE)
+        return dpc_queue_elsewhere(Dpc, chain, SystemArgument1, SystemArgument2);
 
     AT_DISPATCH_LEVEL();
     current_thread.has_dpcs = true;
-    return enqueue(Dpc, &current_thread, SystemArgument1, SystemArgument2);
+    return enqueue(Dpc, &current_thread, chain, SystemArgument1, SystemArgument2);
 }
 
 BOOLEAN KeRemoveQueueDpc(PRKDPC Dpc)
@@ -195,14 +234,15 @@ static VOID signal_passed(PKDPC dpc, PVOID event, PVOID argument1, PVOID argumen
 }
 
 /* Waits for a DPC of its own, since one that queues itself again never leaves the queue empty. */
-static void flush_kernel_thread(void)
+static void flush(struct deferred *runner)
 {
     KEVENT passed;
     KDPC marker = {0};
 
     KeInitializeEvent(&passed, NotificationEvent, FALSE);
     KeInitializeDpc(&marker, signal_passed, &passed);
-    dpc_queue_elsewhere(&marker, NULL, NULL);
+    enqueue(&marker, runner, (struct callback_chain){0}, NULL, NULL);
+    wake(runner);
 
     /* The marker is on this stack, so shutdown must not end the thread meanwhile. */
     void (*evict)(const char *) = current_thread.evict;
@@ -216,7 +256,8 @@ VOID KeFlushQueuedDpcs(void)
     KERNEL_CALL(PASSIVE_LEVEL);
     if (current_thread.irql >= DISPATCH_LEVEL)
         return;
-    flush_kernel_thread();
+    flush(&kernel_thread);
+    flush(&paced);
 
     /* Another thread runs its DPCs before it gives up its processor, so visit each one. */
     KAFFINITY affinity = current_thread.affinity;

@@ -16,6 +16,7 @@ void kernel_halt(void)
 {
     system_threads_stop();
     work_drain();
+    work_end_chains();
     deferred_stop();
     workers_stop();
     timers_stop();

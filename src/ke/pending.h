@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <wdm.h>
 
+#include "ke/chain.h"
+
 struct extent {
     const void *start;
     size_t length;
@@ -18,7 +20,7 @@ static inline bool extent_holds(struct extent extent, const void *address)
 bool require_dpc(const KDPC *Dpc);
 
 /* Queues a DPC for the kernel's own thread. False if it was queued already. */
-bool dpc_queue_elsewhere(PKDPC dpc, PVOID argument1, PVOID argument2);
+bool dpc_queue_elsewhere(PKDPC dpc, struct callback_chain chain, PVOID argument1, PVOID argument2);
 
 /* Each reports and cancels what lies in memory that is about to be freed. */
 void timers_check_freed(struct extent memory);

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <wdm.h>
 
+#include "ke/chain.h"
+
 /* How many times over the thread has turned APCs off, in each way. */
 struct regions {
     unsigned critical;
@@ -24,6 +26,7 @@ struct thread {
     bool hides_paged_pool;
     bool in_system_process;
     struct regions regions;
+    struct callback_chain chain;          /* of the DPC or work that it is running */
     void (*evict)(const char *waits_for); /* ends a driver's system thread, and does not return */
     struct pinion_try *innermost_try;
     const void *driver_entry; /* the frame where Pinion called the driver, if it has */

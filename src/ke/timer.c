@@ -7,12 +7,17 @@
 #include "ke/process.h"
 #include "verify/sanitizer.h"
 
+enum {
+    AT_ONCE_NANOSECONDS = 1000 * 1000
+};
+
 struct setting {
     struct ledger_row row;
     PKTIMER timer;
     PKDPC dpc;
     uint64_t due;
     uint64_t period;
+    struct callback_chain chain;
     struct setting *prev, *next;
 };
 
@@ -79,6 +84,7 @@ static void expire(struct setting *setting, uint64_t now)
 {
     PKTIMER timer = setting->timer;
     PKDPC dpc = setting->dpc;
+    struct callback_chain chain = setting->chain;
 
     if (!is_intact(setting)) {
         report_lost(setting);
@@ -94,7 +100,7 @@ static void expire(struct setting *setting, uint64_t now)
     }
     /* In this order, so that whoever the signal wakes can flush the DPC. It runs on this thread. */
     if (dpc)
-        dpc_queue_elsewhere(dpc, NULL, NULL);
+        dpc_queue_elsewhere(dpc, chain, NULL, NULL);
     dispatcher_set(&timer->Header, 1);
 }
 
@@ -174,6 +180,9 @@ static bool set(PKTIMER timer, LARGE_INTEGER due, LONG period, PKDPC dpc)
     setting->dpc = dpc;
     setting->due = deadline_of(&due);
     setting->period = (uint64_t)period * 1000 * 1000;
+    /* A DPC that sets its timer to expire at once has as good as queued itself. */
+    if (!period && setting->due < monotonic_nanoseconds() + AT_ONCE_NANOSECONDS)
+        setting->chain = callback_chain_extend();
     dispatcher_set(&timer->Header, 0);
     insert(setting);
     reset_alarm();

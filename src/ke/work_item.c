@@ -1,42 +1,40 @@
-/* Executive work items. A queued one is on a list through its own List, whose Flink is else NULL.
- */
+/* Executive work items. The List.Flink of one that is queued is not NULL. */
+#include <stdlib.h>
+#include <utlist.h>
+
 #include "ke/call.h"
 #include "ke/pending.h"
+#include "ke/process.h"
 #include "ke/worker.h"
 
-static void run_next(struct work *work);
+struct ticket {
+    struct work work;
+    PWORK_QUEUE_ITEM item; /* NULL once its memory has gone */
+    struct ticket *prev, *next;
+};
 
-static pthread_mutex_t items_lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_ENTRY items = {&items, &items};
-static struct work runner = {.run = run_next};
+static pthread_mutex_t tickets_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct ticket *tickets;
 
-static void unqueue(PLIST_ENTRY entry)
+/* Returns a copy of the item, since its routine may free it; or one with no routine. */
+static WORK_QUEUE_ITEM redeem(struct ticket *ticket)
 {
-    RemoveEntryList(entry);
-    entry->Flink = NULL;
+    LOCKED(&tickets_lock);
+    PWORK_QUEUE_ITEM item = ticket->item;
+
+    DL_DELETE(tickets, ticket);
+    free(ticket);
+    if (!item)
+        return (WORK_QUEUE_ITEM){0};
+    item->List.Flink = NULL;
+    return *item;
 }
 
-/* Queues the runner again first, so that one item may wait for the next. */
-static bool take_next(WORK_QUEUE_ITEM *copy)
+static void run_item(struct work *work)
 {
-    LOCKED(&items_lock);
-    if (IsListEmpty(&items))
-        return false;
+    WORK_QUEUE_ITEM item = redeem(CONTAINING_RECORD(work, struct ticket, work));
 
-    PLIST_ENTRY entry = RemoveHeadList(&items);
-    entry->Flink = NULL;
-    *copy = *CONTAINING_RECORD(entry, WORK_QUEUE_ITEM, List);
-    if (!IsListEmpty(&items))
-        work_queue(&runner);
-    return true;
-}
-
-static void run_next(struct work *work)
-{
-    WORK_QUEUE_ITEM item;
-
-    (void)work;
-    if (!take_next(&item))
+    if (!item.WorkerRoutine)
         return;
 
     DRIVER_CALLBACK("work item", item.WorkerRoutine);
@@ -60,32 +58,39 @@ VOID ExQueueWorkItem(PWORK_QUEUE_ITEM WorkItem, WORK_QUEUE_TYPE QueueType)
         !require_pointer((const void *)WorkItem->WorkerRoutine, 0, "the item's routine"))
         return;
 
-    LOCKED(&items_lock);
+    LOCKED(&tickets_lock);
     if (WorkItem->List.Flink) {
         report(RULE_WORK_ITEM_QUEUED, "%s got an item that is queued already, or not initialised",
                current_routine());
         return;
     }
-    InsertTailList(&items, &WorkItem->List);
-    work_queue(&runner);
+
+    struct ticket *ticket = malloc(sizeof *ticket);
+    if (!ticket)
+        stop_out_of_memory("a work item");
+    *ticket = (struct ticket){{.run = run_item}, WorkItem};
+    WorkItem->List.Flink = &WorkItem->List;
+    DL_APPEND(tickets, ticket);
+    work_queue(&ticket->work);
 }
 
 void work_items_check_freed(struct extent memory)
 {
-    LOCKED(&items_lock);
-    for (PLIST_ENTRY entry = items.Flink, next; entry && entry != &items; entry = next) {
-        next = entry->Flink;
-        if (!extent_holds(memory, entry))
+    struct ticket *ticket;
+
+    LOCKED(&tickets_lock);
+    DL_FOREACH (tickets, ticket) {
+        if (!extent_holds(memory, ticket->item))
             continue;
         report(RULE_PENDING_OBJECT_LOST, "%s got the memory of a work item that is still queued",
                current_routine());
-        unqueue(entry);
+        ticket->item = NULL;
     }
 }
 
 void work_items_stop(void)
 {
-    LOCKED(&items_lock);
-    InitializeListHead(&items);
-    runner = (struct work){.run = run_next};
+    LOCKED(&tickets_lock);
+    for (struct ticket *ticket; (ticket = tickets); free(ticket))
+        tickets = ticket->next;
 }

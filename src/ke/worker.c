@@ -25,6 +25,8 @@ static struct worker *workers;
 static unsigned worker_count;
 static size_t queued_count, begun_count, finished_count;
 static size_t begun_at_last_look;
+static size_t endless_count; /* queued or running, and in neither queued_ nor finished_count */
+static bool ending_chains;
 static bool stopping;
 static struct deferred stall_watch = {.run = relieve_stall};
 
@@ -53,11 +55,13 @@ static void *work_until_stopped(void *context)
         void (*run)(struct work *) = worker->work->run;
 
         worker->work->queued = false;
+        current_thread.chain = worker->work->chain;
         pthread_mutex_unlock(&dispatcher_lock);
         run(worker->work);
         current_thread.affinity = 0;
         pthread_mutex_lock(&dispatcher_lock);
-        if (++finished_count == queued_count)
+        if (current_thread.chain.is_endless ? --endless_count == 0
+                                            : ++finished_count == queued_count)
             dispatcher_signalled();
     }
     return NULL;
@@ -111,10 +115,18 @@ bool work_queue(struct work *work)
     LOCKED(&dispatcher_lock);
     if (work->queued)
         return false;
+    work->chain = callback_chain_extend();
+    if (ending_chains && work->chain.is_endless) {
+        report_still_queued("work item", stack_here());
+        return true;
+    }
     work->queued = true;
-    queued_count++;
+    if (work->chain.is_endless)
+        endless_count++;
+    else
+        queued_count++;
     work->delay.run = offer_late;
-    if (machine_settings->completion == COMPLETION_LATE)
+    if (machine_settings->completion == COMPLETION_LATE && !work->chain.is_endless)
         deferred_queue(&work->delay);
     else
         offer(work);
@@ -153,6 +165,19 @@ void work_drain(void)
     } while (!is_worker && await_workers() != finished);
 }
 
+static bool have_chains_ended(void *unused)
+{
+    (void)unused;
+    return endless_count == 0;
+}
+
+void work_end_chains(void)
+{
+    LOCKED(&dispatcher_lock);
+    ending_chains = true;
+    dispatcher_wait(have_chains_ended, NULL, NEVER, "work items to finish");
+}
+
 void workers_stop(void)
 {
     pthread_mutex_lock(&dispatcher_lock);
@@ -166,5 +191,5 @@ void workers_stop(void)
     }
     worker_count = 0;
     queued_count = finished_count = 0;
-    stopping = false;
+    stopping = ending_chains = false;
 }

@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "ke/chain.h"
 #include "ke/deferred.h"
 
 /* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
 struct work {
     void (*run)(struct work *work);
     bool queued;
+    struct callback_chain chain;
     struct deferred delay;
     struct work *prev, *next;
 };
@@ -20,8 +22,14 @@ bool work_queue(struct work *work);
 /* Whether it is queued, and has not begun to run. */
 bool work_is_queued(const struct work *work);
 
-/* Returns when neither this nor deferred work is left. On a worker, it drains only the latter. */
+/*
+ * Returns when neither this nor deferred work is left, endless chains apart. On a worker, it drains
+ * only the latter.
+ */
 void work_drain(void);
 
-/* Ends the threads. Drain first, and stop deferred work. */
+/* Reports and drops the next link of each endless chain, and waits for the present one. */
+void work_end_chains(void);
+
+/* Ends the threads. Drain first, end the chains, and stop deferred work. */
 void workers_stop(void);
