@@ -28,7 +28,8 @@ PVOID MmGetSystemRoutineAddress(PUNICODE_STRING SystemRoutineName)
         return NULL;
     output_chars(&narrow, wide);
 
-    PVOID routine = may_be_the_kernels(name) ? dlsym(RTLD_DEFAULT, name) : NULL;
+    bool is_whole = strlen(name) == narrow.needed;
+    PVOID routine = is_whole && may_be_the_kernels(name) ? dlsym(RTLD_DEFAULT, name) : NULL;
     if (!routine)
         report_refusal("%s was asked for %s, which Pinion does not export", current_routine(),
                        name);

@@ -66,6 +66,7 @@ struct output {
     size_t count;
     size_t needed;
     bool has_replacements; /* for text that was not valid */
+    bool has_bad_argument; /* of a format, which has had its finding */
 };
 
 static inline bool output_is_cut(const struct output *output)

@@ -16,7 +16,7 @@ static bool print(struct output *output, size_t spare, const void *format, va_li
     va_copy(arguments, given);
     output_format(&measure, text, &arguments);
     va_end(arguments);
-    if (measure.needed > INT_MAX ||
+    if (measure.has_bad_argument || measure.needed > INT_MAX ||
         !require_buffer(output->start,
                         min(measure.needed + 1, output->capacity + spare) * output->width,
                         "the buffer"))

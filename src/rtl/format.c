@@ -136,13 +136,16 @@ static void put_text(struct output *output, const struct conversion *how, va_lis
 {
     size_t most = how->precision < 0 ? SIZE_MAX : (size_t)how->precision;
     const void *argument = va_arg(*arguments, const void *);
-    struct chars text = chars_of("(null)", NARROW, most);
+    struct chars text = {0};
+    bool is_good = true;
 
     if (argument && how->letter != 'Z')
-        require_text(&text, argument, how->width, most, "a string to format");
-    else if (argument && require_counted(&text, argument, how->width, "a string to format") &&
-             !text.start)
+        is_good = require_text(&text, argument, how->width, most, "a string to format");
+    else if (argument)
+        is_good = require_counted(&text, argument, how->width, "a string to format");
+    if (is_good && !text.start)
         text = chars_of("(null)", NARROW, most);
+    output->has_bad_argument |= !is_good;
     put_field(output, how, "", 0, chars_cut(text, most));
 }
 
@@ -190,6 +193,7 @@ static bool put_conversion(struct output *output, struct conversion how, enum wi
         return how.width == WIDE;
     case 'n':
         (void)va_arg(*arguments, void *);
+        output->has_bad_argument = true;
         report(RULE_BAD_ARGUMENT, "%s got a format with %%n, which Windows refuses",
                current_routine());
         return false;
