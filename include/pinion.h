@@ -44,7 +44,7 @@ enum pinion_fault {
 /* Makes the next call that can fail in this way do so. PINION_FAULT_NONE takes that back. */
 void pinion_fail_next(enum pinion_fault fault);
 
-/* Returns when no callback, DPC or work item is left to run. */
+/* Returns when no callback, DPC or work item is left to run, endless chains apart. */
 void pinion_drain(void);
 
 /* Zeroed, page-aligned user memory that Pinion owns, or NULL. Shutdown frees what is left. */
