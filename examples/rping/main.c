@@ -78,6 +78,8 @@ int main(int argc, char **argv)
     struct arguments arguments = {0};
     RDMA_ENDPOINT endpoint;
 
+    if (!NT_SUCCESS(pinion_boot(NULL)))
+        return 2;
     if (!read_arguments(argc, argv, &arguments)) {
         fprintf(stderr,
                 "usage: %s server ADDRESS:PORT\n"
@@ -85,8 +87,6 @@ int main(int argc, char **argv)
                 argv[0], argv[0], PING_MAX_SIZE);
         return 2;
     }
-    if (!NT_SUCCESS(pinion_boot(NULL)))
-        return 2;
 
     NTSTATUS status =
         RdmaOpen(&endpoint, 1, pinion_user_alloc(sizeof(PING_MEMORY)), sizeof(PING_MEMORY));
