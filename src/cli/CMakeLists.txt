@@ -1,5 +1,5 @@
 # The `pinion` command. The target `pinion` is the library, hence the other name.
-file(GLOB command_sources CONFIGURE_DEPENDS *.c report/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c perf/*.c report/*.c)
 
 # The HTML report's style sheet, as a C string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)
@@ -12,11 +12,11 @@ set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}")
 target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
-target_link_libraries(pinion_command PRIVATE pinion_settings ${LIBDW_LINK_LIBRARIES})
+target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads ${LIBDW_LINK_LIBRARIES})
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)
-add_dependencies(pinion_command pinion pinion_main)
+add_dependencies(pinion_command pinion_main)
 
 # The build tree has the layout of an installation, so the command finds its headers in one way.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)

@@ -20,6 +20,7 @@ static const struct subcommand {
     {"cc", "ARGUMENT...", "the compiler, with the WDK's dialect, headers and library", command_cc},
     {"machines", "", "list the layers that machines are made of", command_machines},
     {"rules", "[RULE]", "list the rules, or explain one", command_rules},
+    {"perf", "[WHAT...]", "measure the latency and bandwidth of an RDMA link", command_perf},
 };
 
 bool asks_for_help(const char *word)

@@ -6,7 +6,7 @@ from command import CommandTest
 
 class Usage(CommandTest):
     def test_help_and_version(self):
-        for name in "check", "run", "cc", "machines", "rules":
+        for name in "check", "run", "cc", "machines", "rules", "perf":
             self.assertIn(f"pinion {name}", self.pinion("--help"))
         self.assertIn("--no-faults", self.pinion("check", "--help"))
         self.assertNotIn("--no-faults", self.pinion("run", "-h"))

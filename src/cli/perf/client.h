@@ -1,0 +1,15 @@
+/* The active end, which takes the times. */
+#pragma once
+
+#include "cli/perf/plan.h"
+#include "cli/perf/request.h"
+
+/* Seconds for one operation. A send's or write's latency is half of a round trip. */
+struct timing {
+    double mean;
+    double median; /* this and the next are for latency only */
+    double percentile_99;
+};
+
+/* Connects, warms up, times `count` operations, checks the bytes, and disconnects. */
+struct timing client_measure(const SOCKADDR_INET *server, const struct plan *plan, size_t count);
