@@ -114,11 +114,11 @@ static bool is_worker(void)
     return started && pthread_equal(worker, pthread_self());
 }
 
-void deferred_queue(struct deferred *work)
+static void enqueue(struct deferred *work, bool is_late)
 {
     LOCKED(&queue_lock);
     /* What the worker queues for itself is late already. */
-    bool hold = machine_settings->completion == COMPLETION_LATE && !is_worker();
+    bool hold = is_late && !is_worker();
 
     if (work->queue || stopping)
         return;
@@ -126,6 +126,23 @@ void deferred_queue(struct deferred *work)
     if (hold)
         may_hold_work = true;
     wake_worker();
+}
+
+void deferred_queue(struct deferred *work)
+{
+    enqueue(work, machine_settings->completion == COMPLETION_LATE);
+}
+
+static void pass(struct deferred *work)
+{
+    (void)work;
+}
+
+void deferred_hold_back(void)
+{
+    static struct deferred barrier = {.run = pass};
+
+    enqueue(&barrier, true);
 }
 
 void deferred_queue_after(struct deferred *work, uint64_t nanoseconds)
@@ -201,6 +218,15 @@ uint64_t deferred_idle_spell(void)
     return started && !stopping && !running && !ready && !timed ? runs_begun + 1 : 0;
 }
 
+static void abandon(struct deferred **queue)
+{
+    struct deferred *work;
+
+    DL_FOREACH (*queue, work)
+        work->queue = NULL;
+    *queue = NULL;
+}
+
 void deferred_stop(void)
 {
     pthread_mutex_lock(&queue_lock);
@@ -211,10 +237,8 @@ void deferred_stop(void)
         pthread_join(worker, NULL);
 
     LOCKED(&queue_lock);
-    while (ready)
-        unqueue(ready);
-    while (timed)
-        unqueue(timed);
+    abandon(&ready);
+    abandon(&timed);
     started = false;
 }
 

@@ -22,6 +22,9 @@ struct deferred {
 void deferred_queue(struct deferred *work);
 void deferred_queue_after(struct deferred *work, uint64_t nanoseconds);
 
+/* On any machine, holds back what becomes ready from now on, as `late` would. */
+void deferred_hold_back(void);
+
 /* True if the work was queued, and now will not run. Otherwise it may be running still. */
 bool deferred_cancel(struct deferred *work);
 

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "rdma/qp.h"
+#include "verify/verify.h"
 
 enum {
     FIRST_CAPACITY = 4,
@@ -57,6 +58,17 @@ static void end_moderation(struct timer *timer)
     fire(CONTAINING_RECORD(timer, struct cq, timer));
 }
 
+/*
+ * A real processor is usually far past the post when the interval ends. The host may stop a thread
+ * for longer, so it gets a head start, or verdicts would vary. `early` is meant to overtake it.
+ */
+static void begin_moderation(struct cq *cq)
+{
+    if (verifying() && machine_settings->completion != COMPLETION_EARLY)
+        deferred_hold_back();
+    timer_set(cq->nic, &cq->timer, (uint64_t)cq->moderation_interval * MICROSECOND, end_moderation);
+}
+
 static bool has_news(const struct cq *cq)
 {
     uint64_t known = MAX(cq->taken, cq->announced);
@@ -74,8 +86,7 @@ static void consider_firing(struct cq *cq)
     if (!NT_SUCCESS(cq->status) || !cq->moderation_interval || cq_count(cq) >= cq->moderation_count)
         fire(cq);
     else if (cq->moderation_interval != MAXULONG && !timer_is_set(&cq->timer))
-        timer_set(cq->nic, &cq->timer, (uint64_t)cq->moderation_interval * MICROSECOND,
-                  end_moderation);
+        begin_moderation(cq);
 }
 
 static void overrun(struct cq *cq)

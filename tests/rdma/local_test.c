@@ -122,6 +122,23 @@ TEST(a_first_message_waits_for_a_thread_that_is_still_setting_up)
     assert_result(server.receive_cq, STATUS_SUCCESS);
 }
 
+TEST(a_moderated_notification_lets_the_poster_get_ahead)
+{
+    start_local("completion=inline");
+    connect_sides(&client, adapter, &server, listen_on(adapter, "::1"));
+    assert_success(CALL(client.cq, NdkControlCqInterruptModeration, 1, MAXULONG));
+    CALL(client.cq, NdkArmCq, NDK_CQ_NOTIFY_ANY);
+    pinion_drain();
+
+    double began = milliseconds();
+    assert_success(CALL(server.qp, NdkReceive, NULL, NULL, 0));
+    assert_success(CALL(client.qp, NdkSend, NULL, NULL, 0, 0));
+    for (int waited = 0; waited < 10000 && !client.notified.count; waited++)
+        pause_ms(1);
+    assert_int_equal(client.notified.count, 1);
+    assert_true(milliseconds() - began >= 20);
+}
+
 enum {
     TOKENS = 256
 };
@@ -159,4 +176,5 @@ RUN_NDK_TESTS(NDK_CASE(two_devices_reach_each_other_with_no_socket),
               NDK_CASE(an_address_that_no_device_has_is_unreachable),
               NDK_CASE(the_dynamic_ports_run_out),
               NDK_CASE(a_first_message_waits_for_a_thread_that_is_still_setting_up),
+              NDK_CASE(a_moderated_notification_lets_the_poster_get_ahead),
               NDK_CASE(tokens_follow_from_the_seed_but_not_from_each_other))
