@@ -50,11 +50,13 @@ void pinion_drain(void);
 /* Zeroed, page-aligned user memory that Pinion owns, or NULL. Shutdown frees what is left. */
 void *pinion_user_alloc(size_t length);
 
+/* The same on adjacent frames, as an application gets them with large pages. */
+void *pinion_user_alloc_contiguous(size_t length);
+
 /* False if `buffer` is not such memory, or is secured. Locked pages outlive the call. */
 bool pinion_user_free(void *buffer);
 
-/* The physical device object of the named device, or of the first for NULL. NULL if there is none.
- */
+/* The physical device object of the named device, or of the first for NULL; or else NULL. */
 PDEVICE_OBJECT pinion_device(const char *name);
 
 /* An NDIS_HANDLE for a bus-master adapter with 64-bit DMA registered, with no miniport needed. */

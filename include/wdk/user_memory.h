@@ -27,4 +27,38 @@ HANDLE MmSecureVirtualMemoryEx(PVOID Address, SIZE_T Size, ULONG ProbeMode, ULON
 /* Only in the process that secured the range. */
 VOID MmUnsecureVirtualMemory(HANDLE SecureHandle);
 
+#define MEM_COMMIT  0x1000
+#define MEM_RESERVE 0x2000
+#define MEM_FREE    0x10000
+#define MEM_PRIVATE 0x20000
+#define MEM_MAPPED  0x40000
+#define MEM_IMAGE   0x1000000
+
+typedef enum _MEMORY_INFORMATION_CLASS {
+    MemoryBasicInformation
+} MEMORY_INFORMATION_CLASS;
+
+typedef struct _MEMORY_BASIC_INFORMATION {
+    PVOID BaseAddress;
+    PVOID AllocationBase;
+    ULONG AllocationProtect;
+    USHORT PartitionId;
+    SIZE_T RegionSize;
+    ULONG State;
+    ULONG Protect;
+    ULONG Type;
+} MEMORY_BASIC_INFORMATION, *PMEMORY_BASIC_INFORMATION;
+
+C_ASSERT(sizeof(MEMORY_BASIC_INFORMATION) == 48);
+
+/*
+ * Describes the pages from BaseAddress to the end of their allocation: a buffer from
+ * pinion_user_alloc, a user mapping, or else one of the host's mappings. A kernel address gives
+ * STATUS_INVALID_PARAMETER. Only for ZwCurrentProcess(), and at PASSIVE_LEVEL.
+ */
+NTSTATUS ZwQueryVirtualMemory(HANDLE ProcessHandle, PVOID BaseAddress,
+                              MEMORY_INFORMATION_CLASS MemoryInformationClass,
+                              PVOID MemoryInformation, SIZE_T MemoryInformationLength,
+                              PSIZE_T ReturnLength);
+
 PINION_END_DECLS

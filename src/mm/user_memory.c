@@ -60,12 +60,11 @@ static const struct ledger_kind user_buffer_kind = {
     .discard = discard_user_buffer,
 };
 
-void *pinion_user_alloc(size_t length)
+static void *allocate(size_t length, bool is_contiguous)
 {
-    KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
     struct user_buffer *buffer = ledger_new(&user_buffer_kind, sizeof *buffer);
-    const struct block_request request = {
+    struct block_request request = {
         .what = "user buffer",
         .kind = MEMORY_USER,
         .length = ROUND_TO_PAGES(length),
@@ -74,6 +73,7 @@ void *pinion_user_alloc(size_t length)
         .zeroed = true,
     };
 
+    request.placement.contiguous = is_contiguous;
     if (buffer && block_allocate(&buffer->block, &request)) {
         if (ledger_open(&buffer->row, buffer->block.address, length))
             return buffer->block.address;
@@ -81,6 +81,18 @@ void *pinion_user_alloc(size_t length)
     }
     free(buffer);
     return NULL;
+}
+
+void *pinion_user_alloc(size_t length)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return allocate(length, false);
+}
+
+void *pinion_user_alloc_contiguous(size_t length)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return allocate(length, true);
 }
 
 bool pinion_user_free(void *buffer)
