@@ -114,8 +114,22 @@ PINION_INLINE ULONG64 UnsignedMultiply128(ULONG64 a, ULONG64 b, ULONG64 *high)
 #define _umul128             UnsignedMultiply128
 #define __umulh(a, b)        ((ULONG64)((__uint128_t)(ULONG64)(a) * (ULONG64)(b) >> 64))
 #define UnsignedMultiplyHigh __umulh
+#define __mulh(a, b)         ((LONG64)((__int128_t)(LONG64)(a) * (LONG64)(b) >> 64))
+#define MultiplyHigh         __mulh
+#define __emul               Int32x32To64
+#define __emulu              UInt32x32To64
 #define UInt32x32To64(a, b)  ((ULONG64)(ULONG)(a) * (ULONG)(b))
 #define Int32x32To64(a, b)   ((LONG64)(LONG)(a) * (LONG)(b))
+
+#define PINION_128(low, high)             ((__uint128_t)(ULONG64)(high) << 64 | (ULONG64)(low))
+#define __shiftleft128(low, high, count)  ((ULONG64)(PINION_128(low, high) << ((count)&63) >> 64))
+#define __shiftright128(low, high, count) ((ULONG64)(PINION_128(low, high) >> ((count)&63)))
+#define ShiftLeft128                      __shiftleft128
+#define ShiftRight128                     __shiftright128
+#define __ll_lshift(value, count)         ((ULONG64)(value) << ((count)&63))
+#define __ll_rshift(value, count)         ((LONG64)(value) >> ((count)&63))
+#define __ull_rshift(value, count)        ((ULONG64)(value) >> ((count)&63))
+#define _abs64(value)                     __builtin_labs(value)
 
 #define __popcnt16(value)       ((USHORT)__builtin_popcount((USHORT)(value)))
 #define __popcnt(value)         ((ULONG)__builtin_popcount((ULONG)(value)))
@@ -133,5 +147,17 @@ PINION_INLINE ULONG64 UnsignedMultiply128(ULONG64 a, ULONG64 b, ULONG64 *high)
 #define __nop()                __asm__ volatile("nop")
 #define ReadTimeStampCounter() ((ULONG64)__builtin_ia32_rdtsc())
 
-#define __movsb(to, from, count)  ((void)__builtin_memmove(to, from, count))
+#define __movsb(to, from, count) ((void)__builtin_memmove(to, from, count))
+#define __movsw(to, from, count) __movsb(to, from, (SIZE_T)(count)*2)
+#define __movsd(to, from, count) __movsb(to, from, (SIZE_T)(count)*4)
+#define __movsq(to, from, count) __movsb(to, from, (SIZE_T)(count)*8)
+
+PINION_INLINE VOID pinion_repeat(PVOID to, ULONG64 value, SIZE_T size, SIZE_T count)
+{
+    for (SIZE_T i = 0; i < count; i++)
+        __builtin_memcpy((PUCHAR)to + i * size, &value, size);
+}
 #define __stosb(to, value, count) ((void)__builtin_memset(to, value, count))
+#define __stosw(to, value, count) pinion_repeat(to, value, 2, count)
+#define __stosd(to, value, count) pinion_repeat(to, value, 4, count)
+#define __stosq(to, value, count) pinion_repeat(to, value, 8, count)

@@ -120,8 +120,12 @@ static bool trace_conversion(struct trace *trace, struct chars name)
         output_print(&trace->message, "%d", trace->line);
     else if (is_among(name, "!SPACE!"))
         output_print(&trace->message, " ");
-    else if (is_among(name, "!GUID!guid!"))
+    else if (is_among(name, "!GUID!guid!CLSID!IID!LIBID!"))
         trace_guid(&trace->message, va_arg(trace->arguments, const GUID *));
+    else if (is_among(name, "!TIME!TIMESTAMP!timestamp!datetime!WAITTIME!due!delta!"))
+        output_print(&trace->message, "%I64d", va_arg(trace->arguments, LONGLONG));
+    else if (is_among(name, "!sid!"))
+        output_print(&trace->message, "%p", va_arg(trace->arguments, PVOID));
     else if (is_among(name, "!bool!BOOLEAN!IPADDR!ipaddr!PORT!port!STATUS!status!HRESULT!hresult!"
                             "NDIS_STATUS!NDIS_OID!WINERROR!irql!") ||
              is_among(name, trace->enumerations))

@@ -99,6 +99,12 @@ void Run(void)
     ASSERT(_rotl8(0x81, 1) == 3 && _rotr64(1, 1) == 1ULL << 63 && _rotl(0x80000000, 1) == 1);
     ASSERT(_umul128(1ULL << 63, 6, &high) == 0 && high == 3 && __umulh(1ULL << 63, 4) == 2);
     ASSERT(_byteswap_ulong(0x01020304) == 0x04030201 && __popcnt64(0x700000001) == 4);
+    ASSERT(__mulh(-1, 2) == -1 && __emul(-2, 3) == -6 && __emulu(-1, 2) == 0x1FFFFFFFE);
+    ASSERT(__shiftleft128(1ULL << 63, 1, 1) == 3 && __shiftright128(2, 1, 65) == (1ULL << 63) + 1);
+    ASSERT(__ll_lshift(1, 40) == 1ULL << 40 && __ll_rshift(-4, 1) == -2 && _abs64(-5) == 5);
+    __stosw(registers, 0x0102, 3);
+    __movsd(registers + 2, registers, 2);
+    ASSERT(registers[2] == 0x01020102 && registers[3] == 0x0102);
     _ReadWriteBarrier();
     _mm_pause();
     _mm_mfence();
@@ -203,6 +209,17 @@ class Language(DialectTest):
 
     def test_intrinsics(self):
         self.runs_silently(self.write("d.c", INTRINSICS))
+
+    def test_formats_and_wide_text(self):
+        self.driver(r"""
+            UNICODE_STRING name = RTL_CONSTANT_STRING(L"ring");
+            char text[64];
+
+            sprintf(text, "%I64x %wZ %ws %lu %ld", 1ULL << 40, &name, L"wide", (ULONG)-1, (LONG)-1);
+            ASSERT(!strcmp(text, "10000000000 ring wide 4294967295 -1"));
+            ASSERT(wcslen(L"odd") == 3 && wcscmp(L"ab", L"ac") < 0 && 'Ring' == 0x52696E67);
+        """, "#include <stdio.h>")
+        self.runs_silently("d.c")
 
     def test_function_name_joins_a_literal(self):
         self.runs_silently(self.driver("""
