@@ -14,7 +14,7 @@ enum {
 
 static struct buffer *local, *remote;
 static UINT32 token;
-static atomic_int writes_done;
+static atomic_int transfers_done;
 static atomic_bool should_stop;
 
 static void start_with_buffers(size_t length)
@@ -24,7 +24,7 @@ static void start_with_buffers(size_t length)
     remote = new_buffer(server.pd, length, ALL_RIGHTS);
     token = remote->token;
     memset(local->bytes, 0xEE, length);
-    writes_done = 0;
+    transfers_done = 0;
     should_stop = false;
 }
 
@@ -33,19 +33,27 @@ static NTSTATUS post_write(ULONG flags)
     return CALL(client.qp, NdkWrite, NULL, WHOLE(local), 1, (UINT64)remote->bytes, token, flags);
 }
 
-/* Returns the status that ended it. A post that is accepted must have its one result. */
+/* A post that is accepted must have its one result. */
+static NTSTATUS await_result(void)
+{
+    NDK_RESULT result;
+
+    while (CALL(client.cq, NdkGetCqResults, &result, 1) == 0)
+        sched_yield();
+    transfers_done++;
+    sched_yield();
+    return result.Status;
+}
+
+/* Returns the status that ended it. */
 static void *write_until_refused(void *unused)
 {
-    NDK_RESULT result = {STATUS_SUCCESS};
+    NTSTATUS status = STATUS_SUCCESS;
 
     (void)unused;
-    while (NT_SUCCESS(result.Status) && NT_SUCCESS(result.Status = post_write(0))) {
-        while (CALL(client.cq, NdkGetCqResults, &result, 1) == 0)
-            sched_yield();
-        writes_done++;
-        sched_yield();
-    }
-    return (void *)(intptr_t)result.Status;
+    while (NT_SUCCESS(status) && NT_SUCCESS(status = post_write(0)))
+        status = await_result();
+    return (void *)(intptr_t)status;
 }
 
 static pthread_t start_thread(void *(*body)(void *))
@@ -56,14 +64,14 @@ static pthread_t start_thread(void *(*body)(void *))
     return thread;
 }
 
-static pthread_t start_writer(void)
+static pthread_t start_busy(void *(*body)(void *))
 {
-    pthread_t writer = start_thread(write_until_refused);
+    pthread_t thread = start_thread(body);
 
-    while (writes_done < 3)
+    while (transfers_done < 3)
         sched_yield();
     pinion_drain();
-    return writer;
+    return thread;
 }
 
 static NTSTATUS join(pthread_t thread)
@@ -92,7 +100,7 @@ TEST(no_byte_lands_after_a_deregistration_has_completed)
 {
     for (int round = 0; round < ROUNDS; round++) {
         start_with_buffers(LENGTH);
-        pthread_t writer = start_writer();
+        pthread_t writer = start_busy(write_until_refused);
 
         deregister(remote);
         assert_writer_is_shut_out(writer);
@@ -108,10 +116,55 @@ TEST(no_byte_lands_after_an_invalidation_has_completed)
 
         build_lam(remote);
         token = fast_register(&server, mr, remote, REMOTE_OP_RIGHTS);
-        pthread_t writer = start_writer();
+        pthread_t writer = start_busy(write_until_refused);
         assert_success(CALL(server.qp, NdkInvalidate, NULL, &mr->Header, 0));
         assert_result(server.cq, STATUS_SUCCESS);
         assert_writer_is_shut_out(writer);
+    }
+}
+
+/* NDK-56, NDK-60 */
+TEST(no_byte_lands_after_a_window_has_been_invalidated)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        NDK_MW *window = NULL;
+
+        start_with_buffers(LENGTH);
+        assert_success(CREATE(&window, server.pd, NdkCreateMw));
+        assert_success(CALL(server.qp, NdkBind, NULL, remote->mr, window, remote->bytes, LENGTH,
+                            REMOTE_OP_RIGHTS));
+        assert_result(server.cq, STATUS_SUCCESS);
+        token = CALL(window, NdkGetRemoteTokenFromMw);
+        pthread_t writer = start_busy(write_until_refused);
+        assert_success(CALL(server.qp, NdkInvalidate, NULL, &window->Header, 0));
+        assert_result(server.cq, STATUS_SUCCESS);
+        assert_writer_is_shut_out(writer);
+    }
+}
+
+static void *read_until_refused(void *unused)
+{
+    while (NT_SUCCESS(
+        CALL(client.qp, NdkRead, NULL, WHOLE(local), 1, (UINT64)remote->bytes, token, 0))) {
+        if (!NT_SUCCESS(await_result()))
+            break;
+    }
+    return unused;
+}
+
+/* NDK-40 */
+TEST(no_byte_is_read_after_a_deregistration_has_completed)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        start_with_buffers(LENGTH);
+        pthread_t reader = start_busy(read_until_refused);
+
+        deregister(remote);
+        memset(remote->bytes, 0x5E, LENGTH);
+        join(reader);
+        assert_true(is_filled_with(local->bytes, LENGTH, 0));
+        assert_status(await_calls(&client.disconnected, 1), STATUS_REMOTE_RESOURCES);
+        assert_finding("ndk-stale-token");
     }
 }
 
@@ -120,7 +173,7 @@ TEST(a_flush_or_a_connectors_close_may_race_with_posts)
 {
     for (int round = 0; round < ROUNDS; round++) {
         start_with_buffers(64);
-        pthread_t writer = start_writer();
+        pthread_t writer = start_busy(write_until_refused);
 
         if (round % 2)
             CALL(client.qp, NdkFlush);
@@ -175,7 +228,7 @@ TEST(overlapping_calls_on_one_queue_are_a_finding)
 TEST(the_two_queues_of_a_pair_may_be_used_at_once)
 {
     start_with_buffers(LENGTH);
-    pthread_t writer = start_writer();
+    pthread_t writer = start_busy(write_until_refused);
 
     for (int i = 0; i < 100; i++) {
         assert_success(CALL(client.qp, NdkReceive, NULL, NULL, 0));
@@ -190,6 +243,8 @@ TEST(the_two_queues_of_a_pair_may_be_used_at_once)
 
 RUN_NDK_TESTS(NDK_CASE(no_byte_lands_after_a_deregistration_has_completed),
               NDK_CASE(no_byte_lands_after_an_invalidation_has_completed),
+              NDK_CASE(no_byte_lands_after_a_window_has_been_invalidated),
+              NDK_CASE(no_byte_is_read_after_a_deregistration_has_completed),
               NDK_CASE(a_flush_or_a_connectors_close_may_race_with_posts),
               NDK_CASE(overlapping_calls_on_one_queue_are_a_finding),
               NDK_CASE(the_two_queues_of_a_pair_may_be_used_at_once))
