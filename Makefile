@@ -39,7 +39,8 @@ format:
 
 docs: all
 	$(BUILD)/bin/pinion rules --markdown >$(BUILD)/rules.md
-	cp $(BUILD)/rules.md docs/rules.md
+	scripts/list-routines >$(BUILD)/implemented.md
+	cp $(BUILD)/rules.md $(BUILD)/implemented.md docs/
 
 clean:
 	rm -rf $(BUILD)

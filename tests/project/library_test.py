@@ -7,7 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-INCLUDE = Path(__file__).resolve().parents[2] / "include"
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = ROOT / "include"
+LIST_ROUTINES = ROOT / "scripts/list-routines"
 LIB = Path(os.environ["PINION"]).parents[1] / "lib"
 STRICT = ["-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}"]
 
@@ -53,6 +55,15 @@ class Libraries(unittest.TestCase):
         self.assertIn("pinion_boot", shared)
         self.assertEqual(shared - words, set())
         self.assertEqual(exported_by(LIB / "libpinion.a"), shared)
+
+    def test_the_page_of_routines_is_current(self):
+        page = (ROOT / "docs/implemented.md").read_text(encoding="utf-8")
+        self.assertTrue(output_of(LIST_ROUTINES) == page,
+                        "docs/implemented.md is stale: run `make docs`")
+
+    def test_that_page_is_made_of_exactly_what_is_exported(self):
+        listed = set(output_of(LIST_ROUTINES, "--linked").split())
+        self.assertEqual(listed, exported_by("--dynamic", LIB / "libpinion.so"))
 
     def test_the_static_library_reports_the_drivers_line(self):
         with tempfile.TemporaryDirectory() as folder:
