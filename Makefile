@@ -27,11 +27,16 @@ test-guest: all
 test-sanitized: packages
 	scripts/test-sanitized $(BUILD)
 
-bench: all
+# Configured anew, so that it finds the peers that have just been installed.
+bench: packages
+	@scripts/install-packages bench
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
+	@cmake --build $(BUILD)
 	@$(BUILD)/bin/pinion-bench
 
 lint: packages
 	@scripts/install-packages lint
+	@scripts/install-packages bench
 	scripts/lint $(BUILD)
 
 format:

@@ -1,9 +1,13 @@
 #include "bench.h"
 
+#include <pinion.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     ROUNDS = 31,
@@ -43,20 +47,89 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double time_round(const struct contender *contender)
+{
+    double start = now();
+
+    contender->run(contender->context, contender->count);
+    return (now() - start) / (double)contender->count;
+}
+
+/* A contender's own process. It answers each message with the time of a round. */
+struct lane {
+    pid_t process;
+    int socket;
+};
+
+static _Noreturn void serve_rounds(const struct contender *contender, int socket)
+{
+    double time = 0;
+
+    contender->prepare(contender->context);
+    while (write(socket, &time, sizeof time) > 0 && read(socket, &time, sizeof time) > 0)
+        time = time_round(contender);
+    BENCH_REQUIRE(pinion_take_findings(NULL) == 0);
+    _exit(0);
+}
+
+static double await_answer(struct lane lane)
+{
+    double time;
+
+    BENCH_REQUIRE(read(lane.socket, &time, sizeof time) == sizeof time);
+    return time;
+}
+
+static struct lane open_lane(const struct contender *contender)
+{
+    int ends[2];
+
+    fflush(stdout);
+    BENCH_REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
+
+    struct lane lane = {fork(), ends[0]};
+    BENCH_REQUIRE(lane.process >= 0);
+    close(ends[lane.process ? 1 : 0]);
+    if (lane.process == 0)
+        serve_rounds(contender, ends[1]);
+    await_answer(lane);
+    return lane;
+}
+
+static double time_round_in(struct lane lane)
+{
+    BENCH_REQUIRE(write(lane.socket, &(double){0}, sizeof(double)) > 0);
+    return await_answer(lane);
+}
+
+static void close_lane(struct lane lane)
+{
+    int status;
+
+    /* Later lanes have a copy of the socket, so closing it would not do. */
+    shutdown(lane.socket, SHUT_WR);
+    BENCH_REQUIRE(waitpid(lane.process, &status, 0) == lane.process && status == 0);
+    close(lane.socket);
+}
+
 void bench_race(struct contender *contenders, size_t count)
 {
     double times[MOST_CONTENDERS][ROUNDS];
+    struct lane lanes[MOST_CONTENDERS] = {0};
 
     BENCH_REQUIRE(count <= MOST_CONTENDERS);
+    for (size_t i = 0; i < count; i++) {
+        if (contenders[i].prepare)
+            lanes[i] = open_lane(&contenders[i]);
+    }
     for (size_t round = 0; round < ROUNDS; round++) {
-        for (size_t i = 0; i < count; i++) {
-            double start = now();
-
-            contenders[i].run(contenders[i].context, contenders[i].count);
-            times[i][round] = (now() - start) / (double)contenders[i].count;
-        }
+        for (size_t i = 0; i < count; i++)
+            times[i][round] =
+                lanes[i].process ? time_round_in(lanes[i]) : time_round(&contenders[i]);
     }
     for (size_t i = 0; i < count; i++) {
+        if (lanes[i].process)
+            close_lane(lanes[i]);
         qsort(times[i], ROUNDS, sizeof times[i][0], compare_doubles);
         contenders[i].nanoseconds = times[i][ROUNDS / 2];
     }
@@ -71,6 +144,28 @@ void bench_report(struct target target)
            target.unit, target.against, target.theirs, target.unit, ratio,
            target.bound == AT_MOST ? "<=" : ">=", target.ratio, met ? "met" : "missed");
     fflush(stdout);
+}
+
+void bench_report_verifier(const char *what, double on, double off)
+{
+    char name[64];
+
+    snprintf(name, sizeof name, "%s, verifier on", what);
+    bench_report((struct target){name, "ns", on, "off", off, AT_MOST, 3});
+}
+
+void bench_race_peer(struct contender *contenders, size_t count, const struct contender *peer,
+                     const char *name, const char *against)
+{
+    if (!peer) {
+        bench_race(contenders, count);
+        printf("%-44s %9.2f ns    built without %s\n", name, contenders->nanoseconds, against);
+        return;
+    }
+    contenders[count] = *peer;
+    bench_race(contenders, count + 1);
+    bench_report((struct target){name, "ns", contenders->nanoseconds, against,
+                                 contenders[count].nanoseconds, AT_MOST, 1});
 }
 
 int main(int argc, char **argv)

@@ -26,6 +26,12 @@ struct contender {
     void *context;
     size_t count;
     double nanoseconds; /* the result: for doing it once, the median of all rounds */
+
+    /*
+     * Optional. The contender then has a process of its own, in which this runs first. So machines
+     * can race each other, though a process has only one. The caller must have none running.
+     */
+    void (*prepare)(void *context);
 };
 
 /* Times the contenders in interleaved rounds, so that the host's moods touch them alike. */
@@ -48,3 +54,13 @@ struct target {
 
 /* Prints the target's row, which ends in `met` or `missed`. */
 void bench_report(struct target target);
+
+/* The row of a target that holds the verifier to three times the cost without it. */
+void bench_report_verifier(const char *what, double on, double off);
+
+/*
+ * Races the contenders with `peer`, for which the array must have room, and prints the row that
+ * holds the first one to its time. With no peer, the row says so.
+ */
+void bench_race_peer(struct contender *contenders, size_t count, const struct contender *peer,
+                     const char *name, const char *against);

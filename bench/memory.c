@@ -1,7 +1,6 @@
 /* What an allocation and its free cost: among many live blocks, and with the verifier on. */
 #include <pinion.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "bench.h"
 
@@ -37,9 +36,24 @@ static void *allocate_contiguous(void)
     return MmAllocateContiguousMemory(PAGE_SIZE, (PHYSICAL_ADDRESS){.QuadPart = -1});
 }
 
+struct population {
+    const struct allocator *allocator;
+    const char *machine;
+    size_t live;
+};
+
+static void populate(void *context)
+{
+    const struct population *population = context;
+
+    BENCH_REQUIRE(pinion_boot(population->machine) == STATUS_SUCCESS);
+    for (size_t i = 0; i < population->live; i++)
+        BENCH_REQUIRE(population->allocator->allocate());
+}
+
 static void allocate_and_free(void *context, size_t count)
 {
-    const struct allocator *allocator = context;
+    const struct allocator *allocator = ((const struct population *)context)->allocator;
 
     while (count--) {
         void *block = allocator->allocate();
@@ -49,49 +63,39 @@ static void allocate_and_free(void *context, size_t count)
     }
 }
 
-/* Only one machine can run at a time, so these figures cannot race each other. */
-static double cost_of_pair(struct allocator *allocator, const char *machine, size_t live)
+static struct contender pairs_among(struct population *population)
 {
-    struct contender pairs = {allocate_and_free, allocator, PAIRS};
-    void **blocks = malloc(live * sizeof *blocks);
-
-    BENCH_REQUIRE(blocks && pinion_boot(machine) == STATUS_SUCCESS);
-    for (size_t i = 0; i < live; i++) {
-        blocks[i] = allocator->allocate();
-        BENCH_REQUIRE(blocks[i]);
-    }
-    bench_race(&pairs, 1);
-    for (size_t i = 0; i < live; i++)
-        allocator->release(blocks[i]);
-    BENCH_REQUIRE(pinion_shutdown() == 0);
-    free(blocks);
-    return pairs.nanoseconds;
+    return (struct contender){allocate_and_free, population, PAIRS, .prepare = populate};
 }
 
 static void measure(struct allocator allocator)
 {
-    double verified = cost_of_pair(&allocator, "default", FEW);
-    double few = cost_of_pair(&allocator, "verify=off", FEW);
-    double many = cost_of_pair(&allocator, "verify=off", MANY);
+    struct contender pairs[] = {
+        pairs_among(&(struct population){&allocator, "verify=off", FEW}),
+        pairs_among(&(struct population){&allocator, "verify=off", MANY}),
+        pairs_among(&(struct population){&allocator, "default", FEW}),
+    };
     char name[64];
 
-    snprintf(name, sizeof name, "%s and its free, a million live", allocator.name);
-    bench_report((struct target){name, "ns", many, "a thousand", few, AT_MOST, 2});
-    snprintf(name, sizeof name, "%s and its free, verifier on", allocator.name);
-    bench_report((struct target){name, "ns", verified, "off", few, AT_MOST, 3});
+    bench_race(pairs, 3);
+    snprintf(name, sizeof name, "%s, a million live", allocator.name);
+    bench_report((struct target){name, "ns", pairs[1].nanoseconds, "a thousand",
+                                 pairs[0].nanoseconds, AT_MOST, 2});
+    bench_report_verifier(allocator.name, pairs[2].nanoseconds, pairs[0].nanoseconds);
 }
 
 BENCHMARK(memory_pool)
 {
-    measure((struct allocator){"pool", allocate_pool, ExFreePool});
+    measure((struct allocator){"pool block and its free", allocate_pool, ExFreePool});
 }
 
 BENCHMARK(memory_mdl)
 {
-    measure((struct allocator){"MDL", allocate_mdl, free_mdl});
+    measure((struct allocator){"MDL and its free", allocate_mdl, free_mdl});
 }
 
 BENCHMARK(memory_contiguous)
 {
-    measure((struct allocator){"contiguous", allocate_contiguous, MmFreeContiguousMemory});
+    measure((struct allocator){"contiguous page and its free", allocate_contiguous,
+                               MmFreeContiguousMemory});
 }

@@ -1,89 +1,14 @@
-/* The `local` link against memcpy, and against itself when the adapter is crowded. */
+/* The `local` link against itself, when the adapter is crowded. */
 #include <malloc.h>
-#include <string.h>
 
 #include "bench.h"
 #include "rdma_rig.h"
 
-/* The rig leaves its objects to the shutdown. */
-#define MACHINE "rules.leak=off,rules.pool-leak=off,rules.locked-pages-leak=off"
-
 enum {
-    MEBIBYTE = 1 << 20,
     BUSY_QPS = 100,
     ALL_QPS = 10000,
     ALL_REGIONS = 1000000
 };
-
-static PMDL lock(void *bytes, ULONG length)
-{
-    PMDL mdl = bytes ? IoAllocateMdl(bytes, length, FALSE, FALSE, NULL) : NULL;
-
-    BENCH_REQUIRE(mdl);
-    MmProbeAndLockPages(mdl, KernelMode, IoWriteAccess);
-    return mdl;
-}
-
-static PMDL scattered(ULONG length)
-{
-    return lock(pinion_user_alloc(length), length);
-}
-
-static PMDL contiguous(ULONG length)
-{
-    return lock(MmAllocateContiguousMemory(length, (PHYSICAL_ADDRESS){.QuadPart = -1}), length);
-}
-
-struct large_write {
-    struct rig rig;
-    NDK_QP *qp;
-    struct area to, from;
-};
-
-static void write_large(void *context, size_t count)
-{
-    struct large_write *write = context;
-
-    while (count--)
-        rig_write(&write->rig, write->qp, &write->to, &write->from, MEBIBYTE);
-}
-
-static void copy_large(void *context, size_t count)
-{
-    struct large_write *write = context;
-
-    while (count--) {
-        memcpy(write->to.bytes, write->from.bytes, MEBIBYTE);
-        __asm__ volatile("" : : : "memory");
-    }
-}
-
-static void race_memcpy(const char *name, PMDL (*allocate)(ULONG length))
-{
-    rig_boot(MACHINE);
-
-    struct large_write write = {rig_open(1)};
-    struct contender contenders[] = {{write_large, &write, 100}, {copy_large, &write, 100}};
-    write.qp = rig_connect(&write.rig);
-    write.to = rig_area(&write.rig, allocate(MEBIBYTE));
-    write.from = rig_area(&write.rig, allocate(MEBIBYTE));
-
-    const PFN_NUMBER *frames = MmGetMdlPfnArray(write.to.mdl);
-    BENCH_REQUIRE((frames[1] == frames[0] + 1) == (allocate == contiguous));
-    memset(write.from.bytes, 'x', MEBIBYTE);
-    write_large(&write, 1);
-    BENCH_REQUIRE(memcmp(write.to.bytes, write.from.bytes, MEBIBYTE) == 0);
-    bench_race(contenders, 2);
-    bench_report((struct target){name, "GB/s", MEBIBYTE / contenders[0].nanoseconds, "memcpy",
-                                 MEBIBYTE / contenders[1].nanoseconds, AT_LEAST, 0.9});
-    rig_shut_down();
-}
-
-BENCHMARK(rdma_write)
-{
-    race_memcpy("local 1 MiB write, contiguous frames", contiguous);
-    race_memcpy("local 1 MiB write, scattered frames", scattered);
-}
 
 /* A hundred connections in use, each with a region at each end, and one to register again. */
 struct busy {
@@ -122,11 +47,11 @@ static void populate(struct busy *busy, size_t idle_qps, size_t idle_regions)
 {
     busy->rig = rig_open(1);
     for (size_t i = 0; i < BUSY_QPS; i++) {
-        PMDL shared = scattered(PAGE_SIZE);
+        PMDL shared = rig_user_buffer(PAGE_SIZE);
 
         busy->users[i].qp = rig_connect(&busy->rig);
-        busy->users[i].to = rig_area(&busy->rig, scattered(PAGE_SIZE));
-        busy->users[i].from = rig_area(&busy->rig, scattered(PAGE_SIZE));
+        busy->users[i].to = rig_area(&busy->rig, rig_user_buffer(PAGE_SIZE));
+        busy->users[i].from = rig_area(&busy->rig, rig_user_buffer(PAGE_SIZE));
         busy->users[i].mr = rig_mr(&busy->rig);
         for (size_t made = 0; made < idle_qps / BUSY_QPS; made += 2)
             rig_connect(&busy->rig);
@@ -147,7 +72,7 @@ static struct costs costs_among(size_t idle_qps, size_t idle_regions)
     struct contender contenders[] = {{register_in_turn, &busy, 10000},
                                      {write_in_turn, &busy, 10000}};
 
-    rig_boot(MACHINE);
+    rig_boot(RIG_MACHINE);
     populate(&busy, idle_qps, idle_regions);
     bench_race(contenders, 2);
     rig_shut_down();
@@ -171,7 +96,7 @@ BENCHMARK(rdma_queue_memory)
         CONNECTIONS = 1000
     };
 
-    rig_boot(MACHINE);
+    rig_boot(RIG_MACHINE);
 
     struct rig rig = rig_open(1);
     size_t before = mallinfo2().uordblks;

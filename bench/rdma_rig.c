@@ -55,6 +55,20 @@ void rig_shut_down(void)
     pinion_shutdown();
 }
 
+PMDL rig_lock(void *bytes, ULONG length)
+{
+    PMDL mdl = bytes ? IoAllocateMdl(bytes, length, FALSE, FALSE, NULL) : NULL;
+
+    BENCH_REQUIRE(mdl);
+    MmProbeAndLockPages(mdl, KernelMode, IoWriteAccess);
+    return mdl;
+}
+
+PMDL rig_user_buffer(ULONG length)
+{
+    return rig_lock(pinion_user_alloc(length), length);
+}
+
 NDK_MR *rig_mr(const struct rig *rig)
 {
     NDK_MR *mr;
@@ -112,14 +126,30 @@ NDK_QP *rig_connect(const struct rig *rig)
     return qps[0];
 }
 
+static void take_result(const struct rig *rig)
+{
+    NDK_RESULT result;
+
+    BENCH_REQUIRE(CALL(rig->cq, NdkGetCqResults, &result, 1) == 1 &&
+                  result.Status == STATUS_SUCCESS);
+}
+
+void rig_read(const struct rig *rig, NDK_QP *qp, const struct area *to, const struct area *from,
+              ULONG length)
+{
+    const NDK_SGE sink = {{to->bytes}, length, to->token};
+
+    BENCH_REQUIRE(CALL(qp, NdkRead, NULL, &sink, 1, (UINT64)from->bytes, from->token, 0) ==
+                  STATUS_SUCCESS);
+    take_result(rig);
+}
+
 void rig_write(const struct rig *rig, NDK_QP *qp, const struct area *to, const struct area *from,
                ULONG length)
 {
     const NDK_SGE source = {{from->bytes}, length, from->token};
-    NDK_RESULT result;
 
     BENCH_REQUIRE(CALL(qp, NdkWrite, NULL, &source, 1, (UINT64)to->bytes, to->token, 0) ==
                   STATUS_SUCCESS);
-    BENCH_REQUIRE(CALL(rig->cq, NdkGetCqResults, &result, 1) == 1 &&
-                  result.Status == STATUS_SUCCESS);
+    take_result(rig);
 }

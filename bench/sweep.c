@@ -1,0 +1,60 @@
+/* One run of `pinion check`, against starting a program that has nothing but ASan. */
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+#define EMPTY  BUILD_FOLDER "/empty"
+#define PLACES BUILD_FOLDER "/places"
+
+/* One for each call in places.c that can fail, and one in which none does. */
+enum {
+    RUNS = 21
+};
+
+#define RUN(...) run((const char *[]){__VA_ARGS__, NULL})
+
+static void run(const char **command)
+{
+    posix_spawn_file_actions_t quiet;
+    pid_t process;
+    int status;
+
+    posix_spawn_file_actions_init(&quiet);
+    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    BENCH_REQUIRE(posix_spawnp(&process, *command, &quiet, NULL, (char **)command, environ) == 0);
+    BENCH_REQUIRE(waitpid(process, &status, 0) == process && status == 0);
+    posix_spawn_file_actions_destroy(&quiet);
+}
+
+static void check_once(void *unused, size_t count)
+{
+    (void)unused;
+    BENCH_REQUIRE(count == RUNS);
+    RUN(PINION_COMMAND, "check", "-j", "1", "--machine", "default", PLACES);
+}
+
+static void start_empty(void *unused, size_t count)
+{
+    (void)unused;
+    while (count--)
+        RUN(EMPTY);
+}
+
+BENCHMARK(sweep)
+{
+    struct contender contenders[] = {{check_once, .count = RUNS}, {start_empty, .count = RUNS}};
+
+    /* Both have one compiler; and `check` turns the search for leaks off, so both do without. */
+    BENCH_REQUIRE(setenv("PINION_CC", "clang", 0) == 0);
+    BENCH_REQUIRE(setenv("ASAN_OPTIONS", "detect_leaks=0", 1) == 0);
+    RUN(getenv("PINION_CC"), "-fsanitize=address", SOURCE_FOLDER "/sweep/empty.c", "-o", EMPTY);
+    RUN(PINION_COMMAND, "cc", "-fsanitize=address,undefined", SOURCE_FOLDER "/sweep/places.c", "-o",
+        PLACES);
+    bench_race(contenders, 2);
+    bench_report((struct target){"one run of a sweep", "ms", contenders[0].nanoseconds / 1e6,
+                                 "empty ASan", contenders[1].nanoseconds / 1e6, AT_MOST, 1.3});
+}
