@@ -73,7 +73,8 @@ bool shared_block_allocate(struct shared_block *shared, const struct shared_requ
     if (!block_allocate(&shared->block, &block_request))
         return false;
     mapping->hold = (struct hold){.kind = HOLD_DEVICE, .what = request->what};
-    if (hold_addresses(&mapping->hold, shared->block.address + request->offset, request->length) &&
+    if (hold_addresses(&mapping->hold, shared->block.address + request->offset, request->length,
+                       NULL) &&
         mapping_open_or_refuse(mapping, request->domain, request->access, &limits))
         return true;
     block_free(&shared->block, NULL);

@@ -67,23 +67,20 @@ bool is_live_memory(const void *pointer, size_t size)
            !first_poisoned(pointer, size);
 }
 
-bool require_pointer(const void *pointer, size_t size, const char *argument)
+void report_bad_pointer(const void *pointer, size_t size, const char *argument)
 {
     struct finding finding;
 
     /* A member of a structure at NULL is as null as the structure. */
     if ((uintptr_t)pointer < PAGE_SIZE) {
         report(RULE_BAD_POINTER, "%s got NULL for %s", current_routine(), argument);
-        return false;
+        return;
     }
-    if (is_live_memory(pointer, size))
-        return true;
     finding_begin(&finding, RULE_BAD_POINTER,
                   "%s got %p for %s, where %zu bytes of live memory are not to be found",
                   current_routine(), pointer, argument, size);
     ledger_explain_address(&finding, pointer);
     finding_submit(&finding);
-    return false;
 }
 
 struct callback callback_enter(const char *what, const void *routine, const void *frame)

@@ -38,8 +38,16 @@ static inline void require_machine(void)
 /* True without a look if verification is off. */
 bool is_live_memory(const void *pointer, size_t size);
 
+void report_bad_pointer(const void *pointer, size_t size, const char *argument);
+
 /* False, and a finding that names the argument, if it is NULL or points to no live memory. */
-bool require_pointer(const void *pointer, size_t size, const char *argument);
+static inline bool require_pointer(const void *pointer, size_t size, const char *argument)
+{
+    if ((uintptr_t)pointer >= PAGE_SIZE && (!verifying() || is_live_memory(pointer, size)))
+        return true;
+    report_bad_pointer(pointer, size, argument);
+    return false;
+}
 #define REQUIRE_POINTER(pointer) require_pointer(pointer, sizeof *(pointer), #pointer)
 
 struct callback {

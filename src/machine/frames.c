@@ -5,31 +5,28 @@
 #include "machine/machine.h"
 #include "machine/page.h"
 
-/* An entry for each frame up to the last. Sparse, so that RAM costs nothing until it is used. */
-static struct page **labels;
+struct frame_labels frame_labels;
 static bool *removed;
 static uint64_t removed_start, removed_end;
-
-/* The label of a frame that is in use but has no page: just taken, or removed. */
-static struct page no_page;
 
 bool frames_start(void)
 {
     zones_start();
     removed_start = UINT64_MAX;
     removed_end = 0;
-    labels = sparse_array(frames_end() * sizeof *labels);
+    frame_labels =
+        (struct frame_labels){sparse_array(frames_end() * sizeof(struct page *)), frames_end()};
     removed = sparse_array(frames_end());
-    return labels && removed;
+    return frame_labels.pages && removed;
 }
 
 void frames_stop(void)
 {
-    if (labels)
-        munmap(labels, frames_end() * sizeof *labels);
+    if (frame_labels.pages)
+        munmap(frame_labels.pages, frames_end() * sizeof(struct page *));
     if (removed)
         munmap(removed, frames_end());
-    labels = NULL;
+    frame_labels = (struct frame_labels){0};
     removed = NULL;
 }
 
@@ -40,19 +37,19 @@ static bool is_removed(uint64_t frame)
 
 bool frame_is_free(uint64_t frame)
 {
-    return !labels[frame] && !is_system_frame(frame);
+    return !frame_labels.pages[frame] && !is_system_frame(frame);
 }
 
 void frame_take(struct zone *zone, uint64_t frame)
 {
-    labels[frame] = &no_page;
+    frame_labels.pages[frame] = NO_PAGE;
     zone->used++;
     --*zone->allowance;
 }
 
 void frame_label(uint64_t frame, struct page *page)
 {
-    labels[frame] = page;
+    frame_labels.pages[frame] = page;
     page->frame = frame;
 }
 
@@ -61,10 +58,10 @@ void frame_give_back(uint64_t frame)
     struct zone *zone = zone_of(frame);
 
     if (is_removed(frame)) {
-        labels[frame] = &no_page;
+        frame_labels.pages[frame] = NO_PAGE;
         return;
     }
-    labels[frame] = NULL;
+    frame_labels.pages[frame] = NULL;
     zone->used--;
     ++*zone->allowance;
 }
@@ -76,11 +73,6 @@ void frame_remove(uint64_t frame)
         removed_start = frame;
     if (frame >= removed_end)
         removed_end = frame + 1;
-}
-
-struct page *frame_page(uint64_t frame)
-{
-    return frame < frames_end() && labels[frame] != &no_page ? labels[frame] : NULL;
 }
 
 int frame_node(uint64_t frame)

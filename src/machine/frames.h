@@ -41,8 +41,22 @@ void frame_give_back(uint64_t frame);
 /* Takes a frame out of RAM for good, as hot removal does. It is usable until it is given back. */
 void frame_remove(uint64_t frame);
 
+/* An entry for each frame up to the last. Sparse, so that RAM costs nothing until it is used. */
+extern struct frame_labels {
+    struct page **pages;
+    uint64_t count;
+} frame_labels;
+
+/* The label of a frame that is in use but has no page: just taken, or removed. */
+#define NO_PAGE ((struct page *)1)
+
 /* NULL if the frame is free, or not RAM. */
-struct page *frame_page(uint64_t frame);
+static inline struct page *frame_page(uint64_t frame)
+{
+    struct page *page = frame < frame_labels.count ? frame_labels.pages[frame] : NULL;
+
+    return page == NO_PAGE ? NULL : page;
+}
 
 /* -1 if the frame is not RAM. */
 int frame_node(uint64_t frame);

@@ -10,87 +10,106 @@
 #include "machine/view.h"
 #include "verify/verify.h"
 
-static bool make_room(struct hold *hold, size_t offset, size_t length)
+static inline bool make_room(struct hold *hold, size_t offset, size_t length)
 {
     size_t count = pages_spanned(offset, length);
     size_t per_page = sizeof *hold->pages + (verifying() ? sizeof *hold->links : 0);
 
-    hold->storage = malloc(MAX(count, 1) * per_page);
+    hold->storage = count <= 1 ? &hold->only : malloc(count * per_page);
     hold->pages = hold->storage;
     hold->links = hold->storage && verifying() ? (void *)(hold->pages + count) : NULL;
     hold->offset = BYTE_OFFSET(offset);
     hold->length = length;
     hold->count = 0;
+    hold->view = NULL;
     hold->taken_at = stack_here();
     return hold->storage;
 }
 
-static void add_page(struct hold *hold, struct page *page)
+/* The callers count in a variable of their own, which a store to a page cannot alias. */
+static inline void take_page(struct hold *hold, size_t index, struct page *page)
 {
     if (page->holds++ == 0 && page->span)
         page->span->held_pages++;
     page->locks += hold->kind == HOLD_LOCK;
+    hold->pages[index] = page;
     if (hold->links) {
-        struct hold_link *link = &hold->links[hold->count];
+        struct hold_link *link = &hold->links[index];
 
         link->hold = hold;
         DL_APPEND(page->holders, link);
     }
-    hold->pages[hold->count++] = page;
 }
 
-static void drop_pages(struct hold *hold, size_t count)
+static inline void drop_page(struct page *page, struct hold_link *link, bool is_lock)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct page *page = hold->pages[i];
-
-        if (hold->links)
-            DL_DELETE(page->holders, &hold->links[i]);
-        page->locks -= hold->kind == HOLD_LOCK;
-        if (--page->holds)
-            continue;
-        if (page->span)
-            span_page_let_go(page->span);
-        else
-            borrowed_page_settle(page);
-    }
-    hold->pages += count;
-    hold->count -= count;
-    if (hold->links)
-        hold->links += count;
+    if (link)
+        DL_DELETE(page->holders, link);
+    page->locks -= is_lock;
+    if (--page->holds)
+        return;
+    if (!page->span)
+        borrowed_page_settle(page);
+    else if (--page->span->held_pages == 0)
+        span_release_if_freed(page->span);
 }
 
-static void drop_all(struct hold *hold)
+static inline void drop_pages(const struct hold *hold, size_t count)
+{
+    struct page *const *pages = hold->pages;
+    struct hold_link *links = hold->links;
+    bool is_lock = hold->kind == HOLD_LOCK;
+
+    for (size_t i = 0; i < count; i++)
+        drop_page(pages[i], links ? &links[i] : NULL, is_lock);
+}
+
+static inline void drop_all(struct hold *hold)
 {
     drop_pages(hold, hold->count);
-    free(hold->storage);
-    *hold = (struct hold){.kind = hold->kind, .what = hold->what, .taken_at = hold->taken_at};
+    if (hold->storage != &hold->only)
+        free(hold->storage);
+    hold->storage = hold->pages = NULL;
+    hold->links = NULL;
+    hold->view = NULL;
+    hold->offset = hold->length = hold->count = 0;
 }
 
-bool hold_addresses(struct hold *hold, const void *address, size_t length)
+bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames)
 {
+    size_t count = pages_spanned((uintptr_t)address, length);
+
     if (!make_room(hold, (uintptr_t)address, length))
         return false;
-    for (size_t i = 0, count = pages_spanned(hold->offset, length); i < count; i++) {
-        const char *start = (const char *)PAGE_ALIGN(address) + i * PAGE_SIZE;
+    while (hold->count < count) {
+        const char *start = (const char *)PAGE_ALIGN(address) + hold->count * PAGE_SIZE;
         struct location location = locate(start);
         struct page *page = location.ours ? location.page : borrow_page(start);
+        size_t end = MIN(count, hold->count + location_pages(location));
 
         if (!page) {
             drop_all(hold);
             return false;
         }
-        add_page(hold, page);
+        for (size_t i = hold->count; i < end; i++, page++) {
+            take_page(hold, i, page);
+            if (frames)
+                frames[i] = page->frame;
+        }
+        hold->count = end;
     }
     return true;
 }
 
 bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length)
 {
+    size_t count = pages_spanned(offset, length);
+
     if (!make_room(hold, offset, length))
         return false;
-    for (size_t i = 0, count = pages_spanned(offset, length); i < count; i++)
-        add_page(hold, frame_page(frames[offset / PAGE_SIZE + i]));
+    for (size_t i = 0; i < count; i++)
+        take_page(hold, i, frame_labels.pages[frames[offset / PAGE_SIZE + i]]);
+    hold->count = count;
     return true;
 }
 
@@ -112,6 +131,10 @@ void hold_advance(struct hold *hold, size_t length)
     if (hold->kind == HOLD_LOCK)
         holds_check_unlock(hold, passed);
     drop_pages(hold, passed);
+    hold->pages += passed;
+    hold->count -= passed;
+    if (hold->links)
+        hold->links += passed;
     hold->offset = BYTE_OFFSET(hold->offset + length);
     hold->length -= length;
 }
@@ -134,16 +157,22 @@ struct page_part hold_part(const struct hold_link *link)
                               MIN(hold->offset + hold->length - before, PAGE_SIZE)};
 }
 
+/* The first test suffices for owned pages, and spares a look at each. */
+static bool follows_in_host(const struct page *page, const struct page *before)
+{
+    return page == before + 1 || page->bus == before->bus + PAGE_SIZE;
+}
+
 char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run)
 {
-    size_t index = (hold->offset + offset) / PAGE_SIZE;
+    struct page *const *page = &hold->pages[(hold->offset + offset) / PAGE_SIZE];
     size_t within = BYTE_OFFSET(hold->offset + offset);
-    char *start = hold->pages[index]->bus + within;
+    size_t adjacent = PAGE_SIZE - within;
+    char *start = (*page)->bus + within;
 
     most = MIN(most, hold->length - offset);
-    *run = PAGE_SIZE - within;
-    while (*run < most && hold->pages[++index]->bus == start + *run)
-        *run += PAGE_SIZE;
-    *run = MIN(*run, most);
+    for (; adjacent < most && follows_in_host(page[1], page[0]); page++)
+        adjacent += PAGE_SIZE;
+    *run = MIN(adjacent, most);
     return start;
 }

@@ -31,6 +31,11 @@ struct hold {
     struct hold_link *links; /* one for each page, while verifying */
     void *storage;
     const struct view *view; /* the one that shows its pages, if any */
+
+    struct {
+        struct page *page;
+        struct hold_link link;
+    } only; /* `storage`, if there is one page */
 };
 
 /* A range of bytes within one page. */
@@ -42,8 +47,9 @@ struct page_part {
 /*
  * These take the hold; `kind` and `what` must be set. False if the host or the machine is out of
  * memory. The addresses must be accessible, and the frames in use. `offset` counts from the first.
+ * hold_addresses also lists the frames, unless `frames` is NULL.
  */
-bool hold_addresses(struct hold *hold, const void *address, size_t length);
+bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames);
 bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length);
 
 /* Ending a lock that a device or peer still relies on is a finding. Safe on an empty hold. */

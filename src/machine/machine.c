@@ -9,7 +9,7 @@
 #include "machine/frames.h"
 #include "machine/history.h"
 
-pthread_mutex_t memory_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+struct recursive_lock memory_lock = {PTHREAD_MUTEX_INITIALIZER};
 
 void *sparse_array(size_t size)
 {

@@ -10,7 +10,7 @@
  * routine of this floor expects it held, unless it says otherwise. It is recursive. Never call a
  * driver, wait or raise an exception under it.
  */
-extern pthread_mutex_t memory_lock;
+extern struct recursive_lock memory_lock;
 
 /* Builds the machine that machine_settings describe. False, with errno set, if the host cannot. */
 bool machine_start(void);

@@ -67,9 +67,9 @@ struct span *span_allocate(enum memory_kind kind, size_t length, const struct pl
     return span;
 }
 
-static void release_if_unheld(struct span *span)
+void span_release_if_freed(struct span *span)
 {
-    if (!span->freed || span->held_pages)
+    if (!span->freed)
         return;
     for (size_t i = 0; i < span->count; i++)
         frame_give_back(span->pages[i].frame);
@@ -80,11 +80,6 @@ void span_free(struct span *span)
 {
     history_add_span(span);
     arena_close_addresses(span);
-    release_if_unheld(span);
-}
-
-void span_page_let_go(struct span *span)
-{
-    span->held_pages--;
-    release_if_unheld(span);
+    if (!span->held_pages)
+        span_release_if_freed(span);
 }

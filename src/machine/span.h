@@ -15,5 +15,5 @@ struct span *span_from_frames(enum memory_kind kind, const uint64_t *frames, siz
 /* The driver's addresses end now; the memory and frames, when the last hold on them does. */
 void span_free(struct span *span);
 
-/* For holds: the last one has left one of the span's pages. */
-void span_page_let_go(struct span *span);
+/* For holds: the last one has left the last held page of a span. */
+void span_release_if_freed(struct span *span);

@@ -43,3 +43,11 @@ struct location {
 };
 
 struct location locate(const void *address);
+
+/* How many pages, from the located one on, are sure to follow it in one span. At least 1. */
+static inline size_t location_pages(struct location location)
+{
+    const struct page *page = location.page;
+
+    return page && !location.view ? page->span->count - (size_t)(page - page->span->pages) : 1;
+}

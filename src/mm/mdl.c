@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "ke/call.h"
+#include "machine/frames.h"
 #include "machine/history.h"
 #include "machine/machine.h"
 #include "mm/mdl_state.h"
@@ -36,7 +37,7 @@ static const struct pool_block *find_freed_storage(const MDL *mdl)
 
 static bool require_storage(const MDL *mdl)
 {
-    if (ledger_find(&mdl_kind, mdl))
+    if (pool_find(&mdl_kind, mdl))
         return true;
 
     const struct pool_block *freed = find_freed_storage(mdl);
@@ -59,14 +60,16 @@ bool mdl_require(const MDL *mdl)
 }
 
 /* How many frame numbers fit, if Pinion allocated the storage; otherwise SIZE_MAX. */
-static size_t known_capacity(const MDL *mdl, const struct ledger_row **storage)
+static inline size_t known_capacity(const MDL *mdl, const struct ledger_row **storage)
 {
-    *storage = ledger_find(&mdl_kind, mdl);
-    if (!*storage)
-        *storage = ledger_find(&page_mdl_kind, mdl);
-    if (!*storage)
-        *storage = ledger_find(&pool_kind, mdl);
-    if (!*storage)
+    const struct pool_block *block = pool_find(&mdl_kind, mdl);
+
+    if (!block)
+        block = pool_find(&page_mdl_kind, mdl);
+    if (!block)
+        block = pool_find(&pool_kind, mdl);
+    *storage = block ? &block->row : NULL;
+    if (!block)
         return SIZE_MAX;
     return (max((*storage)->length, sizeof *mdl) - sizeof *mdl) / sizeof(PFN_NUMBER);
 }

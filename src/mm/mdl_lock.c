@@ -69,15 +69,14 @@ static bool take_lock(PMDL mdl, bool write)
         return false;
     lock->hold = (struct hold){.kind = HOLD_LOCK, .what = "locked buffer"};
     lock->read_only = !write;
-    if (!hold_addresses(&lock->hold, MmGetMdlVirtualAddress(mdl), mdl->ByteCount) ||
+    if (!hold_addresses(&lock->hold, MmGetMdlVirtualAddress(mdl), mdl->ByteCount,
+                        MmGetMdlPfnArray(mdl)) ||
         !ledger_open(&lock->row, mdl, mdl->ByteCount)) {
         hold_release(&lock->hold);
         free(lock);
         report_refusal("%s found no memory to lock %u bytes", current_routine(), mdl->ByteCount);
         return false;
     }
-    for (size_t i = 0; i < lock->hold.count; i++)
-        MmGetMdlPfnArray(mdl)[i] = lock->hold.pages[i]->frame;
     mdl->MdlFlags |= MDL_PAGES_LOCKED;
     if (write)
         mdl->MdlFlags |= MDL_WRITE_OPERATION;

@@ -29,6 +29,8 @@ static struct open_page {
     size_t used;
 } open_pages[SETTINGS_MAX_NODES][POOL_FLAVOURS];
 
+static struct pool_block *last_found;
+
 struct tag_text tag_text(ULONG tag)
 {
     struct tag_text shown = {""};
@@ -159,14 +161,22 @@ struct pool_block *pool_allocate_nonpaged(const struct ledger_kind *kind, size_t
 void pool_discard(struct ledger_row *row)
 {
     LOCKED(&memory_lock);
+    last_found = NULL;
     block_free(&((struct pool_block *)row)->block, row);
 }
 
 void pool_free(struct pool_block *block)
 {
     LOCKED(&memory_lock);
-    block_free(&block->block, &block->row);
+    pool_discard(&block->row);
     ledger_close(&block->row);
+}
+
+struct pool_block *pool_find(const struct ledger_kind *kind, const void *address)
+{
+    if (!last_found || last_found->row.key.address != address || last_found->row.key.kind != kind)
+        last_found = ledger_find(kind, address);
+    return last_found;
 }
 
 const struct pool_block *pool_find_freed(const struct ledger_kind *kind, const void *address)

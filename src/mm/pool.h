@@ -48,3 +48,6 @@ struct tag_text {
 struct tag_text tag_text(ULONG tag);
 
 void pool_stop(void);
+
+/* ledger_find for blocks. It expects the memory lock, and is quick to find the same one again. */
+struct pool_block *pool_find(const struct ledger_kind *kind, const void *address);

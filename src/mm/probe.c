@@ -44,6 +44,9 @@ struct probe probe_range(const void *address, size_t length, KPROCESSOR_MODE mod
         if (location.ours) {
             probe.refusal = judge_ours(location, mode, write);
             probe.pageable |= location.page && !page_is_resident(location.page);
+            /* The rest of a span can add only that a page is pageable. */
+            if (probe.pageable || (location.page && page_is_nonpaged(location.page)))
+                next += (location_pages(location) - 1) * PAGE_SIZE;
         } else {
             /* Borrowed memory passes for whichever kind the caller takes it to be. */
             while (next < end && !locate((void *)next).ours)

@@ -102,27 +102,23 @@ bool chain_require(struct chain *chain, const MDL *first, size_t length, const s
     return true;
 }
 
-struct hold *chain_hold_each(const struct chain *chain)
+bool chain_pin(const struct chain *chain, struct region *region)
 {
-    struct hold *holds = reallocarray(NULL, chain->count, sizeof *holds);
-    size_t taken = 0;
+    struct hold *hold = region_make_holds(region, chain->count);
 
-    if (!holds)
-        return NULL;
+    if (!hold)
+        return false;
     FOR_EACH_STEP(step, chain)
     {
         if (bytes_of(step) == 0)
             continue;
-        holds[taken] = (struct hold){.kind = HOLD_PEER, .what = "memory region"};
-        if (!mdl_hold(&holds[taken], step.mdl, 0, bytes_of(step))) {
-            while (taken)
-                hold_release(&holds[--taken]);
-            free(holds);
-            return NULL;
-        }
-        taken++;
+        hold->kind = HOLD_PEER;
+        hold->what = "memory region";
+        if (!mdl_hold(hold++, step.mdl, 0, bytes_of(step)))
+            return false;
+        region->hold_count++;
     }
-    return holds;
+    return region_pin(region);
 }
 
 static bool list_frames(const struct chain *chain, uint64_t *frames)

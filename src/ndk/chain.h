@@ -3,6 +3,7 @@
 
 #include "machine/hold.h"
 #include "ndk/object.h"
+#include "rdma/region.h"
 
 struct chain {
     const MDL *first;
@@ -20,8 +21,8 @@ struct chain {
  */
 bool chain_require(struct chain *chain, const MDL *first, size_t length, const struct nic *nic);
 
-/* One hold for each MDL, from malloc, or NULL. */
-struct hold *chain_hold_each(const struct chain *chain);
+/* Pins the region, with one hold for each MDL. After a failure, revoking it undoes the rest. */
+bool chain_pin(const struct chain *chain, struct region *region);
 
 /* One hold for all. STATUS_INVALID_PARAMETER, and a finding, if one page lies in two frames. */
 NTSTATUS chain_hold_pages(const struct chain *chain, struct hold *hold);

@@ -4,6 +4,11 @@
 
 #include "verify/fault.h"
 
+struct late_operation {
+    struct deferred work;
+    struct operation operation[]; /* and what follows it in the caller's structure */
+};
+
 bool operation_may_proceed(struct operation *operation)
 {
     enum pinion_fault fault = fault_choose(PINION_FAULT_FAIL | PINION_FAULT_LATE);
@@ -29,15 +34,20 @@ bool operation_is_late(const struct operation *operation)
     return mode_of(operation) == COMPLETION_LATE;
 }
 
+static NTSTATUS finish_locked(struct operation *operation)
+{
+    if (operation->object->is_closing)
+        operation->status = STATUS_CANCELLED;
+    return operation->finish(operation);
+}
+
 static NTSTATUS finish(struct operation *operation)
 {
     if (!operation->finish)
         return operation->status;
 
     LOCKED(operation->object->nic->lock);
-    if (operation->object->is_closing)
-        operation->status = STATUS_CANCELLED;
-    return operation->finish(operation);
+    return finish_locked(operation);
 }
 
 static void call_back(struct operation *operation)
@@ -60,29 +70,44 @@ static void call_back(struct operation *operation)
 
 static void call_back_deferred(struct deferred *work)
 {
-    struct operation *operation = CONTAINING_RECORD(work, struct operation, work);
+    struct late_operation *late = CONTAINING_RECORD(work, struct late_operation, work);
 
-    call_back(operation);
-    free(operation);
+    call_back(late->operation);
+    free(late);
 }
 
 NTSTATUS operation_complete(struct operation *operation, size_t size)
 {
     enum completion_mode mode = mode_of(operation);
-    struct operation *copy = mode == COMPLETION_LATE ? malloc(size) : NULL;
+    struct late_operation *copy = mode == COMPLETION_LATE ? malloc(sizeof *copy + size) : NULL;
 
     /* With no memory to wait in, finishing at once is as legal. */
     if (mode != COMPLETION_EARLY && !copy)
         return finish(operation);
     anchor_hold(&operation->object->anchor);
     if (copy) {
-        memcpy(copy, operation, size);
-        copy->work.run = call_back_deferred;
+        memcpy(copy->operation, operation, size);
+        copy->work = (struct deferred){.run = call_back_deferred};
         deferred_queue(&copy->work);
     } else {
         call_back(operation);
     }
     return STATUS_PENDING;
+}
+
+NTSTATUS operation_run(struct operation *operation, size_t size,
+                       NTSTATUS (*begin)(struct operation *operation))
+{
+    {
+        LOCKED(operation->object->nic->lock);
+        NTSTATUS status = begin(operation);
+
+        if (!NT_SUCCESS(status))
+            return status;
+        if (mode_of(operation) == COMPLETION_INLINE)
+            return finish_locked(operation);
+    }
+    return operation_complete(operation, size);
 }
 
 bool creation_is_valid(const struct creation *creation)

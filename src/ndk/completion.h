@@ -22,7 +22,6 @@ struct operation {
         ROUTE_RETURN,
         ROUTE_CALLBACK
     } route; /* an injected failure chooses its own */
-    struct deferred work;
 };
 
 /* Asks for an injected failure. False, with the operation's status set, if there is one. */
@@ -33,6 +32,13 @@ bool operation_is_late(const struct operation *operation);
 
 /* Completes it inline, early or late, and returns what the call is to return. Hold no lock. */
 NTSTATUS operation_complete(struct operation *operation, size_t size);
+
+/*
+ * The same after `begin`, whose failure is returned at once. That runs under the engine's lock,
+ * which an inline operation then keeps until it is finished.
+ */
+NTSTATUS operation_run(struct operation *operation, size_t size,
+                       NTSTATUS (*begin)(struct operation *operation));
 
 /* A create call. Set the first four members. */
 struct creation {

@@ -16,6 +16,7 @@ C_ASSERT(NDK_MR_FLAG_RDMA_READ_SINK == RIGHT_READ_SINK);
 
 struct registration {
     struct operation operation;
+    const MDL *mdl;
     struct chain chain;
     struct grant grant;
 };
@@ -25,7 +26,13 @@ struct deregistration {
     const struct stack *asked_at;
 };
 
-static struct ndk_region *require_mr(NDK_MR *handle, enum region_kind kind)
+struct initialisation {
+    struct operation operation;
+    ULONG max_pages;
+    bool allows_remote;
+};
+
+static inline struct ndk_region *require_mr(NDK_MR *handle, enum region_kind kind)
 {
     struct ndk_region *mr = object_require(&mr_kind, handle);
 
@@ -93,14 +100,14 @@ static NTSTATUS finish_registration(struct operation *operation)
     return status;
 }
 
-static NTSTATUS begin_registration(struct registration *registration, const MDL *mdl)
+static NTSTATUS begin_registration(struct operation *operation)
 {
-    struct operation *operation = &registration->operation;
+    struct registration *registration = (struct registration *)operation;
+    const MDL *mdl = registration->mdl;
     struct ndk_region *mr = (struct ndk_region *)operation->object;
     struct grant *grant = &registration->grant;
     struct chain *chain = &registration->chain;
 
-    LOCKED(mr->object.nic->lock);
     LOCKED(&memory_lock);
     if (!mr_require_state(mr, MR_EMPTY))
         return STATUS_INVALID_DEVICE_STATE;
@@ -117,12 +124,8 @@ static NTSTATUS begin_registration(struct registration *registration, const MDL 
                "%s makes a writable region of pages that are locked with IoReadAccess",
                current_routine());
 
-    if (operation_may_proceed(operation)) {
-        struct hold *holds = chain_hold_each(chain);
-
-        if (!holds || !region_pin(&mr->region, holds, chain->count))
-            operation->status = STATUS_INSUFFICIENT_RESOURCES;
-    }
+    if (operation_may_proceed(operation) && !chain_pin(chain, &mr->region))
+        operation->status = STATUS_INSUFFICIENT_RESOURCES;
     if (operation_is_late(operation))
         chain_watch(chain);
     mr->state = MR_FILLING;
@@ -138,13 +141,13 @@ static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Fla
     if (!mr || !REQUIRE_ROUTINE(RequestCompletion) || !require_rights(Flags))
         return STATUS_INVALID_PARAMETER;
 
-    struct registration registration = {
-        {&mr->object, RequestCompletion, RequestContext, .finish = finish_registration},
-        .grant = {.length = Length, .rights = Flags, .made_at = stack_here()},
-    };
-    NTSTATUS status = begin_registration(&registration, Mdl);
-    return NT_SUCCESS(status) ? operation_complete(&registration.operation, sizeof registration)
-                              : status;
+    /* Part by part, since clearing this much at once is compiled to a slow string instruction. */
+    struct registration registration;
+    registration.operation = (struct operation){&mr->object, RequestCompletion, RequestContext,
+                                                .finish = finish_registration};
+    registration.mdl = Mdl;
+    registration.grant = (struct grant){.length = Length, .rights = Flags, .made_at = stack_here()};
+    return operation_run(&registration.operation, sizeof registration, begin_registration);
 }
 
 static NTSTATUS finish_deregistration(struct operation *operation)
@@ -160,14 +163,20 @@ static NTSTATUS finish_deregistration(struct operation *operation)
     return operation->status;
 }
 
-/* Moves an MR from one state to the next, or reports that it is in another. */
-static bool advance(struct ndk_region *mr, enum mr_state from, enum mr_state to)
+/* Moves the operation's MR from one state to the next, or reports that it is in another. */
+static NTSTATUS advance(struct operation *operation, enum mr_state from, enum mr_state to)
 {
-    LOCKED(mr->object.nic->lock);
+    struct ndk_region *mr = (struct ndk_region *)operation->object;
+
     if (!mr_require_state(mr, from))
-        return false;
+        return STATUS_INVALID_DEVICE_STATE;
     mr->state = to;
-    return true;
+    return STATUS_SUCCESS;
+}
+
+static NTSTATUS begin_deregistration(struct operation *operation)
+{
+    return advance(operation, MR_READY, MR_EMPTYING);
 }
 
 static NTSTATUS NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion,
@@ -178,14 +187,26 @@ static NTSTATUS NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION Reques
 
     if (!mr || !REQUIRE_ROUTINE(RequestCompletion))
         return STATUS_INVALID_PARAMETER;
-    if (!advance(mr, MR_READY, MR_EMPTYING))
-        return STATUS_INVALID_DEVICE_STATE;
 
     struct deregistration deregistration = {
         {&mr->object, RequestCompletion, RequestContext, .finish = finish_deregistration},
         stack_here(),
     };
-    return operation_complete(&deregistration.operation, sizeof deregistration);
+    return operation_run(&deregistration.operation, sizeof deregistration, begin_deregistration);
+}
+
+static NTSTATUS begin_initialisation(struct operation *operation)
+{
+    const struct initialisation *initialisation = (struct initialisation *)operation;
+    struct ndk_region *mr = (struct ndk_region *)operation->object;
+    NTSTATUS status = advance(operation, MR_EMPTY, MR_FILLING);
+
+    if (NT_SUCCESS(status)) {
+        mr->max_pages = initialisation->max_pages;
+        mr->region.allows_remote = initialisation->allows_remote;
+        operation_may_proceed(operation);
+    }
+    return status;
 }
 
 static NTSTATUS NdkInitializeFastRegisterMr(NDK_MR *pNdkMr, ULONG AdapterPageCount,
@@ -203,15 +224,13 @@ static NTSTATUS NdkInitializeFastRegisterMr(NDK_MR *pNdkMr, ULONG AdapterPageCou
     if (!WITHIN_LIMIT(AdapterPageCount,
                       max(settings->max_fast_register_pages, settings->fast_register_pages)))
         return STATUS_IMPLEMENTATION_LIMIT;
-    if (!advance(mr, MR_EMPTY, MR_FILLING))
-        return STATUS_INVALID_DEVICE_STATE;
-    mr->max_pages = AdapterPageCount;
-    mr->region.allows_remote = RemoteAccess;
 
-    struct operation operation = {&mr->object, RequestCompletion, RequestContext,
-                                  .finish = finish_filling};
-    operation_may_proceed(&operation);
-    return operation_complete(&operation, sizeof operation);
+    struct initialisation initialisation = {
+        {&mr->object, RequestCompletion, RequestContext, .finish = finish_filling},
+        AdapterPageCount,
+        RemoteAccess,
+    };
+    return operation_run(&initialisation.operation, sizeof initialisation, begin_initialisation);
 }
 
 static UINT32 token_of(NDK_MR *handle)

@@ -4,19 +4,9 @@
 
 #include "ndk/kinds.h"
 
-enum {
-    KNOWN_BITS = 12
-};
-
 _Thread_local const struct object *object_in_event;
 
-/* Open objects that were used of late, so that a post need not ask the ledger. */
-static _Atomic(struct object *) known[1 << KNOWN_BITS];
-
-static _Atomic(struct object *) *known_slot(const void *handle)
-{
-    return &known[(uintptr_t)handle * 0x9E3779B97F4A7C15ULL >> (64 - KNOWN_BITS)];
-}
+_Atomic(struct object *) known_objects[1 << KNOWN_OBJECT_BITS];
 
 static void forget_known(struct object *object)
 {
@@ -108,13 +98,11 @@ static void report_closed(const struct object *object)
     finding_submit(&finding);
 }
 
-void *object_require(const struct object_kind *kind, const void *handle)
+void *object_require_unknown(const struct object_kind *kind, const void *handle)
 {
-    struct object *object = atomic_load_explicit(known_slot(handle), memory_order_acquire);
+    struct object *object = object_find(kind, handle);
 
-    if (object && &object->face == handle && kind_of(object) == kind && !object->is_closing)
-        return object;
-    if (!(object = object_find(kind, handle)))
+    if (!object)
         return ledger_require(&kind->ledger, handle);
 
     /* Under the lock, or a close in between would leave the object known. */
@@ -239,13 +227,6 @@ void object_discard(struct ledger_row *row)
     if (!object->is_closing)
         object_begin_close(object);
     destroy(object);
-}
-
-bool require_routine(bool is_given, const char *argument)
-{
-    if (!is_given)
-        report(RULE_NDK_NO_CALLBACK, "%s got NULL for %s", current_routine(), argument);
-    return is_given;
 }
 
 static bool is_open_object(const void *handle)

@@ -8,7 +8,8 @@
 #include "verify/ledger.h"
 
 enum {
-    OBJECT_MAX_PARENTS = 4
+    OBJECT_MAX_PARENTS = 4,
+    KNOWN_OBJECT_BITS = 12
 };
 
 struct object;
@@ -77,8 +78,26 @@ struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct ni
 /* `parent` now outlives the object. */
 void object_depend(struct object *object, struct object *parent);
 
+/* Open objects that were used of late, so that a post need not ask the ledger. */
+extern _Atomic(struct object *) known_objects[1 << KNOWN_OBJECT_BITS];
+
+static inline _Atomic(struct object *) *known_slot(const void *handle)
+{
+    return &known_objects[(uintptr_t)handle * 0x9E3779B97F4A7C15ULL >> (64 - KNOWN_OBJECT_BITS)];
+}
+
+void *object_require_unknown(const struct object_kind *kind, const void *handle);
+
 /* The open object behind a handle; or NULL, and a finding. */
-void *object_require(const struct object_kind *kind, const void *handle);
+static inline void *object_require(const struct object_kind *kind, const void *handle)
+{
+    struct object *object = atomic_load_explicit(known_slot(handle), memory_order_acquire);
+
+    if (object && &object->face == handle && object->row.key.kind == &kind->ledger &&
+        !object->is_closing)
+        return object;
+    return object_require_unknown(kind, handle);
+}
 
 /* The same, for an argument that must come from the same device as `user`. */
 void *object_require_beside(const struct object_kind *kind, const void *handle,
@@ -101,7 +120,12 @@ void object_end(struct object *object);
 void object_discard(struct ledger_row *row);
 
 /* False, and a finding, if a callback is NULL. */
-bool require_routine(bool is_given, const char *argument);
+static inline bool require_routine(bool is_given, const char *argument)
+{
+    if (!is_given)
+        report(RULE_NDK_NO_CALLBACK, "%s got NULL for %s", current_routine(), argument);
+    return is_given;
+}
 #define REQUIRE_ROUTINE(routine) require_routine((routine) != NULL, #routine)
 
 /* Whether `value` is within a limit of the adapter's. If not, the refusal is recorded. */

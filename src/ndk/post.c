@@ -144,6 +144,13 @@ static NTSTATUS post_transfer(NDK_QP *handle, const struct transfer *transfer, U
 
     SERIALISED(&qp->object, &qp->initiating);
     NTSTATUS status = check_transfer(qp, transfer, allowed);
+    bool is_cut = NT_SUCCESS(status) && fault_choose(PINION_FAULT_CUT) != PINION_FAULT_NONE;
+
+    if (NT_SUCCESS(status) && !is_cut && transfer->type == NdkOperationTypeWrite &&
+        transfer->count == 1 &&
+        qp_write_at_once(&qp->qp, transfer->list, transfer->address, transfer->token,
+                         transfer->context, flags))
+        return STATUS_SUCCESS;
     if (NT_SUCCESS(status))
         request =
             request_from_list(qp->qp.pd, transfer->type, transfer->list, transfer->count, flags);
@@ -151,7 +158,7 @@ static NTSTATUS post_transfer(NDK_QP *handle, const struct transfer *transfer, U
         request->address = transfer->address;
         request->token = transfer->token;
         request->invalidates = transfer->invalidates;
-        request->is_cut = fault_choose(PINION_FAULT_CUT) != PINION_FAULT_NONE;
+        request->is_cut = is_cut;
     }
     return post_end(qp, status, request, transfer->context, flags);
 }

@@ -62,6 +62,28 @@ static enum denial add_logical(struct nic *nic, uint64_t address, size_t length,
     return DENIAL_NONE;
 }
 
+/* Token, kind, rights and range. Sets `found` to the region that has the bytes. */
+static inline enum denial judge(struct pd *pd, const struct access *access, struct region **found)
+{
+    enum denial denial = find_region(pd, access->token, found);
+
+    if (denial)
+        return denial;
+
+    const struct region *region = *found;
+    if (region->kind == (access->rights & RIGHTS_REMOTE ? REGION_PRIVILEGED : REGION_WINDOW))
+        return DENIAL_KIND;
+    if (access->rights & ~region->grant.rights)
+        return DENIAL_RIGHTS;
+    if (region->kind == REGION_PRIVILEGED)
+        return DENIAL_NONE;
+    if (!grant_covers(&region->grant, access->address, access->length))
+        return DENIAL_RANGE;
+    if (region->parent)
+        *found = region->parent;
+    return DENIAL_NONE;
+}
+
 enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces)
 {
     struct region *region;
@@ -69,22 +91,23 @@ enum denial access_bytes(struct pd *pd, const struct access *access, struct piec
     if (access->length == 0)
         return DENIAL_NONE;
 
-    enum denial denial = find_region(pd, access->token, &region);
+    enum denial denial = judge(pd, access, &region);
     if (denial)
         return denial;
-    if (region->kind == (access->rights & RIGHTS_REMOTE ? REGION_PRIVILEGED : REGION_WINDOW))
-        return DENIAL_KIND;
-    if (access->rights & ~region->grant.rights)
-        return DENIAL_RIGHTS;
     if (region->kind == REGION_PRIVILEGED)
         return add_logical(pd->nic, access->address, access->length, pieces);
-    if (!grant_covers(&region->grant, access->address, access->length))
-        return DENIAL_RANGE;
-    if (region->parent)
-        region = region->parent;
     if (region->kind == REGION_FAST && !region_is_mapped(region))
         return DENIAL_UNMAPPED;
     return add_runs(region, access->address - region->grant.base, access->length, pieces);
+}
+
+char *access_one_run(struct pd *pd, const struct access *access)
+{
+    struct region *region;
+
+    if (judge(pd, access, &region) || region->kind != REGION_PINNED || region->run_count != 1)
+        return NULL;
+    return region->first_run.bytes + (access->address - region->grant.base);
 }
 
 bool region_bytes(const struct region *region, uint64_t address, size_t length,

@@ -28,7 +28,10 @@ enum denial {
 /* Appends the bytes to `pieces`. It makes no finding, since the access may be a stranger's. */
 enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces);
 
-/* The same with no check, for bytes that a region has. False if the host is out of memory. */
+/* Where those bytes are, if they may be had and their region is pinned in one run; or NULL. */
+char *access_one_run(struct pd *pd, const struct access *access);
+
+/* As access_bytes with no check, for a region's own. False if the host is out of memory. */
 bool region_bytes(const struct region *region, uint64_t address, size_t length,
                   struct pieces *pieces);
 

@@ -7,6 +7,7 @@
 
 #include "rdma/nic.h"
 
+struct access;
 struct connection;
 struct endpoint;
 struct greeting;
@@ -36,6 +37,13 @@ struct link {
 
     /* qp_peek may have a request now. */
     void (*transmit)(struct qp *qp);
+
+    /*
+     * Optional. Carries out a write here and now, for a QP that has no requests. False if there is
+     * anything to wait for or to report: then nothing has happened, and it comes again as a
+     * request.
+     */
+    bool (*write_at_once)(struct qp *qp, const struct access *from, const struct access *to);
 
     /* A message that found no receive would find one now. Not for a link that offloads. */
     void (*receive_posted)(struct qp *qp);

@@ -1,7 +1,6 @@
 #include "rdma/pieces.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -24,15 +23,6 @@ void pieces_free(struct pieces *pieces)
 {
     free(pieces->items);
     *pieces = (struct pieces){0};
-}
-
-/* A consumer may watch a buffer's last byte, and memmove promises no order. */
-static void copy_ending_last(char *to, const char *from, size_t length)
-{
-    char last = from[length - 1];
-
-    memmove(to, from, length - 1);
-    __atomic_store_n(&to[length - 1], last, __ATOMIC_RELEASE);
 }
 
 void pieces_copy(const struct pieces *to, const struct pieces *from, size_t length)

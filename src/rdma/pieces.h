@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 #include <sys/uio.h>
 
 /* Zero it before its first use. It is good only while the engine's lock stays held. */
@@ -29,6 +30,15 @@ static inline bool pieces_add(struct pieces *pieces, char *bytes, size_t length)
         return false;
     pieces->items[pieces->count++] = (struct iovec){bytes, length};
     return true;
+}
+
+/* A consumer may watch a buffer's last byte, and memmove promises no order. `length` is not 0. */
+static inline void copy_ending_last(char *to, const char *from, size_t length)
+{
+    char last = from[length - 1];
+
+    memmove(to, from, length - 1);
+    __atomic_store_n(&to[length - 1], last, __ATOMIC_RELEASE);
 }
 
 /* Copies the first `length` bytes, which both must have. The last of them lands last. */

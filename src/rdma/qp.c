@@ -41,19 +41,42 @@ void qp_release_held(struct qp *qp)
     qp->nic->link->transmit(qp);
 }
 
+static inline void give_result(struct qp *qp, NTSTATUS status, NDK_OPERATION_TYPE type,
+                               PVOID context, ULONG flags)
+{
+    struct cq_entry *entry;
+
+    if (NT_SUCCESS(status) && flags & NDK_OP_FLAG_SILENT_SUCCESS) {
+        qp->slots_used--;
+    } else if ((entry = cq_reserve(qp->initiator_cq))) {
+        *entry = (struct cq_entry){{status, 0, qp->context, context, type}, &qp->slots_used};
+        cq_publish(qp->initiator_cq, false);
+    }
+}
+
+bool qp_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token,
+                      PVOID context, ULONG flags)
+{
+    const struct link *link = qp->nic->link;
+    const struct access from = {source->MemoryRegionToken,
+                                (uint64_t)source->LogicalAddress.QuadPart, source->Length,
+                                RIGHT_LOCAL_READ};
+    const struct access to = {token, address, from.length, RIGHT_REMOTE_WRITE};
+
+    if (!link->write_at_once || qp->requests || flags & ~NDK_OP_FLAG_SILENT_SUCCESS || !to.length ||
+        !link->write_at_once(qp, &from, &to))
+        return false;
+    qp->slots_used++;
+    give_result(qp, STATUS_SUCCESS, NdkOperationTypeWrite, context, flags);
+    return true;
+}
+
 static void retire_oldest(struct qp *qp, NTSTATUS status)
 {
     struct request *request = qp->requests;
-    struct cq_entry *entry;
 
     DL_DELETE(qp->requests, request);
-    if (NT_SUCCESS(status) && request->flags & NDK_OP_FLAG_SILENT_SUCCESS) {
-        qp->slots_used--;
-    } else if ((entry = cq_reserve(qp->initiator_cq))) {
-        *entry = (struct cq_entry){{status, 0, qp->context, request->context, request->type},
-                                   &qp->slots_used};
-        cq_publish(qp->initiator_cq, false);
-    }
+    give_result(qp, status, request->type, request->context, request->flags);
     request_free(qp->nic, request);
 }
 

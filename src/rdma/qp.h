@@ -56,6 +56,10 @@ static inline bool qp_takes_requests(const struct qp *qp)
 /* Takes over an initiator request. The QP must take requests, and have a free slot. */
 void qp_post(struct qp *qp, struct request *request);
 
+/* Has the effect of posting such a write, but makes no request. False if it needs one after all. */
+bool qp_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token,
+                      PVOID context, ULONG flags);
+
 /* Lets a chain that was held back go ahead. */
 void qp_release_held(struct qp *qp);
 

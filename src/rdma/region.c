@@ -77,13 +77,19 @@ static bool add_run(struct region *region, size_t offset, char *bytes)
     return true;
 }
 
-bool region_pin(struct region *region, struct hold *holds, size_t count)
+struct hold *region_make_holds(struct region *region, size_t count)
 {
+    region->holds =
+        count == 1 ? &region->only_hold : reallocarray(NULL, count, sizeof(struct hold));
+    return region->holds;
+}
+
+bool region_pin(struct region *region)
+{
+    const struct hold *end = region->holds + region->hold_count;
     size_t offset = 0;
 
-    region->holds = holds;
-    region->hold_count = count;
-    for (const struct hold *hold = holds; hold < holds + count; offset += hold++->length) {
+    for (const struct hold *hold = region->holds; hold < end; offset += hold++->length) {
         for (size_t done = 0, run; done < hold->length; done += run) {
             if (!add_run(region, offset + done, hold_bytes(hold, done, SIZE_MAX, &run)))
                 return false;
@@ -111,8 +117,10 @@ static void drop_memory(struct region *region)
     }
     if (region->run_count > 1)
         free(region->runs);
-    free(region->holds);
-    free(region->pages);
+    if (region->holds != &region->only_hold)
+        free(region->holds);
+    if (region->pages)
+        free(region->pages);
     region->holds = NULL;
     region->pages = NULL;
     region->run_count = region->hold_count = region->page_count = 0;

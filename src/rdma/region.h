@@ -52,6 +52,7 @@ struct region {
 
     struct hold *holds; /* pinned */
     size_t hold_count;
+    struct hold only_hold; /* `holds`, if there is only one */
 
     struct logical_page **pages; /* fast */
     size_t page_count;
@@ -77,8 +78,11 @@ void pd_close(struct pd *pd);
  */
 NTSTATUS region_name(struct region *region, uint32_t *token);
 
-/* Takes over an array of holds from malloc, even if it then runs out of memory and fails. */
-bool region_pin(struct region *region, struct hold *holds, size_t count);
+/* Room for `count` holds, or NULL. Each that the caller takes, it counts in `hold_count`. */
+struct hold *region_make_holds(struct region *region, size_t count);
+
+/* Lays the region over its holds. False if the host is out of memory. */
+bool region_pin(struct region *region);
 
 /* Makes a region that has its token and its memory valid. */
 void region_grant(struct region *region, const struct grant *grant);

@@ -8,20 +8,30 @@ enum {
 };
 
 /* One round of Speck32/64, which is made for blocks as small as a token. */
-static void cipher_round(uint16_t *left, uint16_t *right, uint16_t key)
+static inline void cipher_round(uint16_t *left, uint16_t *right, uint16_t key)
 {
     *left = (uint16_t)(((uint16_t)(*left >> 7 | *left << 9) + *right) ^ key);
     *right = (uint16_t)((*right << 2 | *right >> 14) ^ *left);
 }
 
-static uint32_t encrypt(const struct tokens *tokens, uint32_t block)
+/* The rounds of one block must wait for each other, but those of a batch are vectorised. */
+static void encrypt_batch(struct tokens *tokens)
 {
-    uint16_t left = (uint16_t)(block >> 16);
-    uint16_t right = (uint16_t)block;
+    uint16_t left[TOKEN_BATCH];
+    uint16_t right[TOKEN_BATCH];
 
-    for (size_t i = 0; i < TOKEN_CIPHER_ROUNDS; i++)
-        cipher_round(&left, &right, tokens->round_keys[i]);
-    return (uint32_t)left << 16 | right;
+    for (uint32_t i = 0; i < TOKEN_BATCH; i++) {
+        left[i] = (uint16_t)((tokens->counter + i) >> 16);
+        right[i] = (uint16_t)(tokens->counter + i);
+    }
+    for (size_t round = 0; round < TOKEN_CIPHER_ROUNDS; round++) {
+        uint16_t key = tokens->round_keys[round];
+
+        for (size_t i = 0; i < TOKEN_BATCH; i++)
+            cipher_round(&left[i], &right[i], key);
+    }
+    for (size_t i = 0; i < TOKEN_BATCH; i++)
+        tokens->batch[i] = (uint32_t)left[i] << 16 | right[i];
 }
 
 void tokens_start(struct tokens *tokens, uint64_t key)
@@ -33,6 +43,7 @@ void tokens_start(struct tokens *tokens, uint64_t key)
         tokens->round_keys[i] = round_key;
         cipher_round(&words[i % 3], &round_key, (uint16_t)i);
     }
+    encrypt_batch(tokens);
 }
 
 void tokens_stop(struct tokens *tokens)
@@ -63,10 +74,13 @@ static bool grow(struct tokens *tokens)
 /* Works one token ahead, so that in a large table its slot is in the cache when it is needed. */
 static uint32_t draw(struct tokens *tokens)
 {
-    uint32_t token = tokens->next;
+    uint32_t token = tokens->batch[tokens->counter++ % TOKEN_BATCH];
 
-    tokens->next = encrypt(tokens, tokens->counter++);
-    __builtin_prefetch(&tokens->slots[token_home(tokens, tokens->next)]);
+    if (tokens->counter % TOKEN_BATCH == 0)
+        encrypt_batch(tokens);
+
+    uint32_t next = tokens->batch[tokens->counter % TOKEN_BATCH];
+    __builtin_prefetch(&tokens->slots[token_home(tokens, next)]);
     return token;
 }
 
@@ -75,7 +89,7 @@ static bool has_room(struct tokens *tokens)
     return tokens->count < tokens->capacity / 2 || grow(tokens);
 }
 
-static bool take_slot(struct tokens *tokens, uint32_t token, struct region *region)
+static inline bool take_slot(struct tokens *tokens, uint32_t token, struct region *region)
 {
     struct token_slot *slot = token_slot(tokens, token);
 

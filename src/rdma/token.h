@@ -7,7 +7,8 @@
 #include "verify/stack.h"
 
 enum {
-    TOKEN_CIPHER_ROUNDS = 22
+    TOKEN_CIPHER_ROUNDS = 22,
+    TOKEN_BATCH = 32
 };
 
 struct region;
@@ -30,7 +31,7 @@ struct tokens {
 
     uint16_t round_keys[TOKEN_CIPHER_ROUNDS];
     uint32_t counter;
-    uint32_t next;
+    uint32_t batch[TOKEN_BATCH]; /* the tokens around the counter */
 
     struct past_token *past;
     size_t past_count;

@@ -18,6 +18,7 @@ struct place {
     uint64_t fingerprint;
 };
 
+atomic_bool faults_armed;
 static atomic_bool allowed = true;
 static _Atomic enum pinion_fault requested;
 static const char *chosen_id;
@@ -34,12 +35,14 @@ void pinion_set_faults(bool enabled)
 void pinion_fail_next(enum pinion_fault fault)
 {
     requested = fault;
+    faults_armed = true;
 }
 
 void faults_start(void)
 {
     chosen_id = getenv(FAULT_VARIABLE);
     sweeping = chosen_id || recording();
+    faults_armed = sweeping || requested != PINION_FAULT_NONE;
 }
 
 void faults_stop(void)
@@ -117,7 +120,7 @@ static enum pinion_fault sweep(unsigned ways)
     return fault;
 }
 
-enum pinion_fault fault_choose(unsigned ways)
+enum pinion_fault fault_choose_armed(unsigned ways)
 {
     enum pinion_fault next = requested;
 

@@ -5,13 +5,13 @@
 #include <utlist.h>
 
 #include "verify/call.h"
+#include "verify/ledger_index.h"
 
 enum {
     CLOSED_ROWS_KEPT = 8192
 };
 
-static pthread_mutex_t ledger_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static struct ledger_row *by_key; /* the live rows, and the latest closed one of each other key */
+static struct recursive_lock ledger_lock = {PTHREAD_MUTEX_INITIALIZER};
 static struct ledger_row *live_rows;
 static struct ledger_row *closed_rows;
 static size_t closed_count;
@@ -27,24 +27,6 @@ void *ledger_new(const struct ledger_kind *kind, size_t size)
     return row;
 }
 
-static struct ledger_row *look_up(const struct ledger_kind *kind, const void *address)
-{
-    struct ledger_key key = {kind, address};
-    struct ledger_row *row;
-
-    HASH_FIND(hh, by_key, &key, sizeof key, row);
-    return row;
-}
-
-static void unindex(struct ledger_row *row)
-{
-    if (!HASH_ADDED(row))
-        return;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds the row */
-    HASH_DEL(by_key, row);
-    row->hh.tbl = NULL;
-}
-
 bool ledger_open(struct ledger_row *row, const void *address, size_t length)
 {
     row->key.address = address;
@@ -55,11 +37,7 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
 
     LOCKED(&ledger_lock);
     /* A live row under this key was lost by its driver. It stays listed, and ends as a leak. */
-    struct ledger_row *earlier = look_up(row->key.kind, address);
-    if (earlier)
-        unindex(earlier);
-    HASH_ADD(hh, by_key, key, sizeof row->key, row);
-    if (!HASH_ADDED(row))
+    if (!index_add(row))
         return false;
     row->live = true;
     DL_APPEND(live_rows, row);
@@ -75,7 +53,7 @@ static struct ledger_row *take_oldest_closed(size_t keep)
         return NULL;
     DL_DELETE(closed_rows, row);
     closed_count--;
-    unindex(row);
+    index_remove(row);
     return row;
 }
 
@@ -91,12 +69,12 @@ static bool try_to_forget(struct ledger_row *row)
 {
     const struct ledger_kind *kind = row->key.kind;
 
-    if (kind->forget_lock && pthread_mutex_trylock(kind->forget_lock) != 0)
+    if (kind->forget_lock && !recursive_try(kind->forget_lock))
         return false;
     if (kind->forget)
         kind->forget(row);
     if (kind->forget_lock)
-        pthread_mutex_unlock(kind->forget_lock);
+        recursive_release(kind->forget_lock);
     free(row);
     return true;
 }
@@ -131,7 +109,7 @@ void ledger_close(struct ledger_row *row)
 void *ledger_find(const struct ledger_kind *kind, const void *address)
 {
     LOCKED(&ledger_lock);
-    struct ledger_row *row = look_up(kind, address);
+    struct ledger_row *row = index_find(kind, address);
 
     return row && row->live ? row : NULL;
 }
@@ -139,7 +117,7 @@ void *ledger_find(const struct ledger_kind *kind, const void *address)
 void *ledger_find_closed(const struct ledger_kind *kind, const void *address)
 {
     LOCKED(&ledger_lock);
-    struct ledger_row *row = look_up(kind, address);
+    struct ledger_row *row = index_find(kind, address);
 
     return row && !row->live ? row : NULL;
 }
@@ -216,4 +194,7 @@ void ledger_clear(void)
     }
     while (closed_rows)
         forget_closed(0);
+
+    LOCKED(&ledger_lock);
+    index_stop();
 }

@@ -40,7 +40,7 @@ struct ledger_kind {
      */
     void (*forget)(struct ledger_row *row);
     /* Any other lock that `forget` needs. While it is taken, the object is kept a while longer. */
-    pthread_mutex_t *forget_lock;
+    struct recursive_lock *forget_lock;
 };
 
 struct ledger_row {
@@ -48,6 +48,7 @@ struct ledger_row {
         const struct ledger_kind *kind;
         const void *address;
     } key;
+    struct ledger_row *next_in_bucket;
     size_t length; /* bytes, for reports; 0 if that means nothing */
     bool live;
     bool leak_reported;
@@ -56,7 +57,6 @@ struct ledger_row {
     const struct stack *opened_at;
     const struct stack *closed_at;
     struct ledger_row *prev, *next;
-    UT_hash_handle hh;
 };
 
 extern _Thread_local const void *ledger_owner;

@@ -7,7 +7,10 @@
 
 #include "verify/hash.h"
 #include "verify/scope.h"
-#include "verify/verify.h"
+
+enum {
+    RECENT_STACKS = 1024
+};
 
 struct stack {
     UT_hash_handle hh;
@@ -23,15 +26,16 @@ struct frame_record {
 
 static pthread_mutex_t stacks_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stack *stacks;
+static _Atomic(const struct stack *) recent[RECENT_STACKS]; /* found with no lock */
 static _Thread_local uintptr_t stack_bottom, stack_top;
 
-static void find_stack_bounds(void)
+__attribute__((noinline)) static void find_stack_bounds(void)
 {
     pthread_attr_t attributes;
     void *bottom;
     size_t size;
 
-    if (stack_top || pthread_getattr_np(pthread_self(), &attributes) != 0)
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
     pthread_attr_getstack(&attributes, &bottom, &size);
     pthread_attr_destroy(&attributes);
@@ -41,7 +45,8 @@ static void find_stack_bounds(void)
 
 bool is_on_own_stack(const void *address)
 {
-    find_stack_bounds();
+    if (!stack_top)
+        find_stack_bounds();
     return (uintptr_t)address >= stack_bottom && (uintptr_t)address < stack_top;
 }
 
@@ -69,6 +74,29 @@ static const struct stack *intern(const void *const *frames, size_t depth)
     return NULL;
 }
 
+static bool has_frames(const struct stack *stack, const void *const *frames, size_t depth)
+{
+    size_t same = 0;
+
+    if (!stack || stack->depth != depth)
+        return false;
+    while (same < depth && stack->frames[same] == frames[same])
+        same++;
+    return same == depth;
+}
+
+static const struct stack *intern_recent(const void *const *frames, size_t depth, uintptr_t digest)
+{
+    _Atomic(const struct stack *) *slot = &recent[hash_mix(0, digest) % RECENT_STACKS];
+    const struct stack *stack = atomic_load_explicit(slot, memory_order_acquire);
+
+    if (!has_frames(stack, frames, depth)) {
+        stack = intern(frames, depth);
+        atomic_store_explicit(slot, stack, memory_order_release);
+    }
+    return stack;
+}
+
 /* Code built without frame pointers leaves anything in that register, so trust no link. */
 static bool leads_outward(const struct frame_record *frame)
 {
@@ -77,21 +105,24 @@ static bool leads_outward(const struct frame_record *frame)
     return caller > (uintptr_t)frame && caller % 16 == 0 && caller <= stack_top - sizeof *frame;
 }
 
-__attribute__((no_sanitize("address", "thread"))) const struct stack *stack_here(void)
+__attribute__((no_sanitize("address", "thread"))) const struct stack *stack_walked(void)
 {
     const struct frame_record *frame = __builtin_frame_address(0);
     const void *frames[STACK_DEPTH];
     size_t depth = 0;
+    uintptr_t digest = 0;
 
-    if (!verifying() || !is_on_own_stack(frame))
+    if (!is_on_own_stack(frame))
         return NULL;
     for (; depth < STACK_DEPTH; frame = frame->caller) {
-        if (!is_own_code(frame->return_address))
+        if (!is_own_code(frame->return_address)) {
             frames[depth++] = frame->return_address;
+            digest = 3 * digest + (uintptr_t)frame->return_address;
+        }
         if (!leads_outward(frame))
             break;
     }
-    return intern(frames, depth);
+    return intern_recent(frames, depth, digest);
 }
 
 const struct stack *stack_unwound(void)

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "verify/verify.h"
+
 enum {
     STACK_DEPTH = 24
 };
@@ -12,8 +14,14 @@ enum {
 /* Equal stacks are one object, which lives as long as the process. NULL is the empty stack. */
 struct stack;
 
-/* The calling thread's stack, by frame pointers. NULL with verify=off. */
-const struct stack *stack_here(void);
+/* The calling thread's stack, by frame pointers. */
+const struct stack *stack_walked(void);
+
+/* The same, but NULL with verify=off. */
+static inline const struct stack *stack_here(void)
+{
+    return verifying() ? stack_walked() : NULL;
+}
 
 /* As stack_here, but slow, and right even below code without frame pointers, like ASan's. */
 const struct stack *stack_unwound(void);

@@ -112,6 +112,7 @@ const struct link local_link = {
     .disconnect = send_disconnect,
     .hang_up = hang_up,
     .transmit = local_transmit,
+    .write_at_once = local_write_at_once,
     .receive_posted = local_receive_posted,
     .flush = local_flush,
     .poll = local_poll,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "rdma/access.h"
 #include "rdma/connection.h"
 #include "rdma/qp.h"
 
@@ -28,6 +29,7 @@ void local_ports_stop(void);
 NTSTATUS local_route(const struct nic *from, const struct address *to, struct endpoint **found);
 
 void local_transmit(struct qp *qp);
+bool local_write_at_once(struct qp *qp, const struct access *from, const struct access *to);
 void local_receive_posted(struct qp *qp);
 void local_flush(struct qp *qp);
 void local_poll(struct nic *nic);

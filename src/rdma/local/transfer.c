@@ -228,6 +228,17 @@ void local_transmit(struct qp *qp)
         carry_out_all(qp);
 }
 
+bool local_write_at_once(struct qp *qp, const struct access *from, const struct access *to)
+{
+    const struct qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
+    const char *source = peer ? access_one_run(qp->pd, from) : NULL;
+    char *target = source ? access_one_run(peer->pd, to) : NULL;
+
+    if (target)
+        copy_ending_last(target, source, to->length);
+    return target;
+}
+
 void local_receive_posted(struct qp *qp)
 {
     struct wire_end *sender = end_of(qp)->peer;
