@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <ntdef.h>
 #include <wdk/long_limits.h>
 

@@ -61,6 +61,8 @@
 #define PINION_DECLSPEC_deprecated
 #define PINION_DECLSPEC_dllexport
 #define PINION_DECLSPEC_dllimport
+#define PINION_DECLSPEC_empty_bases
+#define PINION_DECLSPEC_guard(how)
 #define PINION_DECLSPEC_noalias
 #define PINION_DECLSPEC_nothrow
 #define PINION_DECLSPEC_novtable
@@ -76,6 +78,7 @@
 #ifndef _MSC_VER
 #define _MSC_VER 1930
 #endif
+#define __MM_MALLOC_H /* with _WIN32, this part of clang's SSE headers needs Microsoft's heap */
 #undef __linux__
 #undef __linux
 #undef linux

@@ -7,6 +7,18 @@
 #define PINION_GUID_LINKAGE extern "C"
 #define REFGUID             const GUID &
 #define IsEqualGUID(a, b)   RtlEqualMemory(&(a), &(b), sizeof(GUID))
+
+extern "C++" {
+inline bool operator==(REFGUID a, REFGUID b)
+{
+    return IsEqualGUID(a, b);
+}
+
+inline bool operator!=(REFGUID a, REFGUID b)
+{
+    return !(a == b);
+}
+}
 #else
 #define PINION_GUID_LINKAGE
 #define REFGUID           const GUID *

@@ -1,8 +1,7 @@
-/* A driver compares these limits with LONG and ULONG, so it gets Windows' values for them. */
-#pragma once
-
-#include <limits.h>
-
+/*
+ * A driver compares these limits with LONG and ULONG, so it gets Windows' values for them.
+ * This follows each inclusion of limits.h, since gcc's includes itself halfway through.
+ */
 #ifdef PINION_DRIVER_SOURCE
 #undef LONG_MIN
 #undef LONG_MAX

@@ -76,3 +76,28 @@ template <typename A, typename B> constexpr auto(max)(A a, B b) -> decltype(true
 }
 }
 #endif
+
+/* Lets C++ combine an enumeration's values as C does. */
+#ifdef __cplusplus
+#define PINION_FLAG_OPERATOR(type, sign)                                                           \
+    inline constexpr type operator sign(type a, type b)                                            \
+    {                                                                                              \
+        return (type)((ULONG64)a sign(ULONG64) b);                                                 \
+    }                                                                                              \
+    inline type &operator sign##=(type &a, type b)                                                 \
+    {                                                                                              \
+        return a = a sign b;                                                                       \
+    }
+#define DEFINE_ENUM_FLAG_OPERATORS(type)                                                           \
+    extern "C++" {                                                                                 \
+    PINION_FLAG_OPERATOR(type, |)                                                                  \
+    PINION_FLAG_OPERATOR(type, &)                                                                  \
+    PINION_FLAG_OPERATOR(type, ^)                                                                  \
+    inline constexpr type operator~(type a)                                                        \
+    {                                                                                              \
+        return (type) ~(__underlying_type(type))a;                                                 \
+    }                                                                                              \
+    }
+#else
+#define DEFINE_ENUM_FLAG_OPERATORS(type)
+#endif

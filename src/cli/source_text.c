@@ -56,9 +56,17 @@ static char *code_of(const char *text)
     return code;
 }
 
+/* With no byte order mark, one half of the first character is 0. */
+static bool is_utf16(const char *text, size_t size)
+{
+    return starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
+           (size >= 2 && !text[0] != !text[1]);
+}
+
 static struct source_text *load(const char *path, const char *real_path)
 {
-    char *text = file_read(path, NULL);
+    size_t size = 0;
+    char *text = file_read(path, &size);
 
     if (!text)
         return NULL;
@@ -66,7 +74,7 @@ static struct source_text *load(const char *path, const char *real_path)
     struct source_text *file = allocate(sizeof *file);
     file->path = text_copy(path);
     file->real_path = text_copy(real_path);
-    file->is_utf16 = starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    file->is_utf16 = is_utf16(text, size);
     if (file->is_utf16)
         text[0] = '\0';
     if (starts_with(text, "\xEF\xBB\xBF"))

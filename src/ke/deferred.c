@@ -64,7 +64,7 @@ static struct deferred *await_work(void)
         uint64_t now = monotonic_nanoseconds();
 
         for (struct deferred *work; (work = timed) && work->due <= now;) {
-            unqueue(work);
+            DL_DELETE(timed, work);
             append_ready(work, 0);
         }
         if (ready && (waiting_threads || ready->due <= now))

@@ -114,7 +114,16 @@ void Run(void)
 """
 
 CXX = """
+extern "C" {
 #include <ntddk.h>
+}
+#include <intrin.h>
+DEFINE_GUID(First, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);
+enum class Mode : UCHAR { Read = 1, Write = 2, Both = 3 };
+DEFINE_ENUM_FLAG_OPERATORS(Mode);
+static_assert((Mode::Read | Mode::Write) == Mode::Both, "");
+static_assert((Mode::Both & ~Mode::Read) == Mode::Write, "");
+
 void *__cdecl operator new(size_t Size, POOL_FLAGS Flags, ULONG Tag)
 {
     return ExAllocatePool2(Flags, Size, Tag); /* allocated */
@@ -151,6 +160,8 @@ extern "C" void Run(bool Leak)
     }
     ASSERT(status == STATUS_INVALID_PARAMETER && ring->Slots == 8);
     ASSERT(RtlEqualMemory(ring->Name(), "in Ring::Name", 14));
+    Mode mode = Mode::Both;
+    ASSERT((mode ^= Mode::Read) == Mode::Write && First == First && First != GUID{});
     if (!Leak)
         delete ring;
 }
@@ -358,7 +369,7 @@ class Files(DialectTest):
 
     def test_utf16_is_named(self):
         (self.folder / "wide.h").write_text("enum { A };\n", encoding="utf-16")
-        (self.folder / "wide.c").write_text("int a;\n", encoding="utf-16")
+        (self.folder / "wide.c").write_text("#define A\n", encoding="utf-16-le")
         self.driver("", '#include "wide.h"')
         for compiler in self.compilers():
             self.assertIn("wide.h is saved as UTF-16", self.pinion("run", "d.c", status=2))

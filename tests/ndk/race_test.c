@@ -1,5 +1,4 @@
-/* What may race, and what may not. Under ThreadSanitizer these also prove that nothing else does.
- */
+/* What may race, and what may not. Under ThreadSanitizer these also prove that no more does. */
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
