@@ -26,6 +26,7 @@ struct waiter {
 };
 
 pthread_mutex_t dispatcher_lock = PTHREAD_MUTEX_INITIALIZER;
+const char awaiting_work[] = "work items to finish";
 static struct waiter *waiters;
 static bool evicting;
 
@@ -77,21 +78,26 @@ static bool is_deadlocked(void)
     return stuck == host_thread_count() && deferred_idle_spell() == idle_spell;
 }
 
-/* The newest wait is the one that left no thread running, so it takes the blame. */
+static bool is_drivers(const struct waiter *waiter)
+{
+    return waiter->what && waiter->what != awaiting_work;
+}
+
+/* The driver's newest wait is the one that left no thread running, so it takes the blame. */
 static _Noreturn void stop_deadlocked(const struct waiter *newest)
 {
     const struct waiter *waiter;
     struct finding finding;
 
     DL_FOREACH (waiters, waiter)
-        newest = waiter->what ? waiter : newest;
+        newest = is_drivers(waiter) ? waiter : newest;
     finding_begin(&finding, RULE_DEADLOCK,
                   "this wait for %s can never end: every thread is blocked, and no timer or work "
                   "is pending",
                   newest->what);
     finding.stack = newest->stack;
     DL_FOREACH (waiters, waiter) {
-        if (waiter->what && waiter != newest)
+        if (is_drivers(waiter) && waiter != newest)
             finding_note(&finding, waiter->stack, "another thread waits here for %s", waiter->what);
     }
     finding_stop(&finding);

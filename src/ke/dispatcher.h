@@ -46,7 +46,10 @@ typedef bool wait_claim(void *context);
  */
 bool dispatcher_wait(wait_claim *claim, void *context, uint64_t deadline, const char *what);
 
-/* The same for one of the kernel's own threads that has nothing to do. */
+/* The `what` of a wait that is stuck only because a work item is, which then takes the blame. */
+extern const char awaiting_work[];
+
+/* A wait for one of the kernel's own threads that has nothing to do. */
 void dispatcher_idle(wait_claim *claim, void *context);
 
 /* While this is set, a thread that has an `evict` routine runs it in place of waiting. */

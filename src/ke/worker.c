@@ -150,7 +150,7 @@ static size_t await_workers(void)
     size_t count;
 
     LOCKED(&dispatcher_lock);
-    dispatcher_wait(is_all_finished, &count, NEVER, "work items to finish");
+    dispatcher_wait(is_all_finished, &count, NEVER, awaiting_work);
     return count;
 }
 
@@ -175,7 +175,7 @@ void work_end_chains(void)
 {
     LOCKED(&dispatcher_lock);
     ending_chains = true;
-    dispatcher_wait(have_chains_ended, NULL, NEVER, "work items to finish");
+    dispatcher_wait(have_chains_ended, NULL, NEVER, awaiting_work);
 }
 
 void workers_stop(void)

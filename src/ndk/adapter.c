@@ -146,8 +146,9 @@ static void report_endless_close(struct ndk_adapter *adapter)
     struct endless_close endless = {adapter};
 
     finding_begin(&endless.finding, RULE_NDK_ENDLESS_CLOSE,
-                  "%s would wait for ever: %zu of the adapter's objects are still open",
-                  current_routine(), adapter->open_objects);
+                  "%s would wait for ever: %zu of the adapter's objects %s still open",
+                  current_routine(), adapter->open_objects,
+                  adapter->open_objects == 1 ? "is" : "are");
     ledger_each(note_open_object, &endless);
     finding_submit(&endless.finding);
 }

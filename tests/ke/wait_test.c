@@ -172,10 +172,33 @@ static void join_a_thread_that_needs_our_lock(void)
     join_thread(start_thread(take_lock, &lock));
 }
 
+static KEVENT has_begun;
+
+static VOID wait_in_work_item(PVOID unused)
+{
+    (void)unused;
+    KeSetEvent(&has_begun, 0, FALSE);
+    wait_alone();
+}
+
+static void drain_a_stuck_work_item(void)
+{
+    static WORK_QUEUE_ITEM item;
+
+    KeInitializeEvent(&has_begun, NotificationEvent, FALSE);
+    ExInitializeWorkItem(&item, wait_in_work_item, NULL);
+    ExQueueWorkItem(&item, DelayedWorkQueue);
+    wait_on(&has_begun);
+    KeDelayExecutionThread(KernelMode, FALSE, &AFTER_MS(10));
+    pinion_drain();
+}
+
 TEST(a_wait_that_cannot_end_is_reported_with_its_stack)
 {
     const char *output = assert_stops(wait_alone, "deadlock");
 
+    assert_contains(output, "this wait for an event can never end");
+    output = assert_stops(drain_a_stuck_work_item, "deadlock");
     assert_contains(output, "this wait for an event can never end");
     output = assert_stops(join_a_thread_that_needs_our_lock, "deadlock");
     assert_contains(output, "another thread waits here");
