@@ -41,7 +41,7 @@ static struct listener *listeners[MAX_LISTENERS];
 
 HANDLE next_client_id(void)
 {
-    return (HANDLE)(last_id += ID_STEP);
+    return (HANDLE)(atomic_fetch_add(&last_id, ID_STEP) + ID_STEP);
 }
 
 void stop_out_of_memory(const char *what)
@@ -137,7 +137,7 @@ static NTSTATUS remove_listener(const void *routine, bool extended)
 {
     struct listener **slot = slot_of(routine);
 
-    if (!slot || (*slot)->extended != extended)
+    if (!slot || !*slot || (*slot)->extended != extended)
         return STATUS_PROCEDURE_NOT_FOUND;
     ledger_close(&(*slot)->row);
     *slot = NULL;
