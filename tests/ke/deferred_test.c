@@ -179,6 +179,30 @@ TEST(what_is_pending_must_keep_its_memory)
     ExFreePool(job);
 }
 
+/* It runs on the thread that makes timers expire, so none does meanwhile. */
+static void overwrite_set_timer(struct job *job)
+{
+    set_timer(job);
+    RtlZeroMemory(&job->timer, sizeof job->timer);
+}
+
+TEST(a_timer_that_was_overwritten_is_reported_when_it_expires)
+{
+    struct job job;
+    KTIMER later;
+
+    boot("default");
+    set_timer(prepare(&job, overwrite_set_timer, 1));
+    while (ReadAcquire(&job.runs) == 0)
+        sleep_ms(1);
+    KeFlushQueuedDpcs();
+    KeInitializeTimer(&later);
+    KeSetTimer(&later, AFTER_MS(1), NULL);
+    assert_success(wait_on(&later));
+    assert_finding("pending-object-lost");
+    assert_int_equal(job.runs, 1);
+}
+
 /* Its DPC runs on the thread that hands out late work, so none is handed out meanwhile. */
 static void misuse_queued_item(struct job *job)
 {
@@ -285,8 +309,9 @@ RUN_TESTS(CASE(a_dpc_runs_once_when_irql_falls), CASE(an_important_dpc_goes_firs
           CASE(a_flush_waits_for_a_dpc_on_another_processor),
           CASE(a_timer_signals_and_queues_its_dpc),
           CASE(a_periodic_timer_runs_until_it_is_cancelled),
-          CASE(what_is_pending_must_keep_its_memory), CASE(a_queued_work_item_must_be_left_alone),
-          CASE(work_items_may_wait_for_each_other), CASE(a_callback_must_end_as_it_began),
-          CASE(a_drain_waits_for_a_chain_that_ends),
+          CASE(what_is_pending_must_keep_its_memory),
+          CASE(a_timer_that_was_overwritten_is_reported_when_it_expires),
+          CASE(a_queued_work_item_must_be_left_alone), CASE(work_items_may_wait_for_each_other),
+          CASE(a_callback_must_end_as_it_began), CASE(a_drain_waits_for_a_chain_that_ends),
           CASE(a_chain_without_end_lets_the_test_go_on_and_stop_it),
           CASE(a_chain_that_nobody_stops_is_reported_at_shutdown))

@@ -86,6 +86,7 @@ static void raise_past_a_filter(void)
     __try {
         GUILTY(ExRaiseStatus(STATUS_CANCELLED));
     } __except (EXCEPTION_CONTINUE_SEARCH) {
+        step("!");
     }
 }
 
@@ -103,6 +104,7 @@ static void try_round_a_dpc(void)
     __try {
         KeInsertQueueDpc(&dpc, NULL, NULL);
     } __except (EXCEPTION_EXECUTE_HANDLER) {
+        step("!");
     }
 }
 
@@ -126,6 +128,7 @@ static void continue_execution(void)
     __try {
         ExRaiseAccessViolation();
     } __except (EXCEPTION_CONTINUE_EXECUTION) {
+        step("!");
     }
 }
 

@@ -81,7 +81,9 @@ TEST(a_resource_is_recursive_but_not_from_shared_to_exclusive)
     assert_true(ExIsResourceAcquiredExclusiveLite(&resource));
     assert_int_equal(ExIsResourceAcquiredSharedLite(&resource), 2);
     ExReleaseResourceForThreadLite(&resource, ExGetCurrentResourceThread());
-    ExConvertExclusiveToSharedLite(&resource);
+    KfRaiseIrql(DISPATCH_LEVEL);
+    assert_reports("irql-too-high", ExConvertExclusiveToSharedLite(&resource));
+    KeLowerIrql(PASSIVE_LEVEL);
     assert_false(ExIsResourceAcquiredExclusiveLite(&resource));
     assert_reports("lock-not-owned", ExConvertExclusiveToSharedLite(&resource));
     assert_false(ExAcquireResourceExclusiveLite(&resource, FALSE));

@@ -38,6 +38,7 @@ static void stop_inside_try(void)
     __try {
         GUILTY(KeBugCheck(0xE2));
     } __except (EXCEPTION_EXECUTE_HANDLER) {
+        DbgPrint("a bug check was caught\n");
     }
 }
 
