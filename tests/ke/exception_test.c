@@ -149,7 +149,7 @@ TEST(an_unwind_that_cannot_be_followed_ends_the_run)
 
 static void *volatile target;
 
-__attribute__((no_sanitize("undefined", "address"))) static void write_to_target(void)
+__attribute__((no_sanitize("undefined", "address", "thread"))) static void write_to_target(void)
 {
     GUILTY(((volatile int *)target)[2] = 1);
 }
