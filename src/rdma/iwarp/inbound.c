@@ -193,7 +193,8 @@ static bool is_ready_signal(const struct stream *stream)
                                                        : 0;
 
     return !stream->may_send && stream->hello.ready_signals & signal && segment->is_last &&
-           segment->length == 0;
+           segment->length == 0 &&
+           (signal == READY_BY_WRITE || (segment->sequence == 1 && segment->offset == 0));
 }
 
 static bool is_flushed(const struct stream *stream)

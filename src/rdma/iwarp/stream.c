@@ -49,6 +49,7 @@ static void pass_on_last_bytes(struct stream *stream)
     if (!stream->input.has_ended) {
         ssize_t count = socket_discard(stream->watch.fd, INPUT_SIZE);
 
+        stream->engine->bytes_moved += (size_t)MAX(count, 0);
         stream->input.has_ended = count == SOCKET_ENDED || count == SOCKET_BROKEN;
     }
     if (stream->output.is_broken || (stream->output.is_shut && stream->input.has_ended))
@@ -159,13 +160,20 @@ static bool is_owed_bytes(const struct stream *stream)
            input->start < input->end || (!stream->may_send && stream->connection->qp->requests);
 }
 
+static struct debt debt_of(const struct stream *stream)
+{
+    if (stream->output.is_blocked)
+        return (struct debt){DEBT_ROOM, stream->output.total};
+    return (struct debt){is_owed_bytes(stream) ? DEBT_BYTES : DEBT_NONE, stream->input.total};
+}
+
+/* A debt that is newer than the last look has not had its time yet. */
 static void check_on_peer(struct timer *timer)
 {
     struct stream *stream = CONTAINING_RECORD(timer, struct stream, watchdog);
-    bool has_sent = stream->output.total != stream->sent_at_last_look;
-    bool has_heard = stream->input.total != stream->heard_at_last_look;
+    const struct debt debt = debt_of(stream);
 
-    if (stream->output.is_blocked ? has_sent : has_heard || !is_owed_bytes(stream)) {
+    if (debt.kind != stream->debt_at_last_look.kind || debt.paid != stream->debt_at_last_look.paid) {
         stream_watch(stream);
         return;
     }
@@ -180,12 +188,12 @@ void stream_watch(struct stream *stream)
     struct nic *nic = stream->engine->nic;
 
     watch_change(stream->engine, &stream->watch, events_wanted(stream));
-    if (stream->phase != PHASE_RUNNING || timer_is_set(&stream->watchdog) ||
-        !(stream->output.is_blocked || is_owed_bytes(stream)))
+    if (stream->phase != PHASE_RUNNING || timer_is_set(&stream->watchdog))
         return;
-    stream->sent_at_last_look = stream->output.total;
-    stream->heard_at_last_look = stream->input.total;
-    timer_set(nic, &stream->watchdog, nic->settings->peer_timeout_ms * MILLISECOND, check_on_peer);
+    stream->debt_at_last_look = debt_of(stream);
+    if (stream->debt_at_last_look.kind != DEBT_NONE)
+        timer_set(nic, &stream->watchdog, nic->settings->peer_timeout_ms * MILLISECOND,
+                  check_on_peer);
 }
 
 void stream_lose(struct stream *stream, NTSTATUS reason)

@@ -109,6 +109,16 @@ struct cork {
     struct stream *prev, *next;
 };
 
+/* What a stream waits for, and how far the peer had come with that. */
+struct debt {
+    enum {
+        DEBT_NONE,
+        DEBT_ROOM, /* in the socket, which the peer makes by reading */
+        DEBT_BYTES
+    } kind;
+    uint64_t paid;
+};
+
 /* A connection's `link_state`. */
 struct stream {
     struct watch watch;
@@ -136,8 +146,7 @@ struct stream {
 
     struct timer deadline; /* for a hello, a receive, or the end of lingering */
     struct timer watchdog;
-    uint64_t sent_at_last_look;
-    uint64_t heard_at_last_look;
+    struct debt debt_at_last_look;
 
     /* The other end, if that is this engine's too. It serves drains and findings, never data. */
     struct stream *twin;
