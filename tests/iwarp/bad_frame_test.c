@@ -286,7 +286,8 @@ static struct frame post_read(void)
     assert_success(CALL(target.qp, NdkRead, NULL, SGE(inbox, GRANT - size, size), 1, 5000, 55, 0));
 
     const uint8_t *body = peer_hear(&peer).payload;
-    assert_true(be32dec(body + 12) == size && be32dec(body + 16) == 55 && be64dec(body + 20) == 5000);
+    assert_true(be32dec(body + 12) == size && be32dec(body + 16) == 55 &&
+                be64dec(body + 20) == 5000);
     return (struct frame){READ_RESPONSE, be32dec(body), be64dec(body + 4), size, some_payload()};
 }
 
@@ -295,8 +296,11 @@ TEST_IN_EACH_WAY(a_response_must_be_what_the_read_asked_for)
     const struct {
         int token, offset, length;
         unsigned cause;
-    } changes[] = {{1, 0, 0, 0x1100}, {0, 1, 0, 0x1101}, {0, -1, 0, 0x1101},
-                   {0, 0, 1, 0x1101}, {0, 0, -1, 0x1101}};
+    } changes[] = {{1, 0, 0, 0x1100},
+                   {0, 1, 0, 0x1101},
+                   {0, -1, 0, 0x1101},
+                   {0, 0, 1, 0x1101},
+                   {0, 0, -1, 0x1101}};
 
     for (size_t i = 0; i < ARRAYSIZE(changes); i++) {
         struct frame answer = post_read();
@@ -357,9 +361,9 @@ TEST_IN_EACH_WAY(a_terminate_that_makes_no_sense_still_ends_the_connection)
         peer_send(&peer, (struct frame){TERMINATE, .length = lengths[i], some_payload(), 1});
         assert_true(peer_hears_end(&peer));
         peer_close(&peer);
-        assert_int_equal(
-            take_each_result(target.cq, 1, lengths[i] ? STATUS_REMOTE_RESOURCES : STATUS_IO_TIMEOUT),
-            0);
+        assert_int_equal(take_each_result(target.cq, 1,
+                                          lengths[i] ? STATUS_REMOTE_RESOURCES : STATUS_IO_TIMEOUT),
+                         0);
         assert_nothing_else_happened();
     }
 }
@@ -369,7 +373,8 @@ RUN_IWARP_TESTS(NDK_CASE(the_last_bytes_of_a_grant_can_be_written_sent_to_and_re
                 NDK_CASE(a_missing_right_is_refused),
                 NDK_CASE(a_token_that_may_not_be_invalidated_stays),
                 NDK_CASE(a_bad_crc_is_refused_if_there_is_to_be_one),
-                NDK_CASE(a_bad_length_is_refused), NDK_CASE(a_bad_opcode_version_or_queue_is_refused),
+                NDK_CASE(a_bad_length_is_refused),
+                NDK_CASE(a_bad_opcode_version_or_queue_is_refused),
                 NDK_CASE(a_bad_sequence_number_or_offset_is_refused),
                 NDK_CASE(a_response_must_be_what_the_read_asked_for),
                 NDK_CASE(nothing_lands_once_the_token_has_ended_in_the_middle_of_a_frame),

@@ -116,7 +116,8 @@ TEST(the_stream_may_come_byte_by_byte)
 
 TEST(frames_of_all_sizes_may_follow_each_other)
 {
-    const size_t sizes[] = {MOST_PAYLOAD, 0, 1, MOST_PAYLOAD, MOST_PAYLOAD - 1, 8171, 8172, 2, 40000};
+    const size_t sizes[] = {MOST_PAYLOAD, 0,    1, MOST_PAYLOAD, MOST_PAYLOAD - 1,
+                            8171,         8172, 2, 40000};
 
     for (int has_crc = 0; has_crc < 2; has_crc++) {
         size_t done = 0;
@@ -127,8 +128,9 @@ TEST(frames_of_all_sizes_may_follow_each_other)
         fill_pattern(source->bytes, source->length, 2);
         for (size_t i = 0, size; done < source->length; i++, done += size) {
             size = MIN(sizes[i % ARRAYSIZE(sizes)], source->length - done);
-            peer_send(&peer, (struct frame){WRITE, written->token, address_in(written, (ptrdiff_t)done),
-                                            size, source->bytes + done});
+            peer_send(&peer,
+                      (struct frame){WRITE, written->token, address_in(written, (ptrdiff_t)done),
+                                     size, source->bytes + done});
         }
         peer_send(&peer, read_request(1, written->token, address_in(written, 0), (uint32_t)done));
         for (done = 0; done < source->length;) {
@@ -147,7 +149,8 @@ TEST(a_send_waits_for_its_receive_and_all_behind_it_too)
 {
     start(false, LARGE);
     peer_send(&peer, (struct frame){SEND, 0, 0, LARGE, some_payload(), 1});
-    peer_send(&peer, (struct frame){WRITE, written->token, address_in(written, 0), SMALL, "behind it"});
+    peer_send(&peer,
+              (struct frame){WRITE, written->token, address_in(written, 0), SMALL, "behind it"});
     peer_send(&peer, read_request(1, 0, 0, 0));
     pinion_drain();
     assert_true(is_untouched(written));

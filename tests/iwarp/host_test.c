@@ -19,7 +19,8 @@ TEST(an_endpoint_binds_only_its_own_address)
     /* One is the device's and not the host's, and the other the host's and not the device's. */
     start_iwarp("nic0.address=127.0.0.1 192.0.2.10");
 
-    const SOCKADDR_INET others[] = {socket_address("192.0.2.10", 0), socket_address("127.0.0.3", 0)};
+    const SOCKADDR_INET others[] = {socket_address("192.0.2.10", 0),
+                                    socket_address("127.0.0.3", 0)};
     for (size_t i = 0; i < ARRAYSIZE(others); i++) {
         NDK_LISTENER *other = NULL;
 

@@ -60,7 +60,8 @@ static void assert_heard(const struct hello *hello, ULONG expected_in, ULONG exp
     UCHAR data[MOST_PRIVATE_DATA];
     ULONG length = sizeof data, inbound, outbound;
 
-    assert_success(CALL(target.connector, NdkGetConnectionData, &inbound, &outbound, data, &length));
+    assert_success(
+        CALL(target.connector, NdkGetConnectionData, &inbound, &outbound, data, &length));
     assert_true(inbound == expected_in && outbound == expected_out);
     assert_int_equal(length, hello->length);
     assert_memory_equal(data, hello->data, length);

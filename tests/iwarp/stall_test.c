@@ -283,8 +283,8 @@ static void kill_peer(const struct peer *peer)
 {
     pid_t child = fork();
 
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     assert_true(child > 0);
     peer_close(peer);
     kill(child, SIGKILL);

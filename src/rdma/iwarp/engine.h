@@ -47,7 +47,8 @@ struct engine {
     /* While consumers poll busily the thread is parked, and only looks at `beats` now and then. */
     atomic_bool is_parked;
     atomic_uint_fast64_t beats;
-    uint64_t streak; /* beats since a consumer last waited, or the thread had work */
+    struct stream *unwatched; /* the only one, out of the epoll set, which slows each packet */
+    uint64_t streak;          /* beats since a consumer last waited, or the thread had work */
     uint64_t streak_began;
     uint64_t polls;
     uint64_t bytes_moved;

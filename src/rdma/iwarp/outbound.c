@@ -2,7 +2,7 @@
 #include "rdma/iwarp/stream.h"
 
 enum {
-    BATCHES_AT_ONCE = 8 /* then others get a turn at the engine's lock */
+    BATCHES_AT_ONCE = 4 /* then others get a turn at the engine's lock */
 };
 
 static bool has_room(const struct stream *stream)

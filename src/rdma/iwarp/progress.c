@@ -16,8 +16,9 @@ enum {
     BYTES_PER_BEAT = 16 * 1024,
     BEATS_TO_PARK = 16,
     STREAK_NANOSECONDS = 500 * MICROSECOND,
-    BEATS_PER_TICK = 4,
+    BEATS_PER_MILLISECOND = 4,
     TICK_MILLISECONDS = 1,
+    LONGEST_TICK_MILLISECONDS = 8,
 
     POLLS_PER_FULL_LOOK = 256,
     BYTES_PER_BREATH = 16 * 1024 * 1024,
@@ -65,14 +66,33 @@ bool watch_open(struct engine *engine, struct watch *watch, uint32_t events)
     return control(engine, EPOLL_CTL_ADD, watch, events);
 }
 
+static bool is_unwatched(const struct engine *engine, const struct watch *watch)
+{
+    return engine->unwatched && &engine->unwatched->watch == watch;
+}
+
+static void watch_all(struct engine *engine)
+{
+    struct stream *stream = engine->unwatched;
+
+    engine->unwatched = NULL;
+    if (stream && !watch_open(engine, &stream->watch, EPOLLIN) && stream->connection)
+        stream_abort_soon(stream);
+}
+
 void watch_change(struct engine *engine, struct watch *watch, uint32_t events)
 {
-    if (events != watch->events)
-        control(engine, EPOLL_CTL_MOD, watch, events);
+    if (events == watch->events)
+        return;
+    if (is_unwatched(engine, watch))
+        watch_all(engine);
+    control(engine, EPOLL_CTL_MOD, watch, events);
 }
 
 void watch_close(struct engine *engine, struct watch *watch, void *memory)
 {
+    if (is_unwatched(engine, watch))
+        engine->unwatched = NULL;
     /* A forked child may share the socket, and closing would then leave it in the set. */
     control(engine, EPOLL_CTL_DEL, watch, 0);
     close(watch->fd);
@@ -107,18 +127,23 @@ static void look_at_all(struct engine *engine, int milliseconds)
     dispatch(events, epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, milliseconds));
 }
 
-/* With no lock, and deaf to the sockets, so that a message wakes nobody. */
+/*
+ * With no lock, and deaf to the sockets, so that a message wakes nobody. Each tick takes a
+ * processor from a consumer, so the ticks grow longer while that keeps polling.
+ */
 static void stay_parked(struct engine *engine)
 {
     struct pollfd doorbell = {engine->doorbell, POLLIN};
 
-    while (engine->is_parked) {
+    for (unsigned tick = TICK_MILLISECONDS; engine->is_parked;) {
         uint64_t beats = engine->beats;
 
-        if (poll(&doorbell, 1, TICK_MILLISECONDS) > 0)
+        if (poll(&doorbell, 1, (int)tick) > 0)
             answer_doorbell(engine);
-        else if (engine->beats - beats < BEATS_PER_TICK)
+        else if (engine->beats - beats < tick * BEATS_PER_MILLISECOND)
             return;
+        else
+            tick = MIN(2 * tick, LONGEST_TICK_MILLISECONDS);
     }
 }
 
@@ -136,6 +161,7 @@ static void serve_sockets(struct engine *engine, bool needs_breath)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
 
+    watch_all(engine);
     pthread_mutex_unlock(&engine->lock);
     /* The lock is not fair, and a peer's flood must not keep the consumer from it. */
     if (needs_breath)
@@ -187,6 +213,20 @@ static void count_beats(struct engine *engine, uint64_t beats)
     engine->streak = 0;
 }
 
+/* Asking epoll first would add a system call to each message's way. */
+static void poll_only_stream(struct engine *engine, struct stream *stream)
+{
+    if (engine->is_parked && engine->unwatched != stream) {
+        watch_all(engine);
+        epoll_ctl(engine->epoll, EPOLL_CTL_DEL, stream->watch.fd, NULL);
+        engine->unwatched = stream;
+    }
+    if (engine->polls % POLLS_PER_FULL_LOOK == 0)
+        look_at_all(engine, 0);
+    else
+        input_read(stream);
+}
+
 void iwarp_poll(struct nic *nic)
 {
     struct engine *engine = engine_of(nic);
@@ -194,14 +234,14 @@ void iwarp_poll(struct nic *nic)
     uint64_t bytes_before = engine->bytes_moved;
 
     engine->polls++;
-    /* Asking epoll first would add a system call to each message's way. */
-    if (engine->corked)
+    if (engine->corked) {
         transmit_corked(engine);
-    else if (only && only->phase == PHASE_RUNNING && only->watch.events == EPOLLIN &&
-             engine->polls % POLLS_PER_FULL_LOOK)
-        input_read(only);
-    else
+    } else if (only && only->phase == PHASE_RUNNING && only->watch.events == EPOLLIN) {
+        poll_only_stream(engine, only);
+    } else {
+        watch_all(engine);
         look_at_all(engine, 0);
+    }
     count_beats(engine, 1 + (engine->bytes_moved - bytes_before) / BYTES_PER_BEAT);
 }
 
@@ -229,6 +269,7 @@ uint64_t iwarp_settle(struct nic *nic)
     uint64_t deadline = monotonic_nanoseconds() + SETTLE_NANOSECONDS;
 
     transmit_corked(engine);
+    watch_all(engine);
     look_at_all(engine, 0);
     while (has_own_traffic(engine) && monotonic_nanoseconds() < deadline)
         look_at_all(engine, TICK_MILLISECONDS);

@@ -81,6 +81,12 @@ void socket_tune(int fd)
     reset_on_close(fd, true);
 }
 
+/* Every Linux has Reno. It does not pace, as the host's own choice may. */
+void socket_stop_pacing(int fd)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
+}
+
 void socket_close_gently(int fd)
 {
     reset_on_close(fd, false);

@@ -26,9 +26,12 @@ int socket_accept(int fd, struct address *peer);
 int socket_connect(int fd, const struct address *to);
 int socket_error(int fd);
 
-/* From now on, a close resets the connection, so that a process that dies does not seem to leave.
- */
+/* From now on a close resets, so that a process that dies does not seem to leave. */
 void socket_tune(int fd);
+
+/* For a peer on this host, where no network can be congested. */
+void socket_stop_pacing(int fd);
+
 void socket_close_gently(int fd);
 size_t socket_segment_size(int fd);
 

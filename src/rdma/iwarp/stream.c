@@ -144,6 +144,8 @@ bool stream_run(struct stream *stream)
     stream->output.bytes = malloc(OUTPUT_SIZE);
     if (!outbound->responses || !stream->input.bytes || !stream->output.bytes)
         return false;
+    if (device_has_ip(stream->engine->nic->settings, &stream->peer.ip))
+        socket_stop_pacing(stream->watch.fd);
     stream->most_payload = most_payload(stream->watch.fd);
     stream->phase = PHASE_RUNNING;
     stream_watch(stream);
@@ -173,7 +175,8 @@ static void check_on_peer(struct timer *timer)
     struct stream *stream = CONTAINING_RECORD(timer, struct stream, watchdog);
     const struct debt debt = debt_of(stream);
 
-    if (debt.kind != stream->debt_at_last_look.kind || debt.paid != stream->debt_at_last_look.paid) {
+    if (debt.kind != stream->debt_at_last_look.kind ||
+        debt.paid != stream->debt_at_last_look.paid) {
         stream_watch(stream);
         return;
     }
@@ -234,9 +237,14 @@ void stream_refuse(struct stream *stream, enum cause cause, const struct segment
     connection_abort(stream->connection, STATUS_CONNECTION_ABORTED);
 }
 
-static void abort_soon(struct timer *timer)
+static void abort_now(struct timer *timer)
 {
     stream_refuse(CONTAINING_RECORD(timer, struct stream, deadline), CAUSE_ABORT, NULL, NULL);
+}
+
+void stream_abort_soon(struct stream *stream)
+{
+    timer_set(stream->engine->nic, &stream->deadline, 0, abort_now);
 }
 
 void iwarp_flush(struct qp *qp)
@@ -247,7 +255,7 @@ void iwarp_flush(struct qp *qp)
 
     /* The peer is in the middle of something that can no longer be finished. */
     if (outbound->current || outbound->response_count || stream->inbound.is_starved)
-        timer_set(qp->nic, &stream->deadline, 0, abort_soon);
+        stream_abort_soon(stream);
     if (stream->output.gap_count)
         output_write(stream);
     cork_remove(stream);

@@ -22,7 +22,7 @@ enum phase {
 
 enum {
     INPUT_SIZE = 256 * 1024,
-    OUTPUT_BATCH = 256 * 1024, /* no frame starts beyond this, but for a Terminate */
+    OUTPUT_BATCH = 1024 * 1024, /* no frame starts beyond this, but for a Terminate */
     OUTPUT_SIZE = OUTPUT_BATCH + 2 * FRAME_MOST,
     OUTPUT_MOST_GAPS = 64
 };
@@ -197,13 +197,15 @@ bool stream_run(struct stream *stream);
 /* Has epoll report what the stream can act on now, and minds a peer that owes it something. */
 void stream_watch(struct stream *stream);
 
-/* Ends the connection, and fails its oldest request in flight, since the peer is gone or at fault.
- */
+/* The peer is gone or at fault: ends the connection, and fails its oldest request in flight. */
 void stream_lose(struct stream *stream, NTSTATUS reason);
 
 /* Ends the connection with a Terminate. `culprit` and `read` may be NULL. */
 void stream_refuse(struct stream *stream, enum cause cause, const struct segment *culprit,
                    const struct read_request *read);
+
+/* The same with an abort, and later, for a caller that is in the middle of something. */
+void stream_abort_soon(struct stream *stream);
 
 /* For a stream with no connection. The first passes on what it has, and the second resets. */
 void stream_linger(struct stream *stream);
