@@ -86,8 +86,11 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     if (outcome == TRAP_RESOLVED)
         return;
     /* From DISPATCH_LEVEL up, Windows takes no page fault at all. */
-    if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL)
+    if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL) {
+        /* A jump restores no mask, and ThreadSanitizer blocks every signal round a handler. */
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
         raise_fault(STATUS_ACCESS_VIOLATION, stack_of_fault(pc));
+    }
     if (outcome != TRAP_REPORTED && fault->si_code != SI_KERNEL && fault->si_addr == pc)
         report_bad_call(pc, stack_of_bad_call(registers));
     else if (outcome != TRAP_REPORTED)
