@@ -59,6 +59,31 @@ typedef enum _POOL_TYPE {
 #define POOL_NX_ALLOCATION               0x200
 #define POOL_ZERO_ALLOCATION             0x400
 
+/*
+ * With POOL_NX_OPTIN, NonPagedPool means NonPagedPoolNx once ExInitializeDriverRuntime has been
+ * called; with POOL_NX_OPTIN_AUTO it always does. POOL_NX_OPTOUT exempts one source file.
+ */
+enum {
+    DrvRtPoolNxOptIn = 1
+};
+
+#if defined(POOL_NX_OPTIN) && POOL_NX_OPTIN
+__attribute__((weak)) POOL_TYPE ExDefaultNonPagedPoolType = NonPagedPoolExecute;
+#define ExInitializeDriverRuntime(RuntimeFlags)                                                    \
+    ((void)(DrvRtPoolNxOptIn & (RuntimeFlags) && (ExDefaultNonPagedPoolType = NonPagedPoolNx)))
+#define PINION_DEFAULT_POOL ExDefaultNonPagedPoolType
+#else
+#define ExInitializeDriverRuntime(RuntimeFlags) ((void)(RuntimeFlags))
+#if defined(POOL_NX_OPTIN_AUTO) && POOL_NX_OPTIN_AUTO
+#define PINION_DEFAULT_POOL NonPagedPoolNx
+#endif
+#endif
+
+#if defined(PINION_DEFAULT_POOL) && !(defined(POOL_NX_OPTOUT) && POOL_NX_OPTOUT)
+#define NonPagedPool             PINION_DEFAULT_POOL
+#define NonPagedPoolCacheAligned ((POOL_TYPE)(PINION_DEFAULT_POOL | NonPagedPoolBaseCacheAligned))
+#endif
+
 /* Low fails with under an eighth of memory free, Normal with under a thirty-second. */
 typedef enum _EX_POOL_PRIORITY {
     LowPoolPriority = 0,
