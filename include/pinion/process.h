@@ -13,4 +13,11 @@ PINION_BEGIN_DECLS
  */
 NTSTATUS pinion_restart_process(void);
 
+/*
+ * Makes an event that is not set, as an application does in order to give a driver its handle. The
+ * test waits for `event` with the kernel's routines, and may use it until it gives `handle` to
+ * ZwClose. It is no leak to leave that to the shutdown.
+ */
+NTSTATUS pinion_create_event(EVENT_TYPE type, HANDLE *handle, PKEVENT *event);
+
 PINION_END_DECLS

@@ -29,7 +29,12 @@ PINION_BEGIN_DECLS
 #define OBJ_KERNEL_HANDLE      0x200U
 #define OBJ_FORCE_ACCESS_CHECK 0x400U
 
+#define EVENT_QUERY_STATE  0x1U
+#define EVENT_MODIFY_STATE 0x2U
+#define EVENT_ALL_ACCESS   (STANDARD_RIGHTS_REQUIRED | SYNCHRONIZE | 0x3U)
+
 typedef struct _OBJECT_TYPE *POBJECT_TYPE;
+extern POBJECT_TYPE *ExEventObjectType;
 
 typedef struct _OBJECT_ATTRIBUTES {
     ULONG Length;
@@ -69,9 +74,9 @@ LONG_PTR ObDereferenceObject(PVOID Object);
 #define ObDereferenceObjectWithTag(Object, Tag) ((void)(Tag), ObDereferenceObject(Object))
 
 /*
- * A NULL ObjectType accepts any; another type gives STATUS_OBJECT_TYPE_MISMATCH. Every handle is a
- * kernel handle, so UserMode gives STATUS_INVALID_HANDLE, with no finding, for all but the current
- * process and thread.
+ * A NULL ObjectType accepts any; another type gives STATUS_OBJECT_TYPE_MISMATCH. UserMode finds
+ * only the application's handles and the current process and thread; for any other value it gives
+ * STATUS_INVALID_HANDLE, with no finding. KernelMode with an application's handle is a finding.
  */
 NTSTATUS ObReferenceObjectByHandle(HANDLE Handle, ACCESS_MASK DesiredAccess,
                                    POBJECT_TYPE ObjectType, KPROCESSOR_MODE AccessMode,

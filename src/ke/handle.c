@@ -6,6 +6,7 @@
 #include "ke/process.h"
 
 #define FIRST_KERNEL_HANDLE 0xFFFFFFFF80000004UL
+#define FIRST_USER_HANDLE   0x104UL
 
 struct handle {
     struct ledger_row row;
@@ -16,7 +17,8 @@ struct handle {
 
 /* Keeps a handle open between finding it and using its object. */
 static pthread_mutex_t handle_lock = PTHREAD_MUTEX_INITIALIZER;
-static ULONG_PTR next_value = FIRST_KERNEL_HANDLE;
+static ULONG_PTR next_kernel_value = FIRST_KERNEL_HANDLE;
+static ULONG_PTR next_user_value = FIRST_USER_HANDLE;
 
 static void describe(const struct ledger_row *row, char *text, size_t size)
 {
@@ -34,7 +36,12 @@ static const struct ledger_kind handle_kind = {
     .describe = describe,
 };
 
-HANDLE handle_open(struct object *object, ACCESS_MASK access)
+static bool is_user_handle(HANDLE handle)
+{
+    return (LONG_PTR)handle > 0;
+}
+
+static HANDLE open_next(ULONG_PTR *next_value, struct object *object, ACCESS_MASK access)
 {
     struct handle *handle = ledger_new(&handle_kind, sizeof *handle);
 
@@ -45,14 +52,25 @@ HANDLE handle_open(struct object *object, ACCESS_MASK access)
     handle->access = access;
 
     LOCKED(&handle_lock);
-    HANDLE value = (HANDLE)next_value;
+    HANDLE value = (HANDLE)*next_value;
     if (!ledger_open(&handle->row, value, 0)) {
         free(handle);
         return NULL;
     }
-    next_value += 4;
+    handle->row.leak_reported = is_user_handle(value); /* it ends with its process */
+    *next_value += 4;
     object_retain(object);
     return value;
+}
+
+HANDLE handle_open(struct object *object, ACCESS_MASK access)
+{
+    return open_next(&next_kernel_value, object, access);
+}
+
+HANDLE handle_open_user(struct object *object, ACCESS_MASK access)
+{
+    return open_next(&next_user_value, object, access);
 }
 
 static bool is_pseudo_handle(HANDLE handle)
@@ -91,6 +109,17 @@ NTSTATUS handle_retain(HANDLE handle, const struct _OBJECT_TYPE *type, struct ob
     return STATUS_SUCCESS;
 }
 
+/* An application can pass any value, so a bad one is not the driver's fault. */
+static bool mode_may_use(KPROCESSOR_MODE mode, HANDLE handle)
+{
+    bool is_applications = is_user_handle(handle) && ledger_find(&handle_kind, handle);
+
+    if (mode == KernelMode && is_applications)
+        report(RULE_USER_HANDLE_TRUSTED, "%s got an application's handle with KernelMode",
+               current_routine());
+    return mode == KernelMode || is_applications || is_pseudo_handle(handle);
+}
+
 NTSTATUS ObReferenceObjectByHandle(HANDLE Handle, ACCESS_MASK DesiredAccess,
                                    POBJECT_TYPE ObjectType, KPROCESSOR_MODE AccessMode,
                                    PVOID *Object, POBJECT_HANDLE_INFORMATION HandleInformation)
@@ -98,12 +127,12 @@ NTSTATUS ObReferenceObjectByHandle(HANDLE Handle, ACCESS_MASK DesiredAccess,
     struct object *object;
     ACCESS_MASK granted;
 
-    UNREFERENCED_PARAMETER(DesiredAccess); /* kernel mode may do anything */
+    UNREFERENCED_PARAMETER(DesiredAccess); /* the kernel, and an application's handles, have all */
     KERNEL_CALL(PASSIVE_LEVEL);
     if (!REQUIRE_POINTER(Object))
         return STATUS_INVALID_PARAMETER;
     *Object = NULL;
-    if (AccessMode != KernelMode && !is_pseudo_handle(Handle))
+    if (!mode_may_use(AccessMode, Handle))
         return STATUS_INVALID_HANDLE;
 
     NTSTATUS status = handle_retain(Handle, ObjectType, &object, &granted);

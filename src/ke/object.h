@@ -53,6 +53,9 @@ void *object_give(struct object *object);
 /* A handle that holds a reference of its own until ZwClose, or NULL if the host has no memory. */
 HANDLE handle_open(struct object *object, ACCESS_MASK access);
 
+/* The same in the application's table, where UserMode finds it. */
+HANDLE handle_open_user(struct object *object, ACCESS_MASK access);
+
 /*
  * Finds a handle's object, and retains it for the caller. `type` and `access` may be NULL. A bad
  * handle is a finding and STATUS_INVALID_HANDLE; a wrong type is STATUS_OBJECT_TYPE_MISMATCH.
