@@ -16,6 +16,7 @@ struct packet *packet_for(const DEVICE_OBJECT *target, UCHAR major, KPROCESSOR_M
     if (!packet)
         return NULL;
     packet->irp->RequestorMode = mode;
+    packet->irp->Tail.Overlay.Thread = PsGetCurrentThread();
     IoGetNextIrpStackLocation(packet->irp)->MajorFunction = major;
     return packet;
 }

@@ -5,8 +5,7 @@
 #include "io/visit.h"
 
 enum {
-    PATIENCE_SECONDS = 3,
-    TICKS_PER_SECOND = 10 * 1000 * 1000
+    TICKS_PER_MILLISECOND = 10 * 1000
 };
 
 static struct pinion_request *requests;
@@ -136,8 +135,8 @@ static void give_up(struct pinion_request *request)
         return;
     finding_begin(
         &finding, RULE_IRP_NEVER_COMPLETED,
-        "this routine keeps an IRP pending, %d s after it was cancelled and its file closed",
-        PATIENCE_SECONDS);
+        "this routine keeps an IRP pending, %u ms after it was cancelled and its file closed",
+        (unsigned)machine_settings->close_timeout_ms);
     finding.stack = stack_of_routine(visited_routine(packet));
     finding_note(&finding, request->row.opened_at, "sent here");
     finding_submit(&finding);
@@ -146,7 +145,8 @@ static void give_up(struct pinion_request *request)
 
 void requests_await(const struct file *file)
 {
-    LARGE_INTEGER patience = {.QuadPart = -(LONGLONG)PATIENCE_SECONDS * TICKS_PER_SECOND};
+    LARGE_INTEGER patience = {.QuadPart = -(LONGLONG)machine_settings->close_timeout_ms *
+                                          TICKS_PER_MILLISECOND};
 
     for (struct pinion_request *request; (request = first_pending(file, false));) {
         if (KeWaitForSingleObject(&request->done, UserRequest, UserMode, FALSE, &patience) ==

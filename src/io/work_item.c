@@ -109,14 +109,14 @@ ULONG IoSizeofWorkItem(void)
 
 VOID IoInitializeWorkItem(PVOID IoObject, PIO_WORKITEM IoWorkItem)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     if (require_pointer(IoWorkItem, IoSizeofWorkItem(), "IoWorkItem"))
         new_item(&initialised_kind, IoObject, IoWorkItem);
 }
 
 VOID IoUninitializeWorkItem(PIO_WORKITEM IoWorkItem)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     end_item(&initialised_kind, IoWorkItem);
 }
 
