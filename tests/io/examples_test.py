@@ -1,4 +1,6 @@
 """What `make demo` does not show of the examples that are whole drivers."""
+import shutil
+import struct
 import unittest
 from pathlib import Path
 
@@ -6,6 +8,8 @@ from command import CommandTest
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 EDU = EXAMPLES / "edu"
+FUZZ = EXAMPLES / "fuzz"
+CRASHED = 77  # libFuzzer's exit status
 
 
 class Edu(CommandTest):
@@ -19,6 +23,27 @@ class Edu(CommandTest):
             "passed: out by the caller's own pages",
             "passed: requests that do not fit",
             "passed: a stop, a cancel and a restart"])
+
+
+@unittest.skipUnless(shutil.which("clang"), "libFuzzer comes with clang")
+class Fuzz(CommandTest):
+    def fuzz(self, *flags, status):
+        """A short run, from one input that gives slot 0 a block of 64 bytes."""
+        (self.folder / "corpus").mkdir()
+        (self.folder / "corpus/resize").write_bytes(struct.pack("<4B2I", 0, 8, 0, 0, 0, 64))
+        self.pinion("cc", "-fsanitize=fuzzer,address,undefined", *flags, *FUZZ.glob("*.c"),
+                    "-o", "fuzz")
+        return self.execute("./fuzz", "-seed=1", "-runs=5000", "-print_funcs=0", "corpus",
+                            status=status)
+
+    def test_the_driver_survives(self):
+        self.assertIn("Done 5000 runs", self.fuzz(status=0))
+
+    def test_a_planted_leak_is_found_and_its_input_repeats_it(self):
+        leak = r"store\.c:\d+: error: pool block .* is leaked"
+        self.assertRegex(self.fuzz("-DPLANT_LEAK", status=CRASHED), leak)
+        (saved,) = self.folder.glob("crash-*")
+        self.assertRegex(self.execute("./fuzz", saved, status=CRASHED), leak)
 
 
 if __name__ == "__main__":
