@@ -30,8 +30,8 @@
 #include <wdk/random.h>
 #include <wdk/registers.h>
 #include <wdk/registry.h>
-#include <wdk/shared_list.h>
 #include <wdk/run_once.h>
+#include <wdk/shared_list.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>
 #include <wdk/table.h>
