@@ -45,11 +45,13 @@ target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 
 # Both libraries are one object. Its code is one range of addresses, by which stacks leave Pinion's
 # frames out, and its private names are local, so that they cannot clash with a driver's.
+# With clang, CMAKE_LINKER may be lld, which lacks --force-group-allocation.
+find_program(PINION_GNU_LD ld.bfd REQUIRED)
 set(whole_object ${PROJECT_BINARY_DIR}/pinion.o)
 set(part_objects $<TARGET_OBJECTS:pinion_settings> $<TARGET_OBJECTS:pinion_kernel>)
 add_custom_command(
   OUTPUT ${whole_object}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -T ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
+  COMMAND ${PINION_GNU_LD} -r --force-group-allocation -T ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
           -o ${whole_object} ${part_objects}
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole_object}
   DEPENDS pinion_settings pinion_kernel ${part_objects} ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
