@@ -19,6 +19,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(LIBDW REQUIRED libdw)
 pkg_check_modules(ISAL REQUIRED libisal)
+pkg_check_modules(NUMA REQUIRED numa)
 pkg_check_modules(RDMACM QUIET librdmacm>=1.2 libibverbs>=1.7)
 option(PINION_VERBS "Build the verbs link, which needs rdma-core" ${RDMACM_FOUND})
 

@@ -12,8 +12,9 @@ foreach(layer_file ${layer_files})
 endforeach()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/builtin_layers.c.in builtin_layers.c @ONLY)
 
-# What the command shares with the library: settings and rules.
-file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c)
+# What the command shares with the library: settings, rules, and what the host offers.
+file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c
+                                           ${PROJECT_SOURCE_DIR}/src/host/*.c)
 foreach(name rules run_rules suppression)
   list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/${name}.c)
 endforeach()
@@ -39,7 +40,7 @@ foreach(part pinion_settings pinion_kernel)
                                          -ftls-model=initial-exec)
 endforeach()
 target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS}
-                                                 ${RDMACM_INCLUDE_DIRS})
+                                                 ${RDMACM_INCLUDE_DIRS} ${NUMA_INCLUDE_DIRS})
 # Exceptions jump to a handler from a signal's own stack, which the fortified longjmp refuses.
 target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 

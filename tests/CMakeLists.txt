@@ -46,6 +46,10 @@ list(FILTER script_tests INCLUDE REGEX ^guest/)
 list(TRANSFORM script_tests REPLACE "_test\\.py$" "" OUTPUT_VARIABLE guest_tests)
 set_tests_properties(${guest_tests} PROPERTIES LABELS guest FIXTURES_REQUIRED guest)
 set_property(TEST ${guest_tests} APPEND PROPERTY ENVIRONMENT PINION_GUEST=${PINION_GUEST_FILES})
+foreach(name vfio_bus vfio_memory)
+  add_executable(guest_${name} guest/${name}.c guest/card.c)
+  target_link_libraries(guest_${name} PRIVATE test_support)
+endforeach()
 
 set(abi_areas
     base

@@ -36,7 +36,11 @@ struct pinion_model {
     void (*write_config)(void *context, ULONG offset, const void *bytes, ULONG length);
 };
 
-/* Gives a device a copy of `model`, once in each boot. Do it before the device is started. */
+/*
+ * Gives a device a copy of `model`, once in each boot. Do it before the device is started. A real
+ * device takes the model's place, so that one test serves both: the callbacks are then never
+ * called.
+ */
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model,
                              void *context);
 

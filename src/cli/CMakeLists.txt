@@ -10,7 +10,8 @@ configure_file(report/page_style.c.in page_style.c @ONLY)
 add_executable(pinion_command ${command_sources} ${CMAKE_CURRENT_BINARY_DIR}/page_style.c)
 set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}"
+                                                  PINION_VERBS=$<BOOL:${PINION_VERBS}>)
 target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
 target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads ${LIBDW_LINK_LIBRARIES})
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)

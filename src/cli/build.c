@@ -12,8 +12,6 @@
 #include "cli/terminal.h"
 #include "cli/workspace.h"
 
-#define SANITIZERS "-fsanitize=address,undefined"
-
 enum {
     LINES_OF_A_FAILURE = 40
 };

@@ -9,5 +9,6 @@ int command_cc(int argc, char **argv);
 int command_machines(int argc, char **argv);
 int command_rules(int argc, char **argv);
 int command_perf(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 
 bool asks_for_help(const char *word);

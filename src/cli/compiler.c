@@ -6,7 +6,7 @@
 
 #include "cli/installation.h"
 
-static char *find_program(const char *name)
+char *find_program(const char *name)
 {
     if (strchr(name, '/'))
         return access(name, X_OK) == 0 ? text_copy(name) : NULL;
@@ -27,33 +27,33 @@ static char *find_program(const char *name)
     return found;
 }
 
+static const char *chosen;
+
 /* $CC is of no use here: it may well be `pinion cc`. */
-static const char *choose_compiler(void)
+char *compiler_missing(void)
 {
     const char *named = getenv(COMPILER_VARIABLE);
-    const char *path;
+    bool is_named = named && *named;
 
-    if (named && *named) {
-        path = find_program(named);
-        if (!path)
-            die("cannot find the compiler '%s', which " COMPILER_VARIABLE " names", named);
-        return path;
-    }
-    path = find_program("clang");
-    if (!path)
-        path = find_program("gcc");
-    if (!path)
-        die("cannot find a compiler: install clang or gcc, or set " COMPILER_VARIABLE);
-    return path;
+    if (!chosen)
+        chosen = find_program(is_named ? named : "clang");
+    if (!chosen && !is_named)
+        chosen = find_program("gcc");
+    if (chosen)
+        return NULL;
+    if (is_named)
+        return text_format("cannot find the compiler '%s', which " COMPILER_VARIABLE " names",
+                           named);
+    return text_copy("cannot find a compiler: install clang or gcc, or set " COMPILER_VARIABLE);
 }
 
 const char *compiler_path(void)
 {
-    static const char *path;
+    const char *why_none = compiler_missing();
 
-    if (!path)
-        path = choose_compiler();
-    return path;
+    if (why_none)
+        die("%s", why_none);
+    return chosen;
 }
 
 /* `cc` is usually a link to the one or the other. */

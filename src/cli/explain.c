@@ -145,6 +145,8 @@ char *describe_sweep(const struct machine_result *machine, const struct options 
 {
     if (options->no_faults)
         return text_copy("none: --no-faults");
+    if (machine->is_spared)
+        return text_copy("none: a real device, and no --stress-hardware");
     if (machine->runs->timed_out)
         return text_copy("none: the plain run hung");
     if (machine->places_failed < machine->places_tried)

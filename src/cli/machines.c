@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "host/pci.h"
 #include "verify/rules.h"
 
 /* Hardware that a correct driver need not support. */
@@ -26,8 +27,26 @@ const char *machine_prepare(const struct options *options, const char *machine)
     struct settings *settings = settings_load(layers, &error);
     if (!settings || !rules_configure(settings, severities, &error))
         die("%s", error.text);
+    for (size_t i = 0; i < settings->device_count; i++) {
+        if (is_real(&settings->devices[i]) && !pci_is_ready(settings->devices[i].vfio, &error))
+            die("%s", error.text);
+    }
     settings_free(settings);
     return layers;
+}
+
+bool machine_has_hardware(const char *machine)
+{
+    struct settings_error error;
+    struct settings *settings = settings_load(machine, &error);
+    bool found = false;
+
+    if (!settings)
+        die("%s", error.text);
+    for (size_t i = 0; i < settings->device_count; i++)
+        found |= is_real(&settings->devices[i]);
+    settings_free(settings);
+    return found;
 }
 
 static struct words standard_machines(void)
@@ -53,6 +72,8 @@ struct words machines_to_check(const struct options *options)
 
         if (!machines.count || !is_one_of(machine, machines.items))
             words_add(&machines, machine);
+        if (names == &standard && !options->stress_hardware && machine_has_hardware(machine))
+            break;
     }
     words_free(&standard);
     return machines;

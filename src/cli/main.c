@@ -21,6 +21,7 @@ static const struct subcommand {
     {"machines", "", "list the layers that machines are made of", command_machines},
     {"rules", "[RULE]", "list the rules, or explain one", command_rules},
     {"perf", "[WHAT...]", "measure the latency and bandwidth of an RDMA link", command_perf},
+    {"doctor", "[PCI]...", "say what this host can do, and how to mend the rest", command_doctor},
 };
 
 bool asks_for_help(const char *word)

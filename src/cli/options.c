@@ -23,6 +23,7 @@ enum {
     KEY_WITH,
     KEY_FAULT,
     KEY_NO_FAULTS,
+    KEY_STRESS_HARDWARE,
     KEY_STRICT,
     KEY_GDB,
     KEY_TIMEOUT,
@@ -48,6 +49,8 @@ static const struct option_row {
     {KEY_FAULT, "fault", "ID", COMMAND_RUN, false, "fail the call that `pinion check` named"},
     {KEY_GDB, "gdb", NULL, COMMAND_RUN, false, "run under gdb, and stop at the first finding"},
     {KEY_NO_FAULTS, "no-faults", NULL, COMMAND_CHECK, false, "fail no call: one run a machine"},
+    {KEY_STRESS_HARDWARE, "stress-hardware", NULL, COMMAND_CHECK, false,
+     "run every machine and fail every call on a real device too"},
     {KEY_STRICT, "strict", NULL, COMMAND_CHECK, false, "count a declined machine as a fault"},
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_CHECK, false, "call a longer run a hang (30)"},
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_RUN, false, "stop a longer run (no limit)"},
@@ -167,6 +170,9 @@ static void apply(struct options *options, int key, const char *value)
         break;
     case KEY_NO_FAULTS:
         options->no_faults = true;
+        break;
+    case KEY_STRESS_HARDWARE:
+        options->stress_hardware = true;
         break;
     case KEY_STRICT:
         options->strict = true;

@@ -32,6 +32,7 @@ struct options {
     size_t jobs;
     bool allow_missing;
     bool no_faults;
+    bool stress_hardware;
     bool strict;
     bool gdb;
 };

@@ -92,6 +92,8 @@ struct run {
 
 struct machine_result {
     struct run *runs; /* the plain run, then the sweep */
+    bool has_hardware;
+    bool is_spared; /* the sweep, for that reason */
     enum verdict verdict;
     size_t places_tried;
     size_t places_failed; /* fewer, if the program does not take the same path each time */

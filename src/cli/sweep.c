@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "cli/launch.h"
+#include "cli/machines.h"
 #include "cli/record_reader.h"
 #include "cli/terminal.h"
 #include "cli/verdict.h"
+#include "verify/record.h"
 
 struct sweep {
     const struct options *options;
@@ -36,6 +38,8 @@ static void plan_run(struct sweep *sweep, struct machine_result *machine, const 
     *attempt = (struct attempt){
         {.finished = attempt_finished, .context = attempt}, sweep, machine, run, NULL};
     attempt->record = launch_prepare(&attempt->job, run, sweep->program, sweep->options);
+    if (!machine->has_hardware && !sweep->options->stress_hardware)
+        job_set_variable(&attempt->job, NO_HARDWARE_VARIABLE, "1");
     jobs_add(&attempt->job);
     sweep->planned++;
 }
@@ -50,7 +54,7 @@ static void attempt_finished(struct job *job)
     unlink(attempt->record);
     judge_run(run, job, sweep->options->strict);
     /* After a hang, most runs of the sweep would only wait out the time limit too. */
-    if (!sweep->options->no_faults && !run->timed_out) {
+    if (!sweep->options->no_faults && !attempt->machine->is_spared && !run->timed_out) {
         for (const struct place *place = run->places; place; place = place->next)
             plan_run(sweep, attempt->machine, run->machine, place);
     }
@@ -63,12 +67,19 @@ static void attempt_finished(struct job *job)
 void sweep(struct results *results, const char *program, const struct words *machines)
 {
     struct sweep sweep = {.options = results->options, .program = program};
+    bool takes_turns = sweep.options->stress_hardware; /* a device serves one process at a time */
 
     results->machine_count = machines->count;
     results->machines = allocate(machines->count * sizeof *results->machines);
-    for (size_t i = 0; i < machines->count; i++)
-        plan_run(&sweep, &results->machines[i], machines->items[i], NULL);
+    for (size_t i = 0; i < machines->count; i++) {
+        struct machine_result *machine = &results->machines[i];
+
+        machine->has_hardware = machine_has_hardware(machines->items[i]);
+        machine->is_spared = machine->has_hardware && !sweep.options->stress_hardware;
+        takes_turns |= machine->has_hardware;
+        plan_run(&sweep, machine, machines->items[i], NULL);
+    }
     progress_show("running", 0, sweep.planned);
-    jobs_run(sweep.options->jobs);
+    jobs_run(takes_turns ? 1 : sweep.options->jobs);
     progress_clear();
 }

@@ -91,7 +91,7 @@ void dma_adapter_close(struct dma_adapter *adapter)
     while (adapter->objects)
         abandon_objects_like(adapter, adapter->objects);
     if (adapter->joined_domain)
-        adapter->device->domain = &adapter->device->own_domain;
+        adapter->device->domain = adapter->device->own_domain;
     ledger_close(&adapter->row);
 }
 

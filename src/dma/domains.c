@@ -9,7 +9,7 @@ struct domain *domain_require(HANDLE handle)
     struct device *device;
 
     for (size_t index = 0; (device = device_at(index)); index++) {
-        if (handle == &device->own_domain)
+        if (handle == device->own_domain)
             return handle;
     }
     report(RULE_BAD_POINTER, "%s got %p, which is no handle from GetDmaDomain", current_routine(),
@@ -51,6 +51,12 @@ NTSTATUS JoinDmaDomain(PDMA_ADAPTER DmaAdapter, HANDLE DomainHandle)
                        device->settings->name);
         return STATUS_NOT_SUPPORTED;
     }
+    if (domain->iommu != device->domain->iommu) {
+        report_refusal("%s cannot join the domain, since a real device shares one only with those "
+                       "of its IOMMU group",
+                       device->settings->name);
+        return STATUS_NOT_SUPPORTED;
+    }
     if (domain != device->domain && !require_no_mappings(device))
         return STATUS_INVALID_DEVICE_STATE;
     if (fault_injected())
@@ -70,9 +76,9 @@ NTSTATUS LeaveDmaDomain(PDMA_ADAPTER DmaAdapter)
         return STATUS_INVALID_PARAMETER;
 
     struct device *device = adapter->device;
-    if (device->domain != &device->own_domain && !require_no_mappings(device))
+    if (device->domain != device->own_domain && !require_no_mappings(device))
         return STATUS_INVALID_DEVICE_STATE;
-    device->domain = &device->own_domain;
+    device->domain = device->own_domain;
     adapter->joined_domain = false;
     return STATUS_SUCCESS;
 }

@@ -146,6 +146,11 @@ static NTSTATUS check_fit(const struct options *options, const struct domain *do
         report_refusal("read-only and write-only common buffers need DMA remapping");
         return STATUS_NOT_SUPPORTED;
     }
+    if (domain->iommu && options->access == DEVICE_WRITES) {
+        report_refusal("a common buffer cannot be write-only for a real device, since the host's "
+                       "IOMMU may still let it read");
+        return STATUS_NOT_SUPPORTED;
+    }
 
     const char *mistake = check_pages(options);
     if (mistake)

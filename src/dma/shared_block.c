@@ -1,7 +1,5 @@
 #include "dma/shared_block.h"
 
-#include <inttypes.h>
-
 #include "verify/verify.h"
 
 struct shared_request shared_request_for(const struct dma_adapter *adapter, const char *what,
@@ -45,8 +43,6 @@ bool mapping_open_or_refuse(struct mapping *mapping, struct domain *domain,
 {
     if (mapping_open(mapping, domain, access, limits))
         return true;
-    report_refusal("no room for a %s of %zu bytes between logical 0x%" PRIx64 " and 0x%" PRIx64,
-                   mapping->hold.what, mapping->hold.length, limits->lowest, limits->highest);
     hold_release(&mapping->hold);
     return false;
 }

@@ -44,7 +44,7 @@ bool shared_block_allocate(struct shared_block *shared, const struct shared_requ
 /* An overrun, or a hold that is left on the bytes, is a fault against `row`. */
 void shared_block_free(struct shared_block *shared, const struct ledger_row *row);
 
-/* As mapping_open. If there is no room, it records the refusal and releases the hold. */
+/* As mapping_open. On a refusal it releases the hold. */
 bool mapping_open_or_refuse(struct mapping *mapping, struct domain *domain,
                             enum device_access access, const struct logical_limits *limits);
 

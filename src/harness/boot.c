@@ -8,6 +8,7 @@
 #include "ke/call.h"
 #include "ke/kernel.h"
 #include "ke/worker.h"
+#include "machine/bus.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
 #include "rdma/nic.h"
@@ -31,6 +32,7 @@ static NTSTATUS refuse_boot(NTSTATUS status, const char *cause)
 static void stop_floors(void)
 {
     findings_mute();
+    io_stop_devices();
     ledger_clear();
     nics_stop();
     io_stop();
@@ -47,6 +49,10 @@ static NTSTATUS start_floors(const char *layers)
     settings = settings_load(layers, &error);
     if (!settings || !verify_start(settings, &error))
         return refuse_boot(STATUS_INVALID_PARAMETER, error.text);
+    if (!buses_open(settings, &error)) {
+        verify_stop();
+        return refuse_boot(STATUS_DEVICE_NOT_READY, error.text);
+    }
     if (!machine_start()) {
         settings_fail(&error, "the host cannot give the machine its memory", "%s", strerror(errno));
         verify_stop();

@@ -13,16 +13,27 @@ NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *m
     if (!found || !REQUIRE_POINTER(model))
         return STATUS_INVALID_PARAMETER;
 
-    const char *cause = simulated_attach(found, model, context);
+    const char *cause = is_real(found->settings) ? NULL : simulated_attach(found, model, context);
     if (cause)
         report(RULE_BAD_ARGUMENT, "%s cannot use this model: %s", current_routine(), cause);
     return cause ? STATUS_INVALID_PARAMETER : STATUS_SUCCESS;
 }
 
+static const struct device *require_simulated(const DEVICE_OBJECT *pdo)
+{
+    const struct device *device = device_require(pdo);
+
+    if (!device || !is_real(device->settings))
+        return device;
+    report(RULE_BAD_ARGUMENT, "%s got a real device, which raises its own interrupts",
+           current_routine());
+    return NULL;
+}
+
 void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    const struct device *found = device_require(device);
+    const struct device *found = require_simulated(device);
 
     if (found && simulated_bus.resources(found).has_line)
         simulated_interrupt(found, 0, asserted);
@@ -33,7 +44,7 @@ void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
 void pinion_send_interrupt_message(PDEVICE_OBJECT device, ULONG message)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    const struct device *found = device_require(device);
+    const struct device *found = require_simulated(device);
 
     if (found && message < simulated_bus.resources(found).messages)
         simulated_interrupt(found, message, true);

@@ -106,6 +106,8 @@ static void deliver(struct deferred *work)
     KIRQL previous = enter(interrupt);
     call_service_routine(interrupt);
     leave_to(interrupt, previous);
+    if (vector->is_line)
+        bus_of(interrupt->device)->line_served(interrupt->device);
     end_service(vector, interrupt);
 }
 

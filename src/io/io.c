@@ -39,6 +39,14 @@ bool io_start(void)
     return pdos_start() && registry_start();
 }
 
+void io_stop_devices(void)
+{
+    const struct device *device;
+
+    for (size_t i = 0; (device = device_at(i)); i++)
+        bus_of(device)->stop_mastering(device);
+}
+
 void io_stop(void)
 {
     const struct device *device;

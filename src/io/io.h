@@ -11,6 +11,9 @@ extern pthread_mutex_t io_lock;
 bool io_start(void);
 void io_stop(void);
 
+/* Keeps each device from memory, before a shutdown ends the mappings that are left. */
+void io_stop_devices(void);
+
 /* As DRIVER_CALLBACK; and what the routine allocates is that driver's to free before it unloads. */
 #define DRIVER_ROUTINE(driver_object, what, routine)                                               \
     __attribute__((cleanup(ledger_restore_owner), unused)) const void *outer_owner =               \

@@ -257,6 +257,8 @@ NTSTATUS pnp_unplug(struct node *node)
     if (node->state != PNP_STARTED && node->state != PNP_STOPPED)
         return STATUS_INVALID_DEVICE_STATE;
     set_state(node, PNP_UNPLUGGED);
+    /* The driver takes the device for gone, and will free its buffers without stopping it. */
+    bus_of(node->device)->stop_mastering(node->device);
     send_change(node, IRP_MN_SURPRISE_REMOVAL, NULL, NULL);
     return STATUS_SUCCESS;
 }

@@ -36,6 +36,12 @@ struct bus {
     void (*write)(const struct device *device, unsigned bar, uint32_t offset, unsigned width,
                   uint64_t value);
 
+    /* A service routine has returned. The handler hears if that has lowered the line. */
+    void (*line_served)(const struct device *device);
+
+    /* The device's mappings are about to go, though its driver may not have stopped it. */
+    void (*stop_mastering)(const struct device *device);
+
     void (*start)(const struct device *device, bus_interrupt_handler *handler);
     void (*stop)(const struct device *device);
 };
@@ -43,11 +49,19 @@ struct bus {
 /* Devices that a test models. Until it has a model, a device has no resources. */
 extern const struct bus simulated_bus;
 
+/* The host's own devices. */
+extern const struct bus vfio_bus;
+
 static inline const struct bus *bus_of(const struct device *device)
 {
-    (void)device;
-    return &simulated_bus;
+    return is_real(device->settings) ? &vfio_bus : &simulated_bus;
 }
+
+/* Before the machine starts. It takes the real devices, as vfio_open says. */
+bool buses_open(struct settings *settings, struct settings_error *error);
+
+/* For the buses, one at a time: a physical address for a BAR, or 0 if there is no room. */
+uint64_t bus_place_bar(uint32_t length, bool is_64_bit);
 
 /* NULL, or what stands in the way. */
 const char *simulated_attach(const struct device *device, const struct pinion_model *model,

@@ -2,19 +2,31 @@
 
 #include <strings.h>
 
+#include "machine/vfio/vfio.h"
 #include "verify/verify.h"
 
 static struct device devices[SETTINGS_MAX_DEVICES];
+static struct domain domains[SETTINGS_MAX_DEVICES];
+
+static struct domain *domain_for(size_t index)
+{
+    struct iommu *iommu = vfio_iommu_of(index);
+
+    for (size_t other = 0; iommu && other < index; other++) {
+        if (domains[other].iommu == iommu)
+            return &domains[other];
+    }
+    domains[index].translates = machine_settings->devices[index].remapping;
+    domains[index].iommu = iommu;
+    return &domains[index];
+}
 
 void devices_start(void)
 {
     for (size_t i = 0; i < machine_settings->device_count; i++) {
-        devices[i] = (struct device){
-            .settings = &machine_settings->devices[i],
-            .index = i,
-            .domain = &devices[i].own_domain,
-            .own_domain.translates = machine_settings->devices[i].remapping,
-        };
+        domains[i] = (struct domain){0};
+        devices[i] = (struct device){&machine_settings->devices[i], i, domain_for(i)};
+        devices[i].own_domain = devices[i].domain;
     }
 }
 

@@ -7,8 +7,8 @@
 struct device {
     const struct device_settings *settings;
     size_t index;
-    struct domain *domain; /* its own, unless it has joined another */
-    struct domain own_domain;
+    struct domain *domain;     /* its own, unless it has joined another */
+    struct domain *own_domain; /* real devices in one IOMMU group have the same */
 };
 
 /* These need no lock. NULL if there is no such device. */

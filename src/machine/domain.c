@@ -1,10 +1,12 @@
 #include "machine/domain.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "machine/frames.h"
 #include "machine/history.h"
 #include "machine/ranges.h"
+#include "machine/vfio/iommu.h"
 
 /* Logical pages, from `start` up to but not including `end`. */
 struct window {
@@ -54,17 +56,20 @@ static bool matches_a_frame(const struct mapping *mapping, uint64_t first_page)
 static uint64_t find_room(const struct mapping *mapping, struct window window, uint64_t alignment,
                           uint64_t margin)
 {
+    const struct iommu *iommu = mapping->domain->iommu;
     uint64_t extent = extent_of(mapping);
 
     for (uint64_t page = window.start;;) {
         page = ALIGN_UP_BY(page, alignment);
-        if (page + extent > window.end)
+
+        uint64_t allowed_from = iommu ? iommu_first_fit(iommu, page, extent) : page;
+        if (!allowed_from || page + extent > window.end)
             return 0;
 
         const struct mapping *other = last_before(mapping->domain, page + extent + margin);
         uint64_t clear_from = other ? other->first_page + extent_of(other) + margin : 0;
-        if (clear_from > page)
-            page = clear_from;
+        if (MAX(allowed_from, clear_from) > page)
+            page = MAX(allowed_from, clear_from);
         else if (matches_a_frame(mapping, page))
             page++;
         else
@@ -90,7 +95,7 @@ static uint64_t place(const struct mapping *mapping, const struct logical_limits
 {
     const uint64_t four_gib = FOUR_GIB / PAGE_SIZE;
     uint64_t lowest = MAX(limits->lowest / PAGE_SIZE + (BYTE_OFFSET(limits->lowest) != 0), 1);
-    uint64_t end = limits->highest / PAGE_SIZE + (BYTE_OFFSET(limits->highest) == PAGE_SIZE - 1);
+    uint64_t end = pages_up_to(limits->highest);
 
     /*
      * First where there is no RAM, above it and then in the hole below 4 GiB: a physical address
@@ -112,19 +117,31 @@ static uint64_t place(const struct mapping *mapping, const struct logical_limits
     return 0;
 }
 
+static bool start_translating(struct mapping *mapping, const struct logical_limits *limits)
+{
+    struct domain *domain = mapping->domain;
+
+    mapping->stride = limits->scattered ? 2 : 1;
+    mapping->first_page = place(mapping, limits);
+    if (!mapping->first_page) {
+        report_refusal("no room for a %s of %zu bytes between logical 0x%" PRIx64 " and 0x%" PRIx64,
+                       mapping->hold.what, mapping->hold.length, limits->lowest, limits->highest);
+        return false;
+    }
+    if (domain->iommu && !iommu_map(domain->iommu, mapping))
+        return false;
+    RB_INSERT(mapping_tree, &domain->mappings, mapping);
+    return true;
+}
+
 bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
                   const struct logical_limits *limits)
 {
     mapping->domain = domain;
     mapping->access = access;
-    if (domain->translates) {
-        mapping->stride = limits->scattered ? 2 : 1;
-        mapping->first_page = place(mapping, limits);
-        if (!mapping->first_page) {
-            mapping->domain = NULL;
-            return false;
-        }
-        RB_INSERT(mapping_tree, &domain->mappings, mapping);
+    if (domain->translates && !start_translating(mapping, limits)) {
+        mapping->domain = NULL;
+        return false;
     }
     domain->mapping_count++;
     return true;
@@ -134,6 +151,8 @@ void mapping_close(struct mapping *mapping)
 {
     struct domain *domain = mapping->domain;
 
+    if (domain && domain->iommu)
+        iommu_unmap(domain->iommu, mapping->first_page, extent_of(mapping));
     if (domain && domain->translates) {
         history_add(&(struct ended_range){domain, mapping->first_page * PAGE_SIZE,
                                           extent_of(mapping) * PAGE_SIZE, mapping->hold.what,

@@ -16,7 +16,8 @@ enum device_access {
 };
 
 struct domain {
-    bool translates; /* an IOMMU stands between; otherwise logical addresses are physical */
+    bool translates;     /* an IOMMU stands between; otherwise logical addresses are physical */
+    struct iommu *iommu; /* the host's, if the device is real */
     RB_HEAD(mapping_tree, mapping) mappings; /* only if it translates */
     size_t mapping_count;
     uint64_t next_page[3]; /* where the search goes on in each of the windows that it tries */
@@ -40,8 +41,9 @@ struct logical_limits {
 };
 
 /*
- * Shows the device the pages that `mapping->hold` has taken. False if there is no logical room; the
- * hold is then still the caller's. Without translation it cannot fail, and ignores the limits.
+ * Shows the device the pages that `mapping->hold` has taken. False, with the refusal recorded, if
+ * there is no logical room or the host cannot pin them; the hold is then still the caller's.
+ * Without translation it cannot fail, and ignores the limits.
  */
 bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
                   const struct logical_limits *limits);

@@ -8,6 +8,7 @@
 #include "machine/device.h"
 #include "machine/frames.h"
 #include "machine/history.h"
+#include "machine/vfio/vfio.h"
 
 struct recursive_lock memory_lock = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -41,4 +42,5 @@ void machine_stop(void)
     borrowed_stop();
     arena_stop();
     frames_stop();
+    vfio_close();
 }

@@ -68,6 +68,12 @@ static inline bool page_is_resident(const struct page *page)
     return page->locks || page_is_nonpaged(page);
 }
 
+/* How many whole pages lie at or below the address `highest`. */
+static inline uint64_t pages_up_to(uint64_t highest)
+{
+    return highest / PAGE_SIZE + (BYTE_OFFSET(highest) == PAGE_SIZE - 1);
+}
+
 static inline size_t pages_spanned(size_t offset, size_t length)
 {
     return (BYTE_OFFSET(offset) + length + PAGE_SIZE - 1) / PAGE_SIZE;

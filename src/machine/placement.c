@@ -20,8 +20,7 @@ struct frame_range {
 static struct frame_range clip(const struct placement *placement, uint64_t start, uint64_t end)
 {
     uint64_t lowest = placement->lowest / PAGE_SIZE + (BYTE_OFFSET(placement->lowest) != 0);
-    uint64_t limit =
-        placement->highest / PAGE_SIZE + (BYTE_OFFSET(placement->highest) == PAGE_SIZE - 1);
+    uint64_t limit = pages_up_to(placement->highest);
 
     start = MAX(start, lowest);
     return (struct frame_range){start, MAX(start, MIN(end, limit))};

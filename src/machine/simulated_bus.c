@@ -6,10 +6,6 @@
 #include "verify/ledger.h"
 #include "verify/scope.h"
 
-/* The hole below 4 GiB, short of where the interrupt controllers would be. */
-#define WINDOW_START 0xC0000000ULL
-#define WINDOW_END   0xFE000000ULL
-
 enum {
     SHORTEST_BAR = 16,
     MSI_OFFSET = PCI_COMMON_HDR_LENGTH,
@@ -31,7 +27,6 @@ struct slot {
 
 static pthread_mutex_t config_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct slot slots[SETTINGS_MAX_DEVICES];
-static uint64_t window_used;
 
 static struct bus_resources get_resources(const struct device *device)
 {
@@ -114,7 +109,6 @@ static void write_register(const struct device *device, unsigned bar, uint32_t o
 static void start_slot(const struct device *device, bus_interrupt_handler *handler)
 {
     slots[device->index] = (struct slot){.handler = handler};
-    window_used = 0;
 }
 
 static void free_memory(struct slot *slot)
@@ -131,6 +125,12 @@ static void stop_slot(const struct device *device)
     free_memory(&slots[device->index]);
 }
 
+/* A model lowers its line itself, and each of its accesses to memory is judged. */
+static void leave_to_model(const struct device *device)
+{
+    (void)device;
+}
+
 const struct bus simulated_bus = {
     .resources = get_resources,
     .read_config = read_config,
@@ -138,6 +138,8 @@ const struct bus simulated_bus = {
     .map = map_bar,
     .read = read_register,
     .write = write_register,
+    .line_served = leave_to_model,
+    .stop_mastering = leave_to_model,
     .start = start_slot,
     .stop = stop_slot,
 };
@@ -145,13 +147,14 @@ const struct bus simulated_bus = {
 static const char *place_bar(struct slot *slot, unsigned bar)
 {
     const struct pinion_bar *wanted = &slot->model.bars[bar];
-    uint64_t start = ALIGN_UP_BY(WINDOW_START + window_used, max(wanted->length, PAGE_SIZE));
 
     if (wanted->length < SHORTEST_BAR || wanted->length & (wanted->length - 1))
         return "a BAR's length is not a power of two from 16 up";
     if (!wanted->is_memory && !(slot->model.read && slot->model.write))
         return "a BAR that is not plain memory needs both `read` and `write`";
-    if (start + wanted->length > WINDOW_END)
+
+    uint64_t start = bus_place_bar(wanted->length, false);
+    if (!start)
         return "the BARs do not fit between 3 GiB and 4 GiB";
     if (wanted->is_memory) {
         void *memory =
@@ -161,7 +164,6 @@ static const char *place_bar(struct slot *slot, unsigned bar)
             return "the host has no memory for a BAR";
         slot->memory[bar] = memory;
     }
-    window_used = start + wanted->length - WINDOW_START;
     slot->resources.bars[bar] = (struct bus_bar){start, wanted->length};
     slot->config.header.u.type0.BaseAddresses[bar] = (ULONG)start;
     return NULL;

@@ -4,6 +4,7 @@
 
 #include "machine/arena.h"
 #include "machine/history.h"
+#include "machine/host_nodes.h"
 
 enum {
     FEW_PAGES = 16
@@ -31,6 +32,7 @@ struct span *span_from_frames(enum memory_kind kind, const uint64_t *frames, siz
         span->pages[i].cache = MmCached;
         frame_label(frames[i], &span->pages[i]);
     }
+    host_nodes_place(span);
     return span;
 }
 

@@ -37,6 +37,8 @@ const struct key device_keys[] = {
     {DEVICE(node, KEY_NUMBER), RANGE(0, SETTINGS_MAX_NODES - 1)},
     {DEVICE(remapping, KEY_SWITCH)},
     {DEVICE(map_registers, KEY_NUMBER), RANGE(1, SETTING_UNLIMITED)},
+    {DEVICE(vfio, KEY_PCI_ADDRESS)},
+    {DEVICE(max_messages, KEY_NUMBER), RANGE(0, SETTINGS_MAX_MESSAGES)},
 
     {DEVICE(interface, KEY_NUMBER), RANGE(0, UINT32_MAX)},
     {DEVICE(address, KEY_ADDRESSES)},

@@ -8,6 +8,7 @@ enum key_type {
     KEY_NUMBER,
     KEY_SIZE,
     KEY_CHOICE,
+    KEY_PCI_ADDRESS,
     KEY_ADDRESSES
 };
 

@@ -105,6 +105,9 @@ static bool check_device(const struct settings *settings, const struct device_se
         if (device->interface && other->interface == device->interface)
             return settings_fail(error, "machine", "%s and %s both have interface %" PRIu64,
                                  other->name, device->name, device->interface);
+        if (is_real(device) && strcmp(other->vfio, device->vfio) == 0)
+            return settings_fail(error, "machine", "%s and %s both have vfio = %s", other->name,
+                                 device->name, device->vfio);
     }
     return true;
 }

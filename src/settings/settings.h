@@ -12,11 +12,13 @@ enum {
     SETTINGS_MAX_NODES = 16,
     SETTINGS_MAX_PROCESSORS = 64,
     SETTINGS_MAX_ADDRESSES = 8,
+    SETTINGS_MAX_MESSAGES = 32,
     SETTINGS_MAX_SGE = 1024,
     SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
     SETTINGS_MAX_SUPPRESSIONS = 1024,
     SETTINGS_NAME_SIZE = 64,
+    SETTINGS_PCI_ADDRESS_SIZE = 24,
     SETTINGS_ERROR_SIZE = 1024,
 };
 
@@ -53,6 +55,8 @@ struct device_settings {
     uint64_t node;
     bool remapping;
     uint64_t map_registers;
+    char vfio[SETTINGS_PCI_ADDRESS_SIZE]; /* as Linux writes it; empty if the device is simulated */
+    uint64_t max_messages;
 
     uint64_t interface; /* NDK interface index; 0: the device has no NDK adapter */
     struct ip_addresses address;
@@ -88,6 +92,11 @@ struct device_settings {
     uint64_t peer_timeout_ms;
     bool crc;
 };
+
+static inline bool is_real(const struct device_settings *device)
+{
+    return device->vfio[0];
+}
 
 /* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */
 struct rule_setting {

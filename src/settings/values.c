@@ -82,6 +82,34 @@ static bool parse_addresses(const char *text, struct ip_addresses *list)
     return true;
 }
 
+/* Takes up to `most` hexadecimal digits and the character after them off the text. */
+static bool take_field(const char **text, size_t most, char end, unsigned *value)
+{
+    size_t digits = strspn(*text, "0123456789abcdefABCDEF");
+
+    if (!digits || digits > most || (*text)[digits] != end)
+        return false;
+    *value = (unsigned)strtoul(*text, NULL, 16);
+    *text += digits + 1;
+    return true;
+}
+
+/* [DOMAIN:]BUS:SLOT.FUNCTION, as lspci writes it. */
+static bool parse_pci_address(const char *text, char *address)
+{
+    bool has_domain = strchr(text, ':') != strrchr(text, ':');
+    unsigned domain = 0, bus, slot, function;
+
+    *address = '\0';
+    if (strcasecmp(text, "off") == 0)
+        return true;
+    if ((has_domain && !take_field(&text, 8, ':', &domain)) || !take_field(&text, 2, ':', &bus) ||
+        !take_field(&text, 2, '.', &slot) || !take_field(&text, 1, '\0', &function))
+        return false;
+    snprintf(address, SETTINGS_PCI_ADDRESS_SIZE, "%04x:%02x:%02x.%x", domain, bus, slot, function);
+    return slot < 32 && function < 8;
+}
+
 static void print_amount(FILE *out, const struct key *key, uint64_t amount)
 {
     size_t unit = 0;
@@ -102,6 +130,9 @@ static void print_valid_values(FILE *out, const struct key *key)
     case KEY_CHOICE:
         for (const char *const *choice = key->choices; *choice; choice++)
             fprintf(out, "%s%s", choice == key->choices ? "" : choice[1] ? ", " : " or ", *choice);
+        break;
+    case KEY_PCI_ADDRESS:
+        fputs("a PCI address such as 0000:00:04.0, or off", out);
         break;
     case KEY_ADDRESSES:
         fprintf(out, "up to %d IPv4 or IPv6 addresses", SETTINGS_MAX_ADDRESSES);
@@ -126,6 +157,8 @@ static bool parse_value(const struct key *key, const char *text, void *member)
         return parse_switch(text, member);
     case KEY_CHOICE:
         return parse_choice(key->choices, text, member);
+    case KEY_PCI_ADDRESS:
+        return parse_pci_address(text, member);
     case KEY_ADDRESSES:
         return parse_addresses(text, member);
     default:

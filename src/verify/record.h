@@ -32,6 +32,9 @@
 #define FAULT_VARIABLE   "PINION_FAULT"
 #define MACHINE_VARIABLE "PINION_MACHINE"
 
+/* Set for a run of `pinion check` that was not meant for a real device. */
+#define NO_HARDWARE_VARIABLE "PINION_NO_HARDWARE"
+
 bool recording(void);
 
 /* Keeps other threads' lines out of a group, and Pinion's messages on standard error apart. */

@@ -136,6 +136,21 @@ TEST(a_wrong_value_is_answered_with_the_valid_ones)
     assert_contains(refusal_of("device=a b"), "a device's name");
 }
 
+TEST(a_pci_address_is_read_as_lspci_writes_it)
+{
+    const char *const wrong[] = {"",        "4.0",      "00:04",   "00:20.0",   "00:04.8",
+                                 "100:4.0", "0:4.0/..", "0x0:4.0", "0:0:0:4.0", "-0:4.0"};
+    char layer[64];
+
+    for (size_t i = 0; i < ARRAYSIZE(wrong); i++) {
+        snprintf(layer, sizeof layer, "nic0.vfio=%s", wrong[i]);
+        assert_contains(refusal_of(layer), "vfio takes a PCI address such as 0000:00:04.0, or off");
+    }
+    assert_contains(refusal_of("nic0.vfio=FF:1F.7,device=b,b.vfio=0:ff:1f.7"),
+                    "nic0 and b both have vfio = 0000:ff:1f.7");
+    boot("nic0.vfio=1ffff:ff:1f.7,nic0.vfio=off");
+}
+
 TEST(keys_that_contradict_each_other_are_refused)
 {
     assert_contains(refusal_of("nic0.node=1"), "nic0.node is 1, but with nodes=1 the last is 0");
@@ -190,6 +205,7 @@ int main(void)
         CASE(a_file_from_notepad_means_the_same),
         CASE(a_wrong_name_is_answered_with_the_nearest),
         CASE(a_wrong_value_is_answered_with_the_valid_ones),
+        CASE(a_pci_address_is_read_as_lspci_writes_it),
         CASE(keys_that_contradict_each_other_are_refused),
         CASE(a_mistake_in_a_file_has_its_line),
         CASE(a_file_that_cannot_be_read_says_why),

@@ -22,6 +22,8 @@ class GuestTest(unittest.TestCase):
     """Boots once for the class. `work` is the folder in which the guest's scripts run."""
 
     devices = ["edu,addr=4,dma_mask=0xffffffffffffffff"]
+    iommu = "intel-iommu,intremap=on"
+    options = []
 
     @classmethod
     def setUpClass(cls):
@@ -30,10 +32,10 @@ class GuestTest(unittest.TestCase):
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", "tcg", "-M", "q35",
             "-cpu", "max", "-smp", "2", "-m", "2G", "-nodefaults", "-display", "none", "-no-reboot",
             "-serial", f"file:{cls.work}/console", "-serial", "stdio",
-            "-device", "intel-iommu,intremap=on",
-            *(word for device in cls.devices for word in ("-device", device)),
+            *cls.options, "-device", cls.iommu,
             *share("root", "/"), *share("kernel", BOOT_FILES / "kernel"),
             *share("work", cls.work, ""),
+            *(word for device in cls.devices for word in ("-device", device)),
             "-kernel", BOOT_FILES / "vmlinuz", "-initrd", BOOT_FILES / "initrd.cpio",
             "-append", "console=ttyS0 quiet panic=-1 intel_iommu=on no_timer_check",
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
