@@ -1,4 +1,4 @@
-/* The driver under the fuzzer. -DPLANT_LEAK gives it a fault to find. */
+/* The driver under the fuzzer. -DPLANT_FAULT gives it a fault to find. */
 #include <wdm.h>
 
 #include "store.h"
@@ -39,9 +39,7 @@ static NTSTATUS Resize(BLOCK *Block, ULONG Size)
     PUCHAR bytes = ExAllocatePool2(POOL_FLAG_PAGED, Size, STORE_TAG);
     if (!bytes)
         return STATUS_INSUFFICIENT_RESOURCES;
-#ifndef PLANT_LEAK
     Empty(Block);
-#endif
     *Block = (BLOCK){bytes, Size};
     return STATUS_SUCCESS;
 }
@@ -107,8 +105,13 @@ static NTSTATUS DispatchControl(PDEVICE_OBJECT DeviceObject, PIRP Irp)
 
     if (!NT_SUCCESS(status))
         return Complete(Irp, status);
-    if (request.Slot >= STORE_SLOTS)
+    if (request.Slot >= STORE_SLOTS) {
+#ifdef PLANT_FAULT
+        return STATUS_INVALID_PARAMETER;
+#else
         return Complete(Irp, STATUS_INVALID_PARAMETER);
+#endif
+    }
     ExAcquireFastMutex(&store->Lock);
     status = Serve(&store->Blocks[request.Slot], request.Number, Irp, stack);
     ExReleaseFastMutex(&store->Lock);

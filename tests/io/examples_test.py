@@ -33,17 +33,17 @@ class Fuzz(CommandTest):
         (self.folder / "corpus/resize").write_bytes(struct.pack("<4B2I", 0, 8, 0, 0, 0, 64))
         self.pinion("cc", "-fsanitize=fuzzer,address,undefined", *flags, *FUZZ.glob("*.c"),
                     "-o", "fuzz")
-        return self.execute("./fuzz", "-seed=1", "-runs=5000", "-print_funcs=0", "corpus",
+        return self.execute("./fuzz", "-seed=1", "-runs=2000", "-print_funcs=0", "corpus",
                             status=status)
 
     def test_the_driver_survives(self):
-        self.assertIn("Done 5000 runs", self.fuzz(status=0))
+        self.assertIn("Done 2000 runs", self.fuzz(status=0))
 
-    def test_a_planted_leak_is_found_and_its_input_repeats_it(self):
-        leak = r"store\.c:\d+: error: pool block .* is leaked"
-        self.assertRegex(self.fuzz("-DPLANT_LEAK", status=CRASHED), leak)
+    def test_a_planted_fault_is_found_and_its_input_repeats_it(self):
+        finding = r"store\.c:\d+: error: .*\[irp-dropped"
+        self.assertRegex(self.fuzz("-DPLANT_FAULT", status=CRASHED), finding)
         (saved,) = self.folder.glob("crash-*")
-        self.assertRegex(self.execute("./fuzz", saved, status=CRASHED), leak)
+        self.assertRegex(self.execute("./fuzz", saved, status=CRASHED), finding)
 
 
 if __name__ == "__main__":

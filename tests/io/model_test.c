@@ -67,7 +67,7 @@ static IO_STATUS_BLOCK move_config(UCHAR minor, void *bytes, ULONG offset, ULONG
 
 static PCI_COMMON_HEADER read_header(void)
 {
-    PCI_COMMON_HEADER header;
+    PCI_COMMON_HEADER header = {0};
 
     assert_int_equal(move_config(IRP_MN_READ_CONFIG, &header, 0, sizeof header).Information,
                      sizeof header);
@@ -155,7 +155,7 @@ TEST(a_bar_of_plain_memory_is_one_memory_in_each_mapping)
 TEST(configuration_space_describes_the_model)
 {
     USHORT word = 0xFFFF;
-    UCHAR capability[4];
+    UCHAR capability[4] = {0};
 
     attach();
     assert_success(move_config(IRP_MN_WRITE_CONFIG, &word, 0, sizeof word).Status);
