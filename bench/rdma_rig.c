@@ -126,7 +126,7 @@ NDK_QP *rig_connect(const struct rig *rig)
     return qps[0];
 }
 
-static void take_result(const struct rig *rig)
+static inline void take_result(const struct rig *rig)
 {
     NDK_RESULT result;
 

@@ -1,6 +1,7 @@
 /* One run of `pinion check`, against starting a program that has nothing but ASan. */
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,16 +38,20 @@ static void check_once(void *unused, size_t count)
     RUN(PINION_COMMAND, "check", "-j", "1", "--machine", "default", PLACES);
 }
 
-static void start_empty(void *unused, size_t count)
+static void start(void *command, size_t count)
 {
-    (void)unused;
     while (count--)
-        RUN(EMPTY);
+        run(command);
 }
 
 BENCHMARK(sweep)
 {
-    struct contender contenders[] = {{check_once, .count = RUNS}, {start_empty, .count = RUNS}};
+    struct contender contenders[] = {
+        {check_once, .count = RUNS},
+        {start, (const char *[]){EMPTY, NULL}, RUNS / 3},
+        {start, (const char *[]){PLACES, NULL}, RUNS / 3},
+        {start, (const char *[]){PLACES, "skip", NULL}, RUNS / 3},
+    };
 
     /* Both have one compiler; and `check` turns the search for leaks off, so both do without. */
     BENCH_REQUIRE(setenv("PINION_CC", "clang", 0) == 0);
@@ -54,7 +59,11 @@ BENCHMARK(sweep)
     RUN(getenv("PINION_CC"), "-fsanitize=address", SOURCE_FOLDER "/sweep/empty.c", "-o", EMPTY);
     RUN(PINION_COMMAND, "cc", "-fsanitize=address,undefined", SOURCE_FOLDER "/sweep/places.c", "-o",
         PLACES);
-    bench_race(contenders, 2);
-    bench_report((struct target){"one run of a sweep", "ms", contenders[0].nanoseconds / 1e6,
-                                 "empty ASan", contenders[1].nanoseconds / 1e6, AT_MOST, 1.3});
+    bench_race(contenders, 4);
+
+    double own = contenders[2].nanoseconds - contenders[3].nanoseconds;
+    char name[64];
+    snprintf(name, sizeof name, "a run of a sweep, less the test's %.2f ms", own / 1e6);
+    bench_report((struct target){name, "ms", (contenders[0].nanoseconds - own) / 1e6, "empty ASan",
+                                 contenders[1].nanoseconds / 1e6, AT_MOST, 1.3});
 }

@@ -1,5 +1,6 @@
-/* A test with twenty calls that can fail, and next to no time of its own. */
+/* A test with twenty calls that can fail. With the argument `skip` it does nothing. */
 #include <pinion.h>
+#include <string.h>
 
 static void use_block(void)
 {
@@ -18,8 +19,10 @@ static void use_five_blocks(void)
     use_block();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "skip") == 0)
+        return 0;
     if (!NT_SUCCESS(pinion_boot(NULL)))
         return 1;
     use_five_blocks();

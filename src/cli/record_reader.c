@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/source_lines.h"
+
 enum {
     MAX_FIELDS = 7
 };
@@ -117,6 +119,15 @@ static void read_frame(struct reader *reader, char **fields)
         stack_add(reader->stack, fields[0], (int)strtol(fields[1], NULL, 10), fields[2]);
 }
 
+/* With no debug information, the first address is all that tells one place from another. */
+static void read_address(struct reader *reader, char **fields)
+{
+    if (reader->stack &&
+        !stack_add_address(reader->stack, fields[0], strtoull(fields[1], NULL, 16)) &&
+        !*reader->stack)
+        stack_add(reader->stack, short_path(fields[0]), 0, text_format("0x%s", fields[1]));
+}
+
 static void read_taken(struct reader *reader, char **fields)
 {
     struct problem *finding;
@@ -157,21 +168,14 @@ static const struct {
     size_t field_count;
     void (*read)(struct reader *reader, char **fields);
 } keywords[] = {
-    {"boot", 1, read_boot},
-    {"shutdown", 0, read_shutdown},
-    {"place", 2, read_place},
-    {"injected", 2, read_injected},
-    {"refused", 1, read_refused},
-    {"finding", 6, read_finding},
-    {"note", 1, read_note},
-    {"range", 5, read_range},
-    {"frame", 3, read_frame},
-    {"taken", 1, read_taken},
-    {"declined", 0, read_declined},
-    {"waiting", 2, read_waiting},
-    {"woken", 1, read_woken},
-    {"fatal", 0, read_fatal},
-    {"suppressed", 1, read_suppressed},
+    {"boot", 1, read_boot},       {"shutdown", 0, read_shutdown},
+    {"place", 2, read_place},     {"injected", 2, read_injected},
+    {"refused", 1, read_refused}, {"finding", 6, read_finding},
+    {"note", 1, read_note},       {"range", 5, read_range},
+    {"frame", 3, read_frame},     {"address", 2, read_address},
+    {"taken", 1, read_taken},     {"declined", 0, read_declined},
+    {"waiting", 2, read_waiting}, {"woken", 1, read_woken},
+    {"fatal", 0, read_fatal},     {"suppressed", 1, read_suppressed},
 };
 
 static char *unescape(char *field)

@@ -69,7 +69,7 @@ static bool is_runtime(const char *module)
     return false;
 }
 
-void stack_add_address(struct frame **stack, const char *module, uint64_t offset)
+bool stack_add_address(struct frame **stack, const char *module, uint64_t offset)
 {
     Dwarf *debug = is_runtime(module) ? NULL : debug_information(module);
     Dwarf_CU *cursor = NULL;
@@ -82,7 +82,8 @@ void stack_add_address(struct frame **stack, const char *module, uint64_t offset
 
         if (file && dwarf_lineno(line, &number) == 0 && number) {
             stack_add(stack, short_path(file), number, function_at(&unit, offset));
-            return;
+            return true;
         }
     }
+    return false;
 }

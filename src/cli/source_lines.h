@@ -3,8 +3,8 @@
 
 #include "cli/results.h"
 
-/* Adds the frame at `offset` in the file `module` to `stack`, if the file says where that is. */
-void stack_add_address(struct frame **stack, const char *module, uint64_t offset);
+/* Adds the frame at `offset` in the file `module` to `stack`. False if the file has no line. */
+bool stack_add_address(struct frame **stack, const char *module, uint64_t offset);
 
 /* `file` as findings name it: relative to the working folder, if it lies inside it. */
 const char *short_path(const char *file);

@@ -125,7 +125,7 @@ void interrupt_signal(const struct device *device, unsigned message, bool assert
 
 void interrupts_start(void)
 {
-    memset(vectors, 0, sizeof vectors);
+    memset(vectors, 0, machine_settings->device_count * sizeof *vectors);
 }
 
 NTSTATUS interrupt_connect(const struct _KINTERRUPT *wanted, PKINTERRUPT *made)

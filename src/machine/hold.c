@@ -1,6 +1,7 @@
 #include "machine/hold.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -10,12 +11,29 @@
 #include "machine/view.h"
 #include "verify/verify.h"
 
+enum {
+    HUGE_PAGE = 2 << 20
+};
+
+/* For a hold on gigabytes, faulting these lists in page by page would cost more than the rest. */
+static void *allocate_lists(size_t size)
+{
+    if (size < HUGE_PAGE / 2)
+        return malloc(size);
+    size = roundup(size, HUGE_PAGE);
+
+    void *lists = aligned_alloc(HUGE_PAGE, size);
+    if (lists)
+        madvise(lists, size, MADV_HUGEPAGE);
+    return lists;
+}
+
 static inline bool make_room(struct hold *hold, size_t offset, size_t length)
 {
     size_t count = pages_spanned(offset, length);
     size_t per_page = sizeof *hold->pages + (verifying() ? sizeof *hold->links : 0);
 
-    hold->storage = count <= 1 ? &hold->only : malloc(count * per_page);
+    hold->storage = count <= 1 ? &hold->only : allocate_lists(count * per_page);
     hold->pages = hold->storage;
     hold->links = hold->storage && verifying() ? (void *)(hold->pages + count) : NULL;
     hold->offset = BYTE_OFFSET(offset);

@@ -10,7 +10,7 @@
 #include "machine/history.h"
 #include "machine/vfio/vfio.h"
 
-struct recursive_lock memory_lock = {PTHREAD_MUTEX_INITIALIZER};
+struct recursive_lock memory_lock;
 
 void *sparse_array(size_t size)
 {

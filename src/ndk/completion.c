@@ -146,12 +146,12 @@ static void deliver(struct deferred *work)
     struct notice *notice = CONTAINING_RECORD(work, struct notice, work);
     struct object *object = notice->object;
 
-    pthread_mutex_lock(object->nic->lock);
+    quick_take(object->nic->lock);
     NTSTATUS status = notice->status;
     bool is_owed = notice->is_completion || !object->is_closing;
     if (--notice->due)
         deferred_queue(work);
-    pthread_mutex_unlock(object->nic->lock);
+    quick_release(object->nic->lock);
 
     object_in_event = notice->is_completion ? NULL : object;
     if (is_owed && notice->call) {

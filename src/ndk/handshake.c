@@ -95,11 +95,11 @@ static NTSTATUS begin_connect(struct step *step)
 
 static NTSTATUS take_step(struct step *step, NTSTATUS (*begin)(struct step *step))
 {
-    pthread_mutex_t *lock = step->operation.object->nic->lock;
+    struct quick_lock *lock = step->operation.object->nic->lock;
 
-    pthread_mutex_lock(lock);
+    quick_take(lock);
     NTSTATUS status = begin(step);
-    pthread_mutex_unlock(lock);
+    quick_release(lock);
     return NT_SUCCESS(status) ? complete_unless_pending(&step->operation) : status;
 }
 

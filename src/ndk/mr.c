@@ -87,7 +87,7 @@ static NTSTATUS finish_filling(struct operation *operation)
     return status;
 }
 
-static NTSTATUS finish_registration(struct operation *operation)
+FLATTENED static NTSTATUS finish_registration(struct operation *operation)
 {
     const struct registration *registration = (struct registration *)operation;
     struct region *region = &((struct ndk_region *)operation->object)->region;
@@ -100,7 +100,7 @@ static NTSTATUS finish_registration(struct operation *operation)
     return status;
 }
 
-static NTSTATUS begin_registration(struct operation *operation)
+FLATTENED static NTSTATUS begin_registration(struct operation *operation)
 {
     struct registration *registration = (struct registration *)operation;
     const MDL *mdl = registration->mdl;
@@ -132,8 +132,9 @@ static NTSTATUS begin_registration(struct operation *operation)
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Flags,
-                              NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
+FLATTENED static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Flags,
+                                        NDK_FN_REQUEST_COMPLETION RequestCompletion,
+                                        PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_region *mr = require_mr(pNdkMr, REGION_PINNED);
@@ -150,7 +151,7 @@ static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Fla
     return operation_run(&registration.operation, sizeof registration, begin_registration);
 }
 
-static NTSTATUS finish_deregistration(struct operation *operation)
+FLATTENED static NTSTATUS finish_deregistration(struct operation *operation)
 {
     struct ndk_region *mr = (struct ndk_region *)operation->object;
 
@@ -179,8 +180,8 @@ static NTSTATUS begin_deregistration(struct operation *operation)
     return advance(operation, MR_READY, MR_EMPTYING);
 }
 
-static NTSTATUS NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion,
-                                PVOID RequestContext)
+FLATTENED static NTSTATUS
+NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_region *mr = require_mr(pNdkMr, REGION_PINNED);
@@ -244,13 +245,13 @@ static UINT32 token_of(NDK_MR *handle)
     return mr_require_state(mr, MR_READY) ? mr->region.token : 0;
 }
 
-static UINT32 NdkGetRemoteTokenFromMr(NDK_MR *pNdkMr)
+FLATTENED static UINT32 NdkGetRemoteTokenFromMr(NDK_MR *pNdkMr)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     return token_of(pNdkMr);
 }
 
-static UINT32 NdkGetLocalTokenFromMr(NDK_MR *pNdkMr)
+FLATTENED static UINT32 NdkGetLocalTokenFromMr(NDK_MR *pNdkMr)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     return token_of(pNdkMr);

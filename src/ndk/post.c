@@ -191,8 +191,8 @@ NTSTATUS NdkRead(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, ULON
     return post_transfer(pNdkQp, &read, NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE);
 }
 
-NTSTATUS NdkWrite(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, ULONG nSge,
-                  UINT64 RemoteAddress, UINT32 RemoteToken, ULONG Flags)
+FLATTENED NTSTATUS NdkWrite(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, ULONG nSge,
+                            UINT64 RemoteAddress, UINT32 RemoteToken, ULONG Flags)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     const struct transfer write = {NdkOperationTypeWrite, RequestContext, pSgl, nSge, Flags,

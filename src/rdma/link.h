@@ -5,9 +5,10 @@
  */
 #pragma once
 
+#include <wdk/ndk_request.h>
+
 #include "rdma/nic.h"
 
-struct access;
 struct connection;
 struct endpoint;
 struct greeting;
@@ -43,7 +44,7 @@ struct link {
      * anything to wait for or to report: then nothing has happened, and it comes again as a
      * request.
      */
-    bool (*write_at_once)(struct qp *qp, const struct access *from, const struct access *to);
+    bool (*write_at_once)(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token);
 
     /* A message that found no receive would find one now. Not for a link that offloads. */
     void (*receive_posted)(struct qp *qp);

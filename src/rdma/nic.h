@@ -9,6 +9,7 @@
 #include "machine/device.h"
 #include "rdma/timer.h"
 #include "rdma/token.h"
+#include "verify/quick_lock.h"
 
 struct nic {
     struct device *device;
@@ -23,7 +24,7 @@ struct nic {
      * move only under it, so an access that has been revoked is over. The link chooses it, and may
      * give several engines the same. It comes before the memory lock.
      */
-    pthread_mutex_t *lock;
+    struct quick_lock *lock;
 
     struct tokens tokens;
     struct timers timers;

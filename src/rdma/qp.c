@@ -58,13 +58,9 @@ bool qp_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, ui
                       PVOID context, ULONG flags)
 {
     const struct link *link = qp->nic->link;
-    const struct access from = {source->MemoryRegionToken,
-                                (uint64_t)source->LogicalAddress.QuadPart, source->Length,
-                                RIGHT_LOCAL_READ};
-    const struct access to = {token, address, from.length, RIGHT_REMOTE_WRITE};
 
-    if (!link->write_at_once || qp->requests || flags & ~NDK_OP_FLAG_SILENT_SUCCESS || !to.length ||
-        !link->write_at_once(qp, &from, &to))
+    if (!link->write_at_once || qp->requests || flags & ~NDK_OP_FLAG_SILENT_SUCCESS ||
+        !link->write_at_once(qp, source, address, token))
         return false;
     qp->slots_used++;
     give_result(qp, STATUS_SUCCESS, NdkOperationTypeWrite, context, flags);

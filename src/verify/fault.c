@@ -101,7 +101,7 @@ static bool is_chosen(const struct stack *stack, uint64_t fingerprint, enum pini
     if (!chosen_id || strcmp(id, chosen_id) != 0)
         return false;
     record_line("injected", id, current_routine(), NULL);
-    record_frames(stack);
+    record_addresses(stack);
     return true;
 }
 

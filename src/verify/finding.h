@@ -7,7 +7,9 @@
 #include "verify/rules.h"
 #include "verify/stack.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* What takes a format is a report, so the compiler may also move its calls out of the way. */
+#define PRINTF_LIKE(format_index)                                                                  \
+    __attribute__((cold, format(printf, format_index, (format_index) + 1)))
 
 enum {
     FINDING_TEXT_SIZE = 512,

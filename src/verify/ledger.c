@@ -11,7 +11,7 @@ enum {
     CLOSED_ROWS_KEPT = 8192
 };
 
-static struct recursive_lock ledger_lock = {PTHREAD_MUTEX_INITIALIZER};
+static struct recursive_lock ledger_lock;
 static struct ledger_row *live_rows;
 static struct ledger_row *closed_rows;
 static size_t closed_count;
@@ -68,13 +68,15 @@ static void keep_closed(struct ledger_row *row)
 static bool try_to_forget(struct ledger_row *row)
 {
     const struct ledger_kind *kind = row->key.kind;
+    struct recursive_lock *lock = kind->forget_lock;
+    bool must_lock = lock && !recursive_is_held(lock);
 
-    if (kind->forget_lock && !recursive_try(kind->forget_lock))
+    if (must_lock && !recursive_try(lock))
         return false;
     if (kind->forget)
         kind->forget(row);
-    if (kind->forget_lock)
-        recursive_release(kind->forget_lock);
+    if (must_lock)
+        recursive_release(lock);
     free(row);
     return true;
 }

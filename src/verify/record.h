@@ -8,7 +8,7 @@
  *   boot      layers                    a machine started
  *   shutdown                            leaks follow, if there are any
  *   place     fault-id routine          a way to fail a call; listed once, when first reached
- *   injected  fault-id routine          $PINION_FAULT took effect; frames follow
+ *   injected  fault-id routine          $PINION_FAULT took effect; addresses follow
  *   refused   message                   the machine could not meet a request; frames follow
  *   finding   serial severity rule code is-leak message
  *                                       severity is "error" or "warning", is-leak 0 or 1; frames,
@@ -44,3 +44,6 @@ void record_end(void);
 /* The fields end with NULL. */
 void record_line(const char *keyword, ...) __attribute__((sentinel));
 void record_frames(const struct stack *stack);
+
+/* Leaves the frames for the command to look up, since loading libdw costs more than most runs. */
+void record_addresses(const struct stack *stack);

@@ -5,6 +5,7 @@
 #include "verify/finding.h"
 
 const struct settings *machine_settings;
+bool verify_is_off;
 _Thread_local struct call current_call;
 
 bool verify_start(const struct settings *settings, struct settings_error *error)
@@ -16,6 +17,7 @@ bool verify_start(const struct settings *settings, struct settings_error *error)
     findings_reset(severities);
     faults_start();
     machine_settings = settings;
+    verify_is_off = !settings->verify;
     return true;
 }
 
@@ -23,4 +25,5 @@ void verify_stop(void)
 {
     faults_stop();
     machine_settings = NULL;
+    verify_is_off = false;
 }

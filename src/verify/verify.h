@@ -6,10 +6,12 @@
 /* NULL while no machine runs. */
 extern const struct settings *machine_settings;
 
+extern bool verify_is_off;
+
 /* Whether diagnosis is on. Protection does not depend on it. */
 static inline bool verifying(void)
 {
-    return !machine_settings || machine_settings->verify;
+    return !verify_is_off;
 }
 
 /* `settings` must outlive verify_stop. False, with `error` set, if they name an unknown rule. */

@@ -28,7 +28,7 @@ struct stream_list {
 /* A nic's `link_state`. */
 struct engine {
     struct nic *nic;
-    pthread_mutex_t lock;
+    struct quick_lock lock;
     struct pieces pieces; /* scratch */
 
     struct port *ports;

@@ -31,7 +31,7 @@ static bool start(struct nic *nic)
     struct engine *engine = malloc(sizeof *engine);
     if (!engine)
         return false;
-    *engine = (struct engine){nic, PTHREAD_MUTEX_INITIALIZER};
+    *engine = (struct engine){nic};
     nic->link_state = engine;
     nic->lock = &engine->lock;
     tokens_start(&nic->tokens, key);

@@ -149,9 +149,9 @@ static void stay_parked(struct engine *engine)
 
 static void take_over_when_needed(struct engine *engine)
 {
-    pthread_mutex_unlock(&engine->lock);
+    quick_release(&engine->lock);
     stay_parked(engine);
-    pthread_mutex_lock(&engine->lock);
+    quick_take(&engine->lock);
     engine->is_parked = false;
     engine->streak = 0;
     transmit_corked(engine);
@@ -162,12 +162,12 @@ static void serve_sockets(struct engine *engine, bool needs_breath)
     struct epoll_event events[EVENTS_AT_ONCE];
 
     watch_all(engine);
-    pthread_mutex_unlock(&engine->lock);
+    quick_release(&engine->lock);
     /* The lock is not fair, and a peer's flood must not keep the consumer from it. */
     if (needs_breath)
         usleep(1);
     int count = epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, -1);
-    pthread_mutex_lock(&engine->lock);
+    quick_take(&engine->lock);
 
     for (int i = 0; i < count; i++) {
         if (!events[i].data.ptr)
@@ -292,11 +292,11 @@ void iwarp_halt(struct nic *nic)
 {
     struct engine *engine = engine_of(nic);
 
-    pthread_mutex_lock(&engine->lock);
+    quick_take(&engine->lock);
     engine->is_halting = true;
     engine->is_parked = false;
     ring(engine);
-    pthread_mutex_unlock(&engine->lock);
+    quick_release(&engine->lock);
     if (engine->has_thread)
         pthread_join(engine->thread, NULL);
     engine->has_thread = false;

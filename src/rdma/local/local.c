@@ -6,7 +6,7 @@
 #include "rdma/link.h"
 #include "verify/verify.h"
 
-static pthread_mutex_t local_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct quick_lock local_lock;
 
 /* Nobody here is a stranger, so tokens may follow from the seed, and a run can be replayed. */
 static bool start(struct nic *nic)

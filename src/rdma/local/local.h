@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "rdma/access.h"
 #include "rdma/connection.h"
 #include "rdma/qp.h"
 
@@ -29,7 +28,7 @@ void local_ports_stop(void);
 NTSTATUS local_route(const struct nic *from, const struct address *to, struct endpoint **found);
 
 void local_transmit(struct qp *qp);
-bool local_write_at_once(struct qp *qp, const struct access *from, const struct access *to);
+bool local_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token);
 void local_receive_posted(struct qp *qp);
 void local_flush(struct qp *qp);
 void local_poll(struct nic *nic);

@@ -4,6 +4,7 @@
 
 #include "rdma/access.h"
 #include "rdma/local/local.h"
+#include "verify/call.h"
 #include "verify/verify.h"
 
 /*
@@ -228,15 +229,20 @@ void local_transmit(struct qp *qp)
         carry_out_all(qp);
 }
 
-bool local_write_at_once(struct qp *qp, const struct access *from, const struct access *to)
+FLATTENED bool local_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address,
+                                   uint32_t token)
 {
+    const struct access near = {source->MemoryRegionToken,
+                                (uint64_t)source->LogicalAddress.QuadPart, source->Length,
+                                RIGHT_LOCAL_READ};
+    const struct access far = {token, address, near.length, RIGHT_REMOTE_WRITE};
     const struct qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
-    const char *source = peer ? access_one_run(qp->pd, from) : NULL;
-    char *target = source ? access_one_run(peer->pd, to) : NULL;
+    const char *from = peer && near.length ? access_one_run(qp->pd, &near) : NULL;
+    char *to = from ? access_one_run(peer->pd, &far) : NULL;
 
-    if (target)
-        copy_ending_last(target, source, to->length);
-    return target;
+    if (to)
+        copy_ending_last(to, from, near.length);
+    return to;
 }
 
 void local_receive_posted(struct qp *qp)

@@ -7,7 +7,7 @@
 
 struct card {
     struct nic *nic;
-    pthread_mutex_t lock;
+    struct quick_lock lock;
     struct device_settings limits; /* the machine's, lowered to what the adapter has */
     struct abilities abilities;
     bool is_iwarp;

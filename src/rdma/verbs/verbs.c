@@ -90,7 +90,7 @@ static bool start(struct nic *nic)
 
     if (!card)
         return false;
-    *card = (struct card){nic, PTHREAD_MUTEX_INITIALIZER, *nic->settings, .doorbell = -1};
+    *card = (struct card){nic, {0}, *nic->settings, .doorbell = -1};
     nic->link_state = card;
     nic->lock = &card->lock;
     nic->settings = &card->limits;

@@ -1,0 +1,78 @@
+/*
+ * The locks of the hottest paths. With nobody waiting, one is a single atomic instruction, where a
+ * pthread mutex is two calls and two such instructions. Zero one before its first use.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct quick_lock {
+    atomic_int is_taken; /* a futex */
+    atomic_bool has_sleepers;
+};
+
+__attribute__((cold)) void quick_await(struct quick_lock *lock);
+__attribute__((cold)) void quick_wake(struct quick_lock *lock);
+
+static inline bool quick_try(struct quick_lock *lock)
+{
+    return !atomic_exchange_explicit(&lock->is_taken, true, memory_order_acquire);
+}
+
+static inline void quick_take(struct quick_lock *lock)
+{
+    if (!quick_try(lock))
+        quick_await(lock);
+}
+
+/* With no fence, this may miss a thread that falls asleep just now; so no sleep is for long. */
+static inline void quick_release(struct quick_lock *lock)
+{
+    atomic_store_explicit(&lock->is_taken, false, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (atomic_load_explicit(&lock->has_sleepers, memory_order_relaxed))
+        quick_wake(lock);
+}
+
+/* One that its holder may take again. */
+struct recursive_lock {
+    struct quick_lock lock;
+    _Atomic(void *) holder; /* its thread pointer */
+};
+
+static inline bool recursive_is_held(struct recursive_lock *lock)
+{
+    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == __builtin_thread_pointer();
+}
+
+static inline void recursive_enter(struct recursive_lock *lock)
+{
+    atomic_store_explicit(&lock->holder, __builtin_thread_pointer(), memory_order_relaxed);
+}
+
+/* False if the calling thread had it already, and so must not release it. */
+static inline bool recursive_take(struct recursive_lock *lock)
+{
+    if (recursive_is_held(lock))
+        return false;
+    quick_take(&lock->lock);
+    recursive_enter(lock);
+    return true;
+}
+
+/* False if any thread has it. */
+static inline bool recursive_try(struct recursive_lock *lock)
+{
+    if (!quick_try(&lock->lock))
+        return false;
+    recursive_enter(lock);
+    return true;
+}
+
+static inline void recursive_release(struct recursive_lock *lock)
+{
+    atomic_store_explicit(&lock->holder, NULL, memory_order_relaxed);
+    quick_release(&lock->lock);
+}
