@@ -34,6 +34,7 @@ endif()
 
 include(cmake/library.cmake)
 add_subdirectory(src/cli)
+add_subdirectory(src/san)
 
 if(PINION_TESTS)
   enable_testing()

@@ -1,6 +1,6 @@
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
 add_executable(pinion-bench ${bench_sources})
-target_link_libraries(pinion-bench PRIVATE pinion Threads::Threads)
+target_link_libraries(pinion-bench PRIVATE pinion pinion_san Threads::Threads)
 set_target_properties(pinion-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(pinion-bench PRIVATE
   PINION_COMMAND="${PROJECT_BINARY_DIR}/bin/pinion"

@@ -21,7 +21,7 @@ endforeach()
 add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/builtin_layers.c)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
-list(FILTER kernel_sources EXCLUDE REGEX "/src/(cli|main)/")
+list(FILTER kernel_sources EXCLUDE REGEX "/src/(cli|main|san)/")
 list(REMOVE_ITEM kernel_sources ${shared_sources})
 set(no_verbs ${PROJECT_SOURCE_DIR}/src/rdma/verbs/absent.c)
 if(PINION_VERBS)

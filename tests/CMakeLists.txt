@@ -9,6 +9,9 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC pinion PkgConfig::CMOCKA Threads::Threads)
 
+add_library(san_rig OBJECT san/rig.c)
+target_link_libraries(san_rig PUBLIC test_support pinion_san)
+
 # Each FLOOR/NAME_test.c is a program, and the test FLOOR/NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
 foreach(source ${test_sources})
@@ -16,13 +19,16 @@ foreach(source ${test_sources})
   string(REPLACE "/" "_" program ${name}_test)
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE test_support)
+  if(name MATCHES "^san/")
+    target_link_libraries(${program} PRIVATE san_rig)
+  endif()
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
   # The conformance suite runs on each link.
-  if(name MATCHES "^ndk/(.*)")
-    add_test(NAME ndk/iwarp/${CMAKE_MATCH_1} COMMAND ${program})
-    set_tests_properties(ndk/iwarp/${CMAKE_MATCH_1} PROPERTIES TIMEOUT 120 LABELS library
-                         ENVIRONMENT PINION_TEST_LAYERS=nic0.link=iwarp)
+  if(name MATCHES "^(ndk|san)/(.*)")
+    add_test(NAME ${CMAKE_MATCH_1}/iwarp/${CMAKE_MATCH_2} COMMAND ${program})
+    set_tests_properties(${CMAKE_MATCH_1}/iwarp/${CMAKE_MATCH_2} PROPERTIES TIMEOUT 120
+                         LABELS library ENVIRONMENT PINION_TEST_LAYERS=nic0.link=iwarp)
   endif()
 endforeach()
 
@@ -57,6 +63,7 @@ set(abi_areas
     io
     dma
     ndk
+    san
 )
 foreach(area ${abi_areas})
   add_test(NAME abi/${area} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/abi/check

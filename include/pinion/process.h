@@ -1,6 +1,7 @@
 /* The application's process, as a test controls it. */
 #pragma once
 
+#include <stdbool.h>
 #include <wdm.h>
 
 PINION_BEGIN_DECLS
@@ -19,5 +20,14 @@ NTSTATUS pinion_restart_process(void);
  * ZwClose. It is no leak to leave that to the shutdown.
  */
 NTSTATUS pinion_create_event(EVENT_TYPE type, HANDLE *handle, PKEVENT *event);
+
+/* Whether the range lies within one buffer from pinion_user_alloc. */
+bool pinion_is_user_buffer(const void *address, size_t length);
+
+/*
+ * Until shutdown, pinion_user_free shows a secured buffer to `callback`, and frees it if it is then
+ * secured no more. That is how a registration cache lets go of it. NULL takes the callback away.
+ */
+void pinion_on_secured_free(void (*callback)(void *buffer, size_t length));
 
 PINION_END_DECLS

@@ -3,3 +3,6 @@
 
 void mm_start(void);
 void mm_stop(void);
+
+/* A part of mm_stop. */
+void user_memory_stop(void);

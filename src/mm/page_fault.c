@@ -137,5 +137,6 @@ void mm_stop(void)
 {
     traps_stop();
     irql_set_hook(NULL);
+    user_memory_stop();
     pool_stop();
 }

@@ -7,6 +7,7 @@
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/block.h"
+#include "mm/mm.h"
 #include "mm/probe.h"
 #include "verify/fault.h"
 
@@ -30,6 +31,8 @@ static const struct ledger_kind securing_kind = {
     .opened = "secured",
     .closed = "unsecured",
 };
+
+static void (*_Atomic on_secured_free)(void *buffer, size_t length);
 
 static bool has_ended(const struct process *process)
 {
@@ -95,11 +98,36 @@ void *pinion_user_alloc_contiguous(size_t length)
     return allocate(length, true);
 }
 
+void pinion_on_secured_free(void (*callback)(void *buffer, size_t length))
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    on_secured_free = callback;
+}
+
+void user_memory_stop(void)
+{
+    on_secured_free = NULL;
+}
+
+/* 0 unless it is a buffer that is secured. */
+static size_t secured_length(const void *address)
+{
+    LOCKED(&memory_lock);
+    const struct user_buffer *buffer = ledger_find(&user_buffer_kind, address);
+
+    return buffer && is_secured(buffer) ? ROUND_TO_PAGES(buffer->row.length) : 0;
+}
+
 bool pinion_user_free(void *buffer)
 {
     struct securing *securing;
 
     KERNEL_CALL(HIGH_LEVEL);
+    void (*callback)(void *, size_t) = on_secured_free;
+    size_t secured = callback ? secured_length(buffer) : 0;
+    if (secured)
+        callback(buffer, secured);
+
     LOCKED(&memory_lock);
     struct user_buffer *owned = buffer ? ledger_require(&user_buffer_kind, buffer) : NULL;
 
@@ -119,6 +147,16 @@ static struct user_buffer *buffer_around(const void *address)
     return location.page && !location.view
                ? ledger_find(&user_buffer_kind, location.page->span->address)
                : NULL;
+}
+
+bool pinion_is_user_buffer(const void *address, size_t length)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    LOCKED(&memory_lock);
+    const struct user_buffer *buffer = buffer_around(address);
+
+    return buffer && length <= ROUND_TO_PAGES(buffer->row.length) -
+                                   ((uintptr_t)address - (uintptr_t)buffer->block.address);
 }
 
 static HANDLE secure(const void *address, size_t length, ULONG mode, ULONG flags)

@@ -63,7 +63,8 @@ class Libraries(unittest.TestCase):
 
     def test_that_page_is_made_of_exactly_what_is_exported(self):
         listed = set(output_of(LIST_ROUTINES, "--linked").split())
-        self.assertEqual(listed, exported_by("--dynamic", LIB / "libpinion.so"))
+        self.assertEqual(listed, exported_by("--dynamic", LIB / "libpinion.so")
+                         | exported_by("--dynamic", LIB / "libpinion_san.so"))
 
     def test_the_static_library_reports_the_drivers_line(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,0 +1,17 @@
+/*
+ * The two ends of a copy. The sender sends the file in pieces and then an empty one; the receiver
+ * answers with an empty one once the file has its name. Each prints why it failed.
+ */
+#pragma once
+
+#include "switch.h"
+
+#define LONGEST_PIECE (1 << 20)
+
+bool send_file(const char *path, const SOCKADDR_IN *receiver, ULONG piece_size);
+
+/* Closes the listener. */
+bool receive_file(const char *path, SOCKET listener);
+
+/* Prints the error, unless it is 0. */
+bool went_well(const char *step, int error);

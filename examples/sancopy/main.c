@@ -1,0 +1,122 @@
+/*
+ * Copies a file over a SAN, playing the part of the Windows Sockets switch (docs/san.md).
+ *
+ *     pinion cc -o sancopy *.c -lpinion_san
+ *     PINION_MACHINE=nolowmem ./sancopy copy SOURCE TARGET
+ */
+#include <ip2string.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "copy.h"
+
+struct job {
+    struct pinion_san_options options;
+    ULONG piece_size;
+    const char *source; /* NULL if another process sends */
+    const char *target; /* NULL if another process receives */
+    SOCKADDR_IN address;
+    SOCKET listener;
+    bool was_received;
+};
+
+static bool read_option(const char *word, struct job *job)
+{
+    static const char piece[] = "--piece=";
+    char *end;
+
+    if (strcmp(word, "--write") == 0)
+        return job->options.no_rdma_read = true;
+    if (strncmp(word, piece, sizeof piece - 1) != 0)
+        return false;
+
+    unsigned long long size = strtoull(word + sizeof piece - 1, &end, 10);
+    job->piece_size = (ULONG)size;
+    return *end == '\0' && size >= 1 && size <= LONGEST_PIECE;
+}
+
+static bool read_arguments(char **words, int count, struct job *job)
+{
+    const char *address = "127.0.0.1";
+
+    for (; count > 3; words++, count--) {
+        if (!read_option(words[0], job))
+            return false;
+    }
+    if (count != 3)
+        return false;
+    if (strcmp(words[0], "copy") == 0)
+        job->source = words[1], job->target = words[2];
+    else if (strcmp(words[0], "send") == 0)
+        job->source = words[1], address = words[2];
+    else if (strcmp(words[0], "receive") == 0)
+        address = words[1], job->target = words[2];
+    else
+        return false;
+    return NT_SUCCESS(
+        RtlIpv4StringToAddressExA(address, TRUE, &job->address.sin_addr, &job->address.sin_port));
+}
+
+static void *receive(void *context)
+{
+    struct job *job = context;
+
+    job->was_received = receive_file(job->target, job->listener);
+    return NULL;
+}
+
+static bool run_both_ends(struct job *job)
+{
+    pthread_t receiver;
+
+    if (pthread_create(&receiver, NULL, receive, job) != 0)
+        return went_well("starting the receiver", WSAENOBUFS);
+
+    bool was_sent = send_file(job->source, &job->address, job->piece_size);
+    switch_close(job->listener); /* in case the receiver still waits for a sender */
+    pthread_join(receiver, NULL);
+    return was_sent && job->was_received;
+}
+
+static bool run(struct job *job)
+{
+    if (!job->target)
+        return send_file(job->source, &job->address, job->piece_size);
+    if (!went_well("listening", switch_listen(&job->address, &job->listener)))
+        return false;
+    if (job->source)
+        return run_both_ends(job);
+    printf("listening on port %u\n", RtlUshortByteSwap(job->address.sin_port));
+    fflush(stdout);
+    return receive_file(job->target, job->listener);
+}
+
+static int usage(void)
+{
+    fprintf(stderr,
+            "usage: sancopy [OPTION...] copy SOURCE TARGET\n"
+            "       sancopy [OPTION...] receive ADDRESS:PORT TARGET\n"
+            "       sancopy [OPTION...] send SOURCE ADDRESS:PORT\n"
+            "  --write        receive without WSPRdmaRead, so that the sender writes\n"
+            "  --piece=BYTES  send so much at a time, from 1 to %d\n",
+            LONGEST_PIECE);
+    return 2;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {.piece_size = LONGEST_PIECE, .address.sin_family = AF_INET};
+    int status = 1;
+
+    if (!NT_SUCCESS(pinion_boot(NULL)))
+        return 2;
+    if (!read_arguments(argv + 1, argc - 1, &job)) {
+        status = usage();
+    } else if (went_well("starting", switch_start(&job.options))) {
+        status = !run(&job);
+        switch_stop();
+    }
+    return pinion_shutdown() ? 1 : status;
+}

@@ -1,0 +1,138 @@
+"""examples/sancopy, which plays the switch, as the build made it."""
+import filecmp
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from command import PINION, TIMEOUT, CommandTest
+
+SANCOPY = str(Path(PINION).parents[1] / "examples/sancopy")
+MIB = 1 << 20
+THRESHOLD = 4096
+METHODS = {"read": (), "written": ("--write",)}
+REPORT = re.compile(r"^(sent|received) (\d+) bytes through (.*); "
+                    r"pieces: (\d+) in messages, (\d+) read, (\d+) written$", re.MULTILINE)
+
+
+class Copy(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.source, self.target = self.folder / "source", self.folder / "target"
+        self.use("nolowmem")
+
+    def use(self, layers):
+        self.environment["PINION_MACHINE"] = f"{layers},nic0.receive_timeout_ms=60000"
+
+    def make_source(self, size):
+        """No two mebibytes are the same."""
+        block = os.urandom(2 * MIB)
+        with self.source.open("wb") as file:
+            for index, start in enumerate(range(0, size, MIB)):
+                file.write(block[index:index + min(MIB, size - start)])
+
+    def check_report(self, output):
+        """The copy is exact. Returns what the sender said: memory, and pieces by their way."""
+        self.assertTrue(filecmp.cmp(self.source, self.target, shallow=False))
+        filecmp.clear_cache()
+        self.target.unlink()
+        self.assertEqual(os.listdir(self.folder), ["source"])
+        ends = {verb: rest for verb, *rest in REPORT.findall(output)}
+        size, memory, *pieces = ends["sent"]
+        self.assertEqual(int(size), self.source.stat().st_size)
+        self.assertEqual(ends["received"][2:], pieces)
+        # Two empty pieces end each copy.
+        small, read, written = map(int, pieces)
+        counts = {"small": small - 2, "read": read, "written": written}
+        return memory, {way: count for way, count in counts.items() if count}
+
+    def copy(self, *options):
+        return self.check_report(self.execute(SANCOPY, *options, "copy", "source", "target"))
+
+    def start(self, *arguments, **options):
+        process = subprocess.Popen([SANCOPY, *arguments], cwd=self.folder, env=self.environment,
+                                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def start_receiver(self, *options):
+        self.use("nolowmem,nic0.link=iwarp")
+        receiver = self.start(*options, "receive", "127.0.0.1", "target")
+        port = re.fullmatch(rb"listening on port (\d+)\n", receiver.stdout.readline())[1]
+        return receiver, f"127.0.0.1:{int(port)}"
+
+    def test_each_size_takes_its_way(self):
+        """SAN-32 to SAN-36, SAN-38"""
+        for way, options in METHODS.items():
+            for size, pieces in ((0, {}), (1, {"small": 1}), (THRESHOLD, {"small": 1}),
+                                 (THRESHOLD + 1, {way: 1}), (2 * MIB + 5, {way: 2, "small": 1})):
+                with self.subTest(way=way, size=size):
+                    self.make_source(size)
+                    memory, counted = self.copy(*options)
+                    self.assertEqual(counted, pieces)
+                    self.assertLess(int(memory.removeprefix("low memory at "), 16), 1 << 32)
+
+    def test_a_gibibyte(self):
+        self.make_source(1024 * MIB)
+        self.assertEqual(self.copy()[1], {"read": 1024})
+
+    def test_small_pieces_outnumber_the_receives(self):
+        """SAN-33"""
+        self.make_source(3000)
+        self.assertEqual(self.copy("--piece=10")[1], {"small": 300})
+
+    def test_a_nic_with_short_transfers_and_no_low_run(self):
+        """SAN-38, and SAN-29 as the buffers are freed"""
+        self.use("fragmented,nic0.max_transfer_length=1K")
+        self.make_source(100000)
+        for way, options in METHODS.items():
+            self.assertEqual(self.copy(*options), ("ordinary memory", {way: 1}))
+
+    def test_a_failed_registration_keeps_the_old_file(self):
+        """SAN-37"""
+        self.use("nic0.max_registration_size=512K")
+        self.make_source(MIB)
+        self.target.write_text("old")
+        output = self.execute(SANCOPY, "copy", "source", "target", status=1)
+        self.assertRegex(output, r"sending: .*WSAENOBUFS")
+        self.assertEqual(self.target.read_text(), "old")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["source", "target"])
+
+    def test_bad_arguments_name_their_cause(self):
+        self.make_source(1)
+        for arguments, status, cause in (
+                (("copy", "none", "target"), 1, "none: No such file"),
+                (("copy", ".", "target"), 1, ".: Is a directory"),
+                (("copy", "source", "none/target"), 1, "none/target: No such file"),
+                (("copy", "source", "."), 1, ".: not a regular file"),
+                (("send", "source", "127.0.0.1:1"), 1, "WSAECONNREFUSED"),
+                (("--piece=0", "copy", "source", "target"), 2, "usage:"),
+                (("send", "source", "nowhere"), 2, "usage:")):
+            self.assertIn(cause, self.execute(SANCOPY, *arguments, status=status))
+            self.assertEqual(os.listdir(self.folder), ["source"])
+
+    def test_two_processes_on_iwarp(self):
+        self.make_source(5 * MIB + 1)
+        for way, options in METHODS.items():
+            receiver, address = self.start_receiver(*options)
+            output = self.execute(SANCOPY, "send", "source", address)
+            self.assertEqual(receiver.wait(TIMEOUT), 0)
+            output += receiver.stdout.read().decode()
+            self.assertEqual(self.check_report(output)[1], {way: 5, "small": 1})
+
+    def test_a_sender_that_is_killed_leaves_no_file(self):
+        receiver, address = self.start_receiver()
+        sender = self.start("send", "/dev/stdin", address, stdin=subprocess.PIPE, bufsize=0)
+        # The pipe holds far less, so by the end of this some pieces have arrived.
+        sender.stdin.write(bytes(4 * MIB))
+        self.assertFalse(self.target.exists())
+        sender.kill()
+        self.assertEqual(receiver.wait(TIMEOUT), 1)
+        self.assertIn(b"receiving: the peer has gone", receiver.stdout.read())
+        self.assertEqual(os.listdir(self.folder), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
