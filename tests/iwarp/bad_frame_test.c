@@ -336,6 +336,21 @@ TEST_IN_EACH_WAY(nothing_lands_once_the_token_has_ended_in_the_middle_of_a_frame
     assert_nothing_else_happened();
 }
 
+TEST_IN_EACH_WAY(a_response_does_not_land_in_a_sink_that_has_been_deregistered)
+{
+    const struct frame answer = post_read();
+
+    deregister(inbox);
+    capture_begin();
+    peer_send(&peer, answer);
+    assert_int_equal(take_each_result(target.cq, 1, STATUS_ACCESS_VIOLATION), 0);
+    assert_contains(capture_end(), "NdkRead");
+    assert_finding(NULL);
+    assert_int_equal(cause_in(peer_hear(&peer)), 0);
+    peer_close(&peer);
+    assert_nothing_else_happened();
+}
+
 TEST_IN_EACH_WAY(a_terminate_quotes_the_header_and_the_read_that_it_refuses)
 {
     const struct frame frame = read_request(1, 0, 0x1122334455667788, (uint32_t)size);
@@ -378,5 +393,6 @@ RUN_IWARP_TESTS(NDK_CASE(the_last_bytes_of_a_grant_can_be_written_sent_to_and_re
                 NDK_CASE(a_bad_sequence_number_or_offset_is_refused),
                 NDK_CASE(a_response_must_be_what_the_read_asked_for),
                 NDK_CASE(nothing_lands_once_the_token_has_ended_in_the_middle_of_a_frame),
+                NDK_CASE(a_response_does_not_land_in_a_sink_that_has_been_deregistered),
                 NDK_CASE(a_terminate_quotes_the_header_and_the_read_that_it_refuses),
                 NDK_CASE(a_terminate_that_makes_no_sense_still_ends_the_connection))

@@ -1,5 +1,6 @@
 /* What the link takes from its host, and shows to it: addresses, processor time and tokens. */
 #include <sys/resource.h>
+#include <time.h>
 
 #include "support/iwarp.h"
 
@@ -64,6 +65,51 @@ TEST(a_peer_writes_and_reads_while_the_consumer_does_nothing)
         assert_memory_equal(peer_hear(&peer).payload, some_payload() + round, 50000);
     }
     peer_close(&peer);
+}
+
+/* Nothing but polling: a drain would have the link look at every socket. */
+static NTSTATUS poll_for_result(NDK_CQ *cq)
+{
+    NDK_RESULT result;
+
+    for (time_t began = time(NULL); CALL(cq, NdkGetCqResults, &result, 1) == 0;)
+        assert_true(time(NULL) - began < 20);
+    return result.Status;
+}
+
+TEST(a_consumer_that_polls_its_only_connection_misses_nothing)
+{
+    const struct hello request = usual_hello(false);
+    struct peer peer;
+
+    start_iwarp("");
+    peer = connect_peer(false);
+
+    /* The link stops reading the socket until there is a receive, and then has to go on. */
+    for (uint32_t sequence = 1; sequence <= 3; sequence++) {
+        poll_busily();
+        peer_send(&peer, (struct frame){SEND, .sequence = sequence});
+        poll_busily();
+        assert_success(CALL(target.qp, NdkReceive, NULL, NULL, 0));
+        assert_success(poll_for_result(target.receive_cq));
+    }
+
+    struct peer second = dial_listener();
+    peer_greet(&second, &request, false);
+    for (int tries = 0; listener->events.count == listener->taken; tries++) {
+        assert_true(tries < 100000);
+        poll_busily();
+    }
+    assert_success(CALL(target.qp, NdkReceive, NULL, NULL, 0));
+    peer_send(&peer, (struct frame){SEND, .sequence = 4});
+    assert_success(poll_for_result(target.receive_cq));
+    close_object(next_connector(listener));
+    peer_close(&second);
+
+    assert_success(CALL(target.qp, NdkReceive, NULL, NULL, 0));
+    poll_busily();
+    peer_close(&peer);
+    assert_status(poll_for_result(target.receive_cq), STATUS_CANCELLED);
 }
 
 static long microseconds_of(const struct rusage *usage)
@@ -149,5 +195,6 @@ TEST(tokens_follow_neither_from_the_seed_nor_from_each_other)
 RUN_IWARP_TESTS(NDK_CASE(an_endpoint_binds_only_its_own_address),
                 NDK_CASE(a_wildcard_stands_for_the_addresses_of_the_device),
                 NDK_CASE(a_peer_writes_and_reads_while_the_consumer_does_nothing),
+                NDK_CASE(a_consumer_that_polls_its_only_connection_misses_nothing),
                 NDK_CASE(an_idle_link_uses_no_processor_time),
                 NDK_CASE(tokens_follow_neither_from_the_seed_nor_from_each_other))
