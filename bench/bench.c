@@ -34,7 +34,7 @@ void bench_fail(const char *condition, const char *file, int line)
     exit(1);
 }
 
-static double now(void)
+double bench_now(void)
 {
     struct timespec time;
 
@@ -47,12 +47,18 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+double bench_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
 static double time_round(const struct contender *contender)
 {
-    double start = now();
+    double start = bench_now();
 
     contender->run(contender->context, contender->count);
-    return (now() - start) / (double)contender->count;
+    return (bench_now() - start) / (double)contender->count;
 }
 
 /* A contender's own process. It answers each message with the time of a round. */
@@ -130,8 +136,7 @@ void bench_race(struct contender *contenders, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (lanes[i].process)
             close_lane(lanes[i]);
-        qsort(times[i], ROUNDS, sizeof times[i][0], compare_doubles);
-        contenders[i].nanoseconds = times[i][ROUNDS / 2];
+        contenders[i].nanoseconds = bench_median(times[i], ROUNDS);
     }
 }
 

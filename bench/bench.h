@@ -20,6 +20,12 @@ void bench_add(const char *name, void (*run)(void));
     ((condition) ? (void)0 : bench_fail(#condition, __FILE__, __LINE__))
 _Noreturn void bench_fail(const char *condition, const char *file, int line);
 
+/* In nanoseconds. */
+double bench_now(void);
+
+/* Sorts the values. */
+double bench_median(double *values, size_t count);
+
 /* Something to time: `run` does it `count` times. */
 struct contender {
     void (*run)(void *context, size_t count);
