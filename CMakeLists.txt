@@ -3,6 +3,7 @@ project(Pinion VERSION 0.1.0 LANGUAGES C)
 
 option(PINION_WERROR "Treat warnings as errors" OFF)
 option(PINION_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PINION_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 set(PINION_SANITIZE "" CACHE STRING "Sanitizers for Pinion itself, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -30,6 +31,9 @@ add_compile_definitions(_GNU_SOURCE)
 if(PINION_SANITIZE)
   add_compile_options(-fsanitize=${PINION_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${PINION_SANITIZE})
+endif()
+if(PINION_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/library.cmake)

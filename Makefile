@@ -1,7 +1,7 @@
 # A thin front for CMake. README.md says what each target does.
 BUILD ?= build
 
-.PHONY: all demo test test-guest test-sanitized bench lint format docs clean packages
+.PHONY: all demo test test-guest test-sanitized fuzz bench lint format docs clean packages
 
 all: | $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -26,6 +26,11 @@ test-guest: all
 # The library's tests again, with the library itself under sanitizers.
 test-sanitized: packages
 	scripts/test-sanitized $(BUILD)
+
+# libFuzzer on the iwarp link. FUZZ holds its options; these make a quick run.
+FUZZ ?= -seed=1 -runs=5000
+fuzz: packages
+	scripts/fuzz $(BUILD) $(FUZZ)
 
 # Configured anew, so that it finds the peers that have just been installed.
 bench: packages

@@ -35,6 +35,8 @@ endforeach()
 set_source_files_properties(dma/property_test.c PROPERTIES
   COMPILE_DEFINITIONS MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/machines")
 
+add_subdirectory(fuzz)
+
 # Each FLOOR/NAME_test.py drives the command, which it finds in $PINION.
 file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 foreach(script ${script_tests})

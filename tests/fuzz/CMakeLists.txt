@@ -1,0 +1,12 @@
+# With PINION_FUZZ the targets are libFuzzer's. Otherwise each is a quick test on seeded inputs.
+foreach(target receive setup)
+  add_executable(fuzz_${target} ${target}.c fuzz.c)
+  target_link_libraries(fuzz_${target} PRIVATE test_support)
+  if(PINION_FUZZ)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${target} PRIVATE seeded.c)
+    add_test(NAME fuzz/${target} COMMAND fuzz_${target})
+    set_tests_properties(fuzz/${target} PROPERTIES TIMEOUT 120 LABELS library)
+  endif()
+endforeach()
