@@ -47,6 +47,8 @@ static void on_set_up(struct connection *connection, NTSTATUS status)
 
     connector->is_connected = NT_SUCCESS(status) && connection->is_passive;
     connector->was_answered = NT_SUCCESS(status) && !connection->is_passive;
+    /* A consumer whose accept has failed may still reject, as when it fails inline. */
+    connector->was_offered = !NT_SUCCESS(status) && connection->is_passive;
     notice_raise(&connector->set_up, status);
 }
 

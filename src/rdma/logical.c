@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "machine/machine.h"
+#include "rdma/offload.h"
 
 static struct logical_page *find_page(struct nic *nic, uint64_t number)
 {
@@ -67,6 +68,7 @@ bool logical_map_open(struct nic *nic, struct logical_map *map)
 
 bool logical_map_close(struct nic *nic, struct logical_map *map)
 {
+    uint64_t pages_lost = nic->pages_lost;
     bool was_idle = true;
 
     for (size_t i = 0; i < map->count; i++) {
@@ -84,6 +86,8 @@ bool logical_map_close(struct nic *nic, struct logical_map *map)
     free(map->parts);
     map->parts = NULL;
     map->count = 0;
+    if (nic->offload && nic->pages_lost != pages_lost)
+        nic->offload->lose_pages(nic);
 
     LOCKED(&memory_lock);
     mapping_close(&map->mapping);

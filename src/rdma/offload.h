@@ -22,6 +22,9 @@ struct offload {
     void (*revoke)(struct region *region);
     void (*close_region)(struct region *region);
 
+    /* Logical pages have been unmapped under a region or a request, which must lose them now. */
+    void (*lose_pages)(struct nic *nic);
+
     /* A receive has joined the queue. It stays there until receive_claim, or a flush. */
     void (*receive_added)(struct receive_queue *queue, struct request *receive);
     void (*close_srq)(struct receive_queue *queue);

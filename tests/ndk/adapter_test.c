@@ -108,7 +108,7 @@ TEST(only_opening_querying_and_closing_an_adapter_need_passive_level)
 TEST(a_short_buffer_is_told_the_size_needed)
 {
     start_connected("default");
-    NDK_LISTENER *listener = listen_on(adapter, "::1")->object;
+    NDK_LISTENER *listener = listen_on(adapter, own_ipv6())->object;
     SOCKADDR_INET address = {0};
     ULONG size = 0;
 
@@ -171,10 +171,11 @@ TEST(each_flag_has_a_key)
         {"nic0.read_invalidate=off", 0x10}, {"nic0.cq_resize=off", 0x100},
         {"nic0.loopback=off", 0x10000},
     };
+    const ULONG never_offered = link_is("verbs") ? 0x11 : 0;
 
     for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
         start_ndk(cases[i].key);
-        assert_int_equal(adapter_info().AdapterFlags, 0x10117 ^ cases[i].flag);
+        assert_int_equal(adapter_info().AdapterFlags, (0x10117 ^ cases[i].flag) & ~never_offered);
     }
 }
 

@@ -11,7 +11,7 @@ static struct calls *connected, *accepted;
 static void start_listening(const char *layers)
 {
     start_ndk(layers);
-    listener = listen_on(adapter, "127.0.0.1");
+    listener = listen_on(adapter, own_ipv4());
     connected = new_calls();
     accepted = new_calls();
 }
@@ -52,7 +52,7 @@ static NTSTATUS try_listen(SOCKADDR_INET address)
 /* The test holds it, so that on a real link it cannot be some other program's. */
 static SOCKADDR_INET address_with_no_listener(void)
 {
-    SOCKADDR_INET address = socket_address("::1", 0);
+    SOCKADDR_INET address = socket_address(own_ipv6(), 0);
     NDK_SHARED_ENDPOINT *holder = NULL;
 
     assert_success(CREATE(&holder, adapter, NdkCreateSharedEndpoint, ADDRESS(address)));
@@ -82,8 +82,8 @@ static bool same_address(SOCKADDR_INET a, SOCKADDR_INET b)
 /* NDK-98, NDK-99 */
 TEST(both_families_connect_and_each_side_knows_both_addresses)
 {
-    static const char *const ips[][2] = {
-        {"127.0.0.1", "127.0.0.1"}, {"::1", "::1"}, {"0.0.0.0", "127.0.0.1"}, {"::", "::1"}};
+    const char *const ips[][2] = {
+        {own_ipv4(), own_ipv4()}, {own_ipv6(), own_ipv6()}, {"0.0.0.0", own_ipv4()}, {"::", own_ipv6()}};
 
     for (size_t i = 0; i < ARRAYSIZE(ips); i++) {
         start_ndk("default");
@@ -112,7 +112,7 @@ TEST(an_address_must_be_the_devices_and_free)
     assert_status(try_listen(socket_address("0.0.0.0", port)), STATUS_SHARING_VIOLATION);
     assert_status(try_listen(socket_address("127.0.0.2", port)), STATUS_INVALID_ADDRESS);
     assert_status(try_listen((SOCKADDR_INET){.si_family = 10}), STATUS_INVALID_ADDRESS);
-    assert_success(try_listen(socket_address("::1", port)));
+    assert_success(try_listen(socket_address(own_ipv6(), port)));
 }
 
 /* NDK-100, NDK-103 */
@@ -238,11 +238,13 @@ TEST(each_side_hears_the_others_data_and_the_least_read_limits)
 /* NDK-101, NDK-107, NDK-140 */
 TEST(a_rejection_carries_data_whose_size_is_always_told)
 {
-    for (ULONG needed = 4; needed <= 256; needed *= 64) {
+    for (int is_padded = !link_has(EXACT_PRIVATE_DATA); is_padded < 2; is_padded++) {
         char heard[4] = "";
         ULONG size = 0;
 
-        start_offered(needed == 4 ? "default" : "nic0.pad_private_data=on");
+        start_offered(is_padded ? "nic0.pad_private_data=on" : "default");
+        ULONG needed = is_padded ? adapter_info().MaxCalleeData : 4;
+
         assert_success(CALL(server.connector, NdkReject, "busy", 4));
         assert_status(await_calls(connected, 1), STATUS_CONNECTION_REFUSED);
         assert_success(CALL(client.connector, NdkGetConnectionData, NULL, NULL, NULL, &size));
@@ -301,8 +303,8 @@ TEST(a_shared_endpoint_serves_one_connection_to_each_destination)
     NDK_SHARED_ENDPOINT *shared = NULL;
 
     start_listening("default");
-    SOCKADDR_INET address = socket_address("127.0.0.1", 0);
-    struct listener *listeners[] = {listener, listen_on(adapter, "127.0.0.1"), listener};
+    SOCKADDR_INET address = socket_address(own_ipv4(), 0);
+    struct listener *listeners[] = {listener, listen_on(adapter, own_ipv4()), listener};
     assert_success(CREATE(&shared, adapter, NdkCreateSharedEndpoint, ADDRESS(address)));
     assert_success(CALL(shared, NdkGetLocalAddress, (PSOCKADDR)&address, &(ULONG){sizeof address}));
     memset(sides, 0, sizeof sides);
@@ -365,6 +367,7 @@ TEST(a_disconnect_also_ends_by_timeout_or_abort)
     start_connected("nic0.connect_timeout_ms=400");
     assert_status(REQUEST(client.connector, NdkDisconnect), STATUS_IO_TIMEOUT);
 
+    require(ABORT_SIGNAL);
     start_connected("default");
     struct calls *done = new_calls();
     assert_status(CALL(client.connector, NdkDisconnect, on_request, done), STATUS_PENDING);
@@ -378,7 +381,9 @@ TEST(closing_without_a_disconnect_is_an_abort_to_the_peer)
 {
     start_connected("default");
     close_object(client.connector);
-    assert_status(await_calls(&server.disconnected, 1), STATUS_CONNECTION_RESET);
+    assert_aborted(&server);
+    require(ABORT_SIGNAL);
+    assert_status(server.disconnected.status, STATUS_CONNECTION_RESET);
     assert_status(REQUEST(server.connector, NdkDisconnect), STATUS_CONNECTION_ABORTED);
     assert_true(settled_count(&server.disconnected) == 1 && client.disconnected.count == 0);
 }

@@ -51,6 +51,7 @@ TEST(the_wider_of_two_arms_decides_what_fires)
 {
     static const ULONG types[] = {NDK_CQ_NOTIFY_ERRORS, NDK_CQ_NOTIFY_SOLICITED, NDK_CQ_NOTIFY_ANY};
 
+    require(SOLICITED_RESULTS);
     for (size_t i = 0; i < 9; i++) {
         size_t width = max(i / 3, i % 3);
 
@@ -143,7 +144,7 @@ TEST(an_overrun_kills_the_queue_and_its_queue_pairs)
     assert_status(await_calls(&server.receive_notified, 1), STATUS_BUFFER_OVERFLOW);
     assert_finding("ndk-cq-overrun");
     assert_status(CALL(server.qp, NdkSend, NULL, NULL, 0, 0), STATUS_CONNECTION_INVALID);
-    assert_false(NT_SUCCESS(await_calls(&client.disconnected, 1)));
+    assert_aborted(&client);
     arm(NDK_CQ_NOTIFY_ERRORS);
     assert_int_equal(notifications(), 1);
 }
@@ -202,7 +203,7 @@ static void start_with_srq(ULONG threshold, ULONG_PTR receives)
     low = new_calls();
     assert_success(CREATE(&srq, server.pd, NdkCreateSrq, 4, 1, threshold, on_request, low, NULL));
     share_receives(&server);
-    connect_sides(&client, adapter, &server, listen_on(adapter, "127.0.0.1"));
+    connect_sides(&client, adapter, &server, listen_on(adapter, own_ipv4()));
     for (ULONG_PTR i = 0; i < receives; i++)
         assert_success(CALL(srq, NdkSrqReceive, (PVOID)i, NULL, 0));
 }
@@ -221,7 +222,7 @@ TEST(queue_pairs_share_receives_and_a_flush_leaves_them)
     start_with_srq(0, 0);
     second_client = second_server = (struct side){0};
     share_receives(&second_server);
-    connect_sides(&second_client, adapter, &second_server, listen_on(adapter, "::1"));
+    connect_sides(&second_client, adapter, &second_server, listen_on(adapter, own_ipv6()));
     struct buffer *buffer = new_buffer(server.pd, 8, ALL_RIGHTS);
     assert_status(CALL(server.qp, NdkReceive, NULL, NULL, 0), STATUS_INVALID_DEVICE_REQUEST);
     assert_finding("bad-argument");
@@ -268,7 +269,7 @@ TEST(a_broken_shared_queue_takes_its_queue_pairs_with_it)
     assert_status(await_calls(low, 1), STATUS_INTERNAL_ERROR);
     assert_status(CALL(srq, NdkSrqReceive, NULL, NULL, 0), STATUS_INTERNAL_ERROR);
     assert_status(CALL(server.qp, NdkSend, NULL, NULL, 0, 0), STATUS_CONNECTION_INVALID);
-    assert_false(NT_SUCCESS(await_calls(&client.disconnected, 1)));
+    assert_aborted(&client);
 }
 
 RUN_NDK_TESTS(NDK_CASE(results_are_taken_up_to_the_number_asked_for),

@@ -332,6 +332,8 @@ TEST(a_fast_sink_needs_the_flag_too)
 TEST(a_read_invalidates_its_sink_where_the_adapter_can)
 {
     for (int can = 0; can < 2; can++) {
+        if (can)
+            require(READ_INVALIDATE);
         start_connected(can ? "default" : "nic0.read_invalidate=off");
         struct buffer *sink = mapped_buffer(8);
         struct buffer *source = new_buffer(server.pd, 8, ALL_RIGHTS);

@@ -7,7 +7,7 @@
 /* Asks for an object of one type. `client` has been made, and `srq` serves the last QP. */
 static NTSTATUS create(NDK_OBJECT_TYPE type, NDK_SRQ *srq, struct calls *calls, void *out)
 {
-    const SOCKADDR_INET address = socket_address("127.0.0.1", 0);
+    const SOCKADDR_INET address = socket_address(own_ipv4(), 0);
 
     switch (type) {
     case NdkObjectTypeQp:
@@ -180,7 +180,7 @@ TEST(a_close_cancels_what_is_pending_and_silences_events)
     struct calls *closed = new_calls();
     struct side third = {0};
 
-    assert_status(begin_connect(&third, adapter, &listen_on(adapter, "::1")->address, connected),
+    assert_status(begin_connect(&third, adapter, &listen_on(adapter, own_ipv6())->address, connected),
                   STATUS_PENDING);
     close_object(third.connector);
     assert_int_equal(connected->count, 1);
@@ -260,7 +260,7 @@ TEST(a_close_pends_until_the_dependants_are_closed)
     }
 
     start_ndk("default");
-    struct listener *listener = listen_on(adapter, "127.0.0.1");
+    struct listener *listener = listen_on(adapter, own_ipv4());
     connect_sides(&client, adapter, &server, listener);
     NDK_SRQ *srq = make(NdkObjectTypeSrq, NULL);
     assert_waits_for(srq, make(NdkObjectTypeQp, srq));
@@ -364,7 +364,7 @@ TEST(objects_mix_between_opens_of_one_device_but_not_between_devices)
 
     start_ndk("device=nic1,nic1.interface=2");
     make_side(&server, open_adapter(1));
-    connect_sides(&client, adapter, &server, listen_on(adapter, "127.0.0.1"));
+    connect_sides(&client, adapter, &server, listen_on(adapter, own_ipv4()));
     send_empty(0);
     assert_result(server.receive_cq, STATUS_SUCCESS);
 

@@ -99,7 +99,7 @@ TEST(each_request_needs_a_connection_and_takes_only_its_own_flags)
         assert_status(post_kind(kind, fast, window, 0), STATUS_CONNECTION_INVALID);
     assert_success(CALL(server.qp, NdkReceive, NULL, NULL, 0));
 
-    connect_sides(&client, adapter, &server, listen_on(adapter, "127.0.0.1"));
+    connect_sides(&client, adapter, &server, listen_on(adapter, own_ipv4()));
     for (int kind = 0; kind < 6; kind++) {
         for (ULONG flag = 1; flag <= 0x400; flag *= 2) {
             if (flag & (common | own_flags[kind]))
@@ -193,7 +193,7 @@ TEST(a_fence_holds_a_request_until_the_reads_before_it_are_done)
         pinion_drain();
         if (fence)
             assert_true(has_pattern(remote->bytes, 8, 2));
-        else if (completes("late") || completes_on_leaving())
+        else if ((completes("late") && link_is("local")) || completes_on_leaving())
             assert_true(has_pattern(remote->bytes, 8, 1)); /* it has overtaken the read */
     }
 }
@@ -346,9 +346,10 @@ TEST(an_injected_cut_loses_the_connection_half_way)
     pinion_drain();
     assert_true(has_pattern(remote->bytes, 2 * PAGE_SIZE, 1));
     assert_true(is_filled_with(remote->bytes + 2 * PAGE_SIZE, 2 * PAGE_SIZE, 0));
-    assert_result(server.receive_cq, STATUS_CANCELLED);
     assert_false(NT_SUCCESS(await_calls(&client.disconnected, 1)));
-    assert_false(NT_SUCCESS(await_calls(&server.disconnected, 1)));
+    assert_aborted(&server);
+    require(ABORT_SIGNAL);
+    assert_result(server.receive_cq, STATUS_CANCELLED);
 }
 
 RUN_NDK_TESTS(NDK_CASE(a_message_is_gathered_and_scattered_and_both_sides_hear_of_it),

@@ -73,9 +73,13 @@ TEST(a_chain_is_numbered_from_its_first_mdl_and_reached_by_its_frames)
     chain[1]->Next = chain[2];
     assert_status(REGISTER(mr, chain[0], HEAD + TAIL + 1, ALL_RIGHTS), STATUS_INVALID_PARAMETER);
     assert_finding("ndk-bad-chain");
-    assert_success(REGISTER(mr, chain[0], HEAD + TAIL, ALL_RIGHTS));
+    assert_status(REGISTER(mr, chain[0], HEAD + TAIL, ALL_RIGHTS),
+                  link_has(SUB_PAGE_CHAINS) ? STATUS_SUCCESS : STATUS_NOT_SUPPORTED);
     for (size_t i = 0; i < ARRAYSIZE(chain); i++)
         IoFreeMdl(chain[i]);
+    if (!link_has(SUB_PAGE_CHAINS))
+        ExFreePool(pages);
+    require(SUB_PAGE_CHAINS);
 
     fill_pattern(local->bytes, HEAD + TAIL, 3);
     assert_success(write_to(WHOLE(local), (void *)base, CALL(mr, NdkGetRemoteTokenFromMr)));

@@ -179,9 +179,10 @@ TEST(a_token_that_cannot_be_invalidated_aborts_the_connection)
         assert_success(CALL(server.qp, NdkReceive, NULL, WHOLE(remote), 1));
         assert_success(
             CALL(client.qp, NdkSendAndInvalidate, NULL, WHOLE(local), 1, 0, tokens[which]));
+        assert_false(NT_SUCCESS(await_calls(&server.disconnected, 1)));
+        require(EARLY_INVALIDATION_CHECK);
         assert_status(next_fate(&client), STATUS_REMOTE_RESOURCES);
         assert_result(server.receive_cq, STATUS_INVALID_DEVICE_REQUEST);
-        assert_false(NT_SUCCESS(await_calls(&server.disconnected, 1)));
         assert_finding("ndk-remote-access");
         assert_true(is_filled_with(remote->bytes, PAGE_SIZE, 0));
     }

@@ -220,7 +220,7 @@ void start_ndk(const char *layers)
 void start_connected(const char *layers)
 {
     start_ndk(layers);
-    connect_sides(&client, adapter, &server, listen_on(adapter, "127.0.0.1"));
+    connect_sides(&client, adapter, &server, listen_on(adapter, own_ipv4()));
 }
 
 static void close_all_but(NDK_OBJECT_TYPE spared)
@@ -460,11 +460,12 @@ void assert_no_result(NDK_CQ *cq)
     assert_int_equal(CALL(cq, NdkGetCqResults, &result, 1), 0);
 }
 
-bool completes_on_leaving(void)
+void assert_aborted(struct side *side)
 {
-    const char *layers = getenv("PINION_TEST_LAYERS");
+    NTSTATUS reason = await_calls(&side->disconnected, 1);
 
-    return layers && strstr(layers, "link=iwarp");
+    if (link_has(ABORT_SIGNAL))
+        assert_false(NT_SUCCESS(reason));
 }
 
 NTSTATUS next_fate(struct side *side)

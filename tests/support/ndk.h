@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <wskndk.h>
 
+#include "support/ndk_link.h"
 #include "support/test.h"
 
 enum {
@@ -22,11 +23,13 @@ enum {
 
 #define NDK_CASE(name) cmocka_unit_test_teardown(name, stop_ndk)
 
+/* An argument, which may have `*` in it, chooses tests by name. */
 #define RUN_NDK_TESTS(...)                                                                         \
-    int main(void)                                                                                 \
+    int main(int argc, char **argv)                                                                                 \
     {                                                                                              \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
-        int failures = 0;                                                                          \
+        int failures = 0; \
+        cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);                                                                         \
         while (next_completion_mode())                                                             \
             failures += cmocka_run_group_tests(tests, NULL, NULL);                                 \
         return failures;                                                                           \
@@ -166,11 +169,8 @@ NDK_RESULT_EX next_result(NDK_CQ *cq);
 void assert_no_result(NDK_CQ *cq);
 #define assert_result(cq, expected) assert_status(next_result(cq).Status, expected)
 
-/*
- * Whether sends and writes complete once they have left, as iWARP's do. The peer's refusal then
- * comes as the reason of a disconnect event.
- */
-bool completes_on_leaving(void);
+/* Waits for the side's disconnect event, which names a failure if the link can tell of one. */
+void assert_aborted(struct side *side);
 
 /* The result of a side's next send or write, or else the refusal that follows it. */
 NTSTATUS next_fate(struct side *side);

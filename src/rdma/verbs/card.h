@@ -21,6 +21,8 @@ struct card {
 
     struct port *ports;
     struct path *paths;
+    struct loan *loans;
+    struct card_region *granted; /* fast regions */
     struct queues *busiest; /* those last used, where a polling consumer's result is likeliest */
     uint64_t arrivals;
     struct pieces pieces;

@@ -1,28 +1,46 @@
 #include "rdma/verbs/elements.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "rdma/access.h"
+#include "rdma/logical.h"
 #include "rdma/verbs/regions.h"
 
+/* Logical addresses that are registered for one request. */
 struct loan {
     struct registration memory;
-    struct loan *next;
+    struct card *card;
+    struct loan *prev, *next;
+    struct loan *next_of_request;
+    size_t page_count;
+    struct logical_page *pages[];
 };
 
-static const struct registration *borrow(struct pd *pd, struct request *request, bool is_sink)
+/* The element's bytes must be mapped, and in the card's pieces. */
+static const struct registration *borrow(struct pd *pd, struct request *request,
+                                         const struct element *element, bool is_sink)
 {
-    struct card *card = card_of(pd->nic);
-    struct loan *loan = calloc(1, sizeof *loan);
+    size_t count = pages_spanned(BYTE_OFFSET(element->address), element->length);
+    struct loan *loan = calloc(1, sizeof *loan + count * sizeof *loan->pages);
 
     if (!loan)
         return NULL;
-    loan->next = request->link_state;
+    loan->card = card_of(pd->nic);
+    loan->next_of_request = request->link_state;
     request->link_state = loan;
+    DL_APPEND(loan->card->loans, loan);
+    for (uint64_t address = element->address; loan->page_count < count; loan->page_count++) {
+        size_t run;
 
-    int access = is_sink ? IBV_ACCESS_LOCAL_WRITE : 0;
-    return NT_SUCCESS(registration_open(&loan->memory, pd, &card->pieces, access)) ? &loan->memory
-                                                                                   : NULL;
+        loan->pages[loan->page_count] = logical_page_at(pd->nic, address, &run);
+        loan->pages[loan->page_count]->regions++;
+        address += PAGE_SIZE - BYTE_OFFSET(address);
+    }
+
+    NTSTATUS status = registration_open(&loan->memory, pd, &loan->card->pieces,
+                                        is_sink ? IBV_ACCESS_LOCAL_WRITE : 0);
+    return NT_SUCCESS(status) ? &loan->memory : NULL;
 }
 
 static bool translate(struct pd *pd, struct request *request, const struct element *element,
@@ -41,7 +59,7 @@ static bool translate(struct pd *pd, struct request *request, const struct eleme
     const struct region *region = token_find(&pd->nic->tokens, element->token);
     bool is_logical = region->kind == REGION_PRIVILEGED;
     const struct registration *memory =
-        is_logical ? borrow(pd, request, is_sink) : registration_of(region);
+        is_logical ? borrow(pd, request, element, is_sink) : registration_of(region);
     if (memory)
         *to = (struct ibv_sge){memory->base +
                                    (is_logical ? 0 : element->address - region->grant.base),
@@ -67,7 +85,24 @@ bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *
 void elements_release(struct request *request)
 {
     for (struct loan *loan; (loan = request->link_state); free(loan)) {
-        request->link_state = loan->next;
+        request->link_state = loan->next_of_request;
         registration_close(&loan->memory);
+        for (size_t i = 0; i < loan->page_count; i++) {
+            loan->pages[i]->regions--;
+            logical_page_settle(loan->pages[i]);
+        }
+        DL_DELETE(loan->card->loans, loan);
+    }
+}
+
+void elements_lose_pages(struct card *card)
+{
+    struct loan *loan;
+
+    DL_FOREACH (card->loans, loan) {
+        for (size_t i = 0; i < loan->page_count; i++) {
+            if (!loan->pages[i]->parts)
+                registration_close(&loan->memory);
+        }
     }
 }

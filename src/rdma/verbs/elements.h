@@ -11,3 +11,6 @@
  */
 bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *list, int *count);
 void elements_release(struct request *request);
+
+/* Makes the adapter fail each request whose logical addresses are no longer mapped. */
+void elements_lose_pages(struct card *card);

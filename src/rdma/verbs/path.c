@@ -10,7 +10,8 @@
 #include "rdma/verbs/transfer.h"
 
 enum {
-    MOST_TRIES = 7,
+    MOST_RETRIES = 6, /* to rxe, 7 means for ever */
+    RETRY_FOR_EVER = 7,
     REJECTED_BY_CONSUMER = 28 /* InfiniBand's other reasons bring none of a consumer's data */
 };
 
@@ -24,9 +25,10 @@ struct queues *queues_of(const struct qp *qp)
     return ((struct path *)qp->connection->link_state)->queues;
 }
 
+/* The kernel keeps no event for a request that has had no answer. Its accept fails instead. */
 static void tell_twin(struct path *path)
 {
-    if (path->twin)
+    if (path->twin && path->twin->connection->state != CONNECTION_OFFERED)
         path->twin->expects_event = true;
 }
 
@@ -80,8 +82,8 @@ static struct rdma_conn_param parameters_for(const struct path *path, const void
         .private_data_len = (uint8_t)length,
         .responder_resources = (uint8_t)path->connection->reads.inbound,
         .initiator_depth = (uint8_t)path->connection->reads.outbound,
-        .retry_count = MOST_TRIES,
-        .rnr_retry_count = MOST_TRIES,
+        .retry_count = MOST_RETRIES,
+        .rnr_retry_count = RETRY_FOR_EVER,
         .srq = path->queues->stock->srq != NULL,
         .qp_num = path->queues->pair->qp_num,
     };

@@ -57,7 +57,7 @@ static bool add_qp(struct loop *loop, struct rdma_cm_id *id)
 static bool loop_connect(struct loop *loop, const struct rdma_cm_id *bound)
 {
     struct rdma_conn_param one_read = {
-        .responder_resources = 1, .initiator_depth = 1, .retry_count = 7};
+        .responder_resources = 1, .initiator_depth = 1, .retry_count = 6};
     struct sockaddr_storage any_port = bound->route.addr.src_storage;
 
     ((struct sockaddr_in *)&any_port)->sin_port = 0; /* it is at the same place for IPv6 */

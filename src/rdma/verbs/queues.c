@@ -14,7 +14,7 @@ enum {
     RETRY_FOR_EVER = 7,
     LONGEST_PAUSE_CODE = 31,
     PATIENT_PAUSE_CODE = 14, /* 1.28 ms */
-    ACK_TIMEOUT_CODE = 17    /* 4.096 µs × 2^17: half a second for each of eight tries */
+    ACK_TIMEOUT_CODE = 16    /* 4.096 µs × 2^16: a quarter of a second for each try */
 };
 
 static struct ibv_cq *create_cq(struct queues *queues, uint32_t depth)

@@ -125,11 +125,16 @@ static NTSTATUS failure_of(struct qp *qp, const struct request *receive, enum ib
 {
     if (status == IBV_WC_WR_FLUSH_ERR)
         return STATUS_CANCELLED;
-    if (status == IBV_WC_LOC_LEN_ERR)
-        return STATUS_BUFFER_OVERFLOW;
 
     NTSTATUS own_fault = access_local_bytes(qp, receive, &card_of(qp->nic)->pieces);
-    return NT_SUCCESS(own_fault) ? STATUS_INVALID_DEVICE_REQUEST : own_fault;
+    if (!NT_SUCCESS(own_fault))
+        return own_fault;
+    /* rxe says the second for a message that is too long. */
+    if (status != IBV_WC_LOC_LEN_ERR && status != IBV_WC_LOC_QP_OP_ERR)
+        return STATUS_INVALID_DEVICE_REQUEST;
+    report_request(RULE_NDK_RECEIVE_TOO_SMALL, receive, NULL, NULL,
+                   "holds %zu bytes, fewer than the peer sent", receive->length);
+    return STATUS_BUFFER_OVERFLOW;
 }
 
 NTSTATUS stock_deliver(struct stock *stock, struct qp *qp, const struct ibv_wc *result)

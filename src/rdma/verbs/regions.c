@@ -1,6 +1,7 @@
 #include "rdma/verbs/regions.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "rdma/access.h"
 #include "rdma/verbs/queues.h"
@@ -11,6 +12,9 @@ struct card_region {
     struct ibv_mw *window;
     uint32_t newest_key;
     struct queues *bound_through; /* held: an adapter's QP must outlast what it has bound */
+
+    struct region *fast; /* set while it is in the card's list */
+    struct card_region *prev, *next;
 };
 
 bool verbs_open_pd(struct pd *pd)
@@ -92,9 +96,13 @@ NTSTATUS verbs_name(struct region *region, uint32_t *token)
     bool is_pinned = region->kind == REGION_PINNED;
     NTSTATUS status = is_pinned ? register_grant(region, remote_access(region->grant.rights))
                                 : registration_open(&state->placeholder, region->pd, &one_byte, 0);
-    if (NT_SUCCESS(status))
-        *token = (is_pinned ? state->memory : state->placeholder).mr->rkey;
-    return status;
+    if (!NT_SUCCESS(status))
+        return status;
+
+    /* rxe gives no remote key to what has no remote right. */
+    const struct ibv_mr *mr = (is_pinned ? state->memory : state->placeholder).mr;
+    *token = mr->rkey ?: mr->lkey;
+    return STATUS_SUCCESS;
 }
 
 NTSTATUS verbs_grant(struct region *region, struct qp *qp)
@@ -102,6 +110,10 @@ NTSTATUS verbs_grant(struct region *region, struct qp *qp)
     struct card_region *state = region->link_state;
     NTSTATUS status = register_grant(region, state->window ? IBV_ACCESS_MW_BIND : 0);
 
+    if (NT_SUCCESS(status) && region->kind == REGION_FAST) {
+        state->fast = region;
+        DL_APPEND(card_of(qp->nic)->granted, state);
+    }
     if (!NT_SUCCESS(status) || !state->window)
         return status;
 
@@ -153,10 +165,57 @@ static void close_window(struct card_region *state)
     note_unbound(state);
 }
 
+static void delist(struct card_region *state)
+{
+    if (state->fast)
+        DL_DELETE(card_of(state->fast->pd->nic)->granted, state);
+    state->fast = NULL;
+}
+
+static struct region *first_unmapped(const struct card *card)
+{
+    const struct card_region *state;
+
+    DL_FOREACH (card->granted, state) {
+        if (!region_is_mapped(state->fast))
+            return state->fast;
+    }
+    return NULL;
+}
+
+/* A window answers only the QP that bound it, so a failed QP is as good as an invalidation. */
+static void shut_peer_out(struct region *region)
+{
+    const struct card_region *state = region->link_state;
+    struct qp *qp = state->bound_through ? state->bound_through->qp : NULL;
+
+    if (qp && (qp->requests != qp->unstarted || !NT_SUCCESS(verbs_invalidate(region, qp)))) {
+        report_refusal("%s ends a connection: the mapping under a fast-registered region was "
+                       "released while its QP was too busy to invalidate that",
+                       qp->nic->settings->name);
+        qp_fail(qp, STATUS_ACCESS_VIOLATION);
+    }
+}
+
+void regions_lose_pages(struct card *card)
+{
+    for (struct region *region; (region = first_unmapped(card));) {
+        struct card_region *state = region->link_state;
+
+        delist(state);
+        anchor_hold(region->anchor);
+        shut_peer_out(region);
+        if (!state->bound_through)
+            registration_close(&state->memory);
+        anchor_release(region->anchor);
+    }
+}
+
 void verbs_revoke(struct region *region)
 {
     struct card_region *state = region->link_state;
 
+    delist(state);
     /* Only a close revokes what is still bound. */
     if (state->bound_through)
         close_window(state);

@@ -15,6 +15,9 @@ NTSTATUS verbs_invalidate(struct region *region, struct qp *qp);
 void verbs_revoke(struct region *region);
 void verbs_close_region(struct region *region);
 
+/* Takes from the adapter each fast region whose pages are no longer mapped. */
+void regions_lose_pages(struct card *card);
+
 /* The adapter has invalidated this token for a peer. */
 void verbs_hear_invalidation(struct pd *pd, uint32_t token);
 

@@ -83,6 +83,11 @@ static void post_all(struct queues *queues)
     }
 }
 
+static bool is_to_self(const struct qp *qp)
+{
+    return ((struct path *)qp->connection->link_state)->is_to_self;
+}
+
 /* If the peer is this very engine, the finding can say as much as the `local` link's. */
 static bool blame_own_token(struct qp *qp, const struct request *request)
 {
@@ -91,7 +96,7 @@ static bool blame_own_token(struct qp *qp, const struct request *request)
     struct access access = {request->token, request->address, request->length, RIGHTS_REMOTE};
     enum denial denial;
 
-    if (!((struct path *)qp->connection->link_state)->is_to_self)
+    if (!is_to_self(qp))
         return false;
     if (request->invalidates) {
         denial = access_may_invalidate(pd, request->token);
@@ -115,7 +120,7 @@ static void blame(struct qp *qp, const struct request *request, enum ibv_wc_stat
         report_request(RULE_NDK_REMOTE_ACCESS, request, NULL, NULL,
                        "was refused by the peer, with the token 0x%08X: %s", request->token,
                        core.ibv_wc_status_str(status));
-    else if (!has_token && status == IBV_WC_REM_INV_REQ_ERR)
+    else if (!has_token && status == IBV_WC_REM_INV_REQ_ERR && !is_to_self(qp))
         report_request(RULE_NDK_RECEIVE_TOO_SMALL, request, NULL, NULL,
                        "sent %zu bytes, more than the peer's receive holds", request->length);
 }

@@ -9,6 +9,7 @@
 
 #include "rdma/link.h"
 #include "rdma/offload.h"
+#include "rdma/verbs/elements.h"
 #include "rdma/verbs/path.h"
 #include "rdma/verbs/ports.h"
 #include "rdma/verbs/regions.h"
@@ -137,6 +138,12 @@ static uint64_t settle(struct nic *nic)
     return card->arrivals;
 }
 
+static void lose_pages(struct nic *nic)
+{
+    elements_lose_pages(card_of(nic));
+    regions_lose_pages(card_of(nic));
+}
+
 static const struct offload verbs_offload = {
     .open_pd = verbs_open_pd,
     .close_pd = verbs_close_pd,
@@ -145,6 +152,7 @@ static const struct offload verbs_offload = {
     .invalidate = verbs_invalidate,
     .revoke = verbs_revoke,
     .close_region = verbs_close_region,
+    .lose_pages = lose_pages,
     .receive_added = verbs_receive_added,
     .close_srq = verbs_close_srq,
 };

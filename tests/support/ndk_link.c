@@ -1,0 +1,51 @@
+#include "support/ndk_link.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/test.h"
+
+static const char *const capability_names[] = {
+    [SUB_PAGE_CHAINS] = "sub-page chains",
+    [SOLICITED_RESULTS] = "solicited results",
+    [ABORT_SIGNAL] = "abort signal",
+    [EXACT_PRIVATE_DATA] = "exact private data",
+    [READ_INVALIDATE] = "read with invalidation",
+    [EARLY_INVALIDATION_CHECK] = "early invalidation check",
+};
+
+bool link_is(const char *name)
+{
+    const char *setting = strstr(getenv("PINION_TEST_LAYERS") ?: "", "link=") ?: "link=local";
+
+    return strncmp(setting + strlen("link="), name, strlen(name)) == 0;
+}
+
+bool link_has(enum capability capability)
+{
+    (void)capability;
+    return !link_is("verbs");
+}
+
+void require(enum capability capability)
+{
+    if (link_has(capability))
+        return;
+    print_message("the link lacks: %s\n", capability_names[capability]);
+    skip();
+}
+
+bool completes_on_leaving(void)
+{
+    return link_is("iwarp");
+}
+
+const char *own_ipv4(void)
+{
+    return getenv("PINION_TEST_IPV4") ?: "127.0.0.1";
+}
+
+const char *own_ipv6(void)
+{
+    return getenv("PINION_TEST_IPV6") ?: "::1";
+}
