@@ -48,7 +48,7 @@ class Rxe(Pings, RpingTest):
         manual = (ROOT / "docs/verbs.md").read_text()
         self.assertEqual([lack for lack in lacks if f"| {lack} |" not in manual], [])
 
-    def refusal(self, layers="default", before="", prefix=""):
+    def refusal(self, layers="seed=1", before="", prefix=""):
         command = self.ours(layers).replace("./", f"{prefix} ./")
         return self.guest(f"""
             chmod a+rx . ndk-rping

@@ -24,7 +24,7 @@ class RpingTest(GuestTest):
     def ours(self, layers):
         return f"PINION_MACHINE=nic0.link={self.link},nic0.address={ADDRESS},{layers} ./ndk-rping"
 
-    def linux_pings_us(self, size, layers="default"):
+    def linux_pings_us(self, size, layers="seed=1"):
         """Linux compares what comes back, and prints it only if it is right."""
         port = next(ports)
         output = self.guest(f"""
@@ -38,7 +38,7 @@ class RpingTest(GuestTest):
         self.assertIn(f"{ROUNDS} rounds", output)
         return port
 
-    def we_ping_linux(self, size, layers="default"):
+    def we_ping_linux(self, size, layers="seed=1"):
         port = next(ports)
         output = self.guest(f"""
             rping -s -V -a {ADDRESS} -p {port} -S {size} &
