@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "rdma/host_address.h"
 #include "verify/finding.h"
@@ -16,20 +17,27 @@ enum {
     IWARP_PRIVATE_DATA = UINT8_MAX
 };
 
+static bool is_forbidden(void)
+{
+    return access("/dev/infiniband/rdma_cm", R_OK | W_OK) && errno == EACCES;
+}
+
+/* rdma-core gives ENODEV whether it finds no adapter or may open none. */
 static void refuse_channel(const struct card *card)
 {
     const char *name = card->limits.name;
+    int error = errno;
 
-    if (errno == EACCES || errno == EPERM)
+    if (is_forbidden())
         report_limit("%s may not open /dev/infiniband; give this user read and write access to the "
                      "files there",
                      name);
-    else if (errno == ENODEV || errno == ENOENT)
+    else if (error == ENODEV || error == ENOENT)
         report_limit("%s finds no RDMA adapter; load its driver and rdma_ucm, and install "
                      "ibverbs-providers, or make one with `rdma link add`",
                      name);
     else
-        report_limit("%s cannot open the RDMA connection manager: %s", name, strerror(errno));
+        report_limit("%s cannot open the RDMA connection manager: %s", name, strerror(error));
 }
 
 /* An identifier on the adapter that has this address, or NULL. */
