@@ -82,8 +82,10 @@ static bool same_address(SOCKADDR_INET a, SOCKADDR_INET b)
 /* NDK-98, NDK-99 */
 TEST(both_families_connect_and_each_side_knows_both_addresses)
 {
-    const char *const ips[][2] = {
-        {own_ipv4(), own_ipv4()}, {own_ipv6(), own_ipv6()}, {"0.0.0.0", own_ipv4()}, {"::", own_ipv6()}};
+    const char *const ips[][2] = {{own_ipv4(), own_ipv4()},
+                                  {own_ipv6(), own_ipv6()},
+                                  {"0.0.0.0", own_ipv4()},
+                                  {"::", own_ipv6()}};
 
     for (size_t i = 0; i < ARRAYSIZE(ips); i++) {
         start_ndk("default");

@@ -180,8 +180,9 @@ TEST(a_close_cancels_what_is_pending_and_silences_events)
     struct calls *closed = new_calls();
     struct side third = {0};
 
-    assert_status(begin_connect(&third, adapter, &listen_on(adapter, own_ipv6())->address, connected),
-                  STATUS_PENDING);
+    assert_status(
+        begin_connect(&third, adapter, &listen_on(adapter, own_ipv6())->address, connected),
+        STATUS_PENDING);
     close_object(third.connector);
     assert_int_equal(connected->count, 1);
     assert_status(connected->status, STATUS_CANCELLED);

@@ -25,11 +25,11 @@ enum {
 
 /* An argument, which may have `*` in it, chooses tests by name. */
 #define RUN_NDK_TESTS(...)                                                                         \
-    int main(int argc, char **argv)                                                                                 \
+    int main(int argc, char **argv)                                                                \
     {                                                                                              \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
-        int failures = 0; \
-        cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);                                                                         \
+        int failures = 0;                                                                          \
+        cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);                                         \
         while (next_completion_mode())                                                             \
             failures += cmocka_run_group_tests(tests, NULL, NULL);                                 \
         return failures;                                                                           \
