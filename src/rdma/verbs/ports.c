@@ -82,6 +82,7 @@ void verbs_unbind(struct endpoint *endpoint)
             continue;
         if (port->id)
             core.rdma_destroy_id(port->id);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list holds this port */
         DL_DELETE(card->ports, port);
         free(port);
     }
