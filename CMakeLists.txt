@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
-project(Pinion VERSION 0.1.0 LANGUAGES C)
+project(Pinion VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Windows kernel DMA and RDMA memory stack for Linux user space")
 
 option(PINION_WERROR "Treat warnings as errors" OFF)
 option(PINION_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PINION_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
+option(PINION_INSTALL "Install Pinion with the project that holds it" ${PROJECT_IS_TOP_LEVEL})
 set(PINION_SANITIZE "" CACHE STRING "Sanitizers for Pinion itself, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -39,6 +41,7 @@ endif()
 include(cmake/library.cmake)
 add_subdirectory(src/cli)
 add_subdirectory(src/san)
+include(cmake/install.cmake)
 
 if(PINION_TESTS)
   enable_testing()

@@ -1,7 +1,7 @@
 # A thin front for CMake. README.md says what each target does.
 BUILD ?= build
 
-.PHONY: all demo test test-guest test-sanitized fuzz bench lint format docs clean packages
+.PHONY: all deb demo test test-guest test-sanitized fuzz bench lint format docs clean packages
 
 all: | $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -11,6 +11,9 @@ $(BUILD)/build.ninja: | packages
 
 packages:
 	@scripts/install-packages build
+
+deb: all
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 demo: all
 	@scripts/demo $(BUILD)/bin/pinion
@@ -47,7 +50,9 @@ lint: packages
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
 
-docs: all
+docs:
+	scripts/update-exports
+	@$(MAKE) --no-print-directory all
 	$(BUILD)/bin/pinion rules --markdown >$(BUILD)/rules.md
 	scripts/list-routines >$(BUILD)/implemented.md
 	cp $(BUILD)/rules.md $(BUILD)/implemented.md docs/

@@ -1,5 +1,12 @@
 # libpinion, shared (target `pinion`) and static (`pinion_static`).
 
+# Gives a shared library its version, and the exports that cmake/libNAME.map lists.
+function(pinion_version_library name)
+  set(map ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/lib${name}.map)
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${map})
+  target_link_options(${name} PRIVATE LINKER:--version-script=${map})
+endfunction()
+
 # The built-in layers are the files in machines/, as C strings.
 file(GLOB layer_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/machines/*.ini)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layer_files})
@@ -83,13 +90,13 @@ add_custom_target(pinion_object DEPENDS ${whole_object})
 
 add_library(pinion SHARED ${whole_object})
 add_library(pinion_static STATIC ${whole_object})
-set_target_properties(pinion PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+pinion_version_library(pinion)
 # A driver may define a routine of the same name; Pinion's own calls still mean Pinion's.
 target_link_options(pinion PRIVATE LINKER:-Bsymbolic-functions)
 foreach(library pinion pinion_static)
   add_dependencies(${library} pinion_object)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME pinion LINKER_LANGUAGE C)
-  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE PkgConfig::INIH Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 

@@ -8,8 +8,9 @@ string(REGEX REPLACE "(..)" "\\\\x\\1" page_style "${page_style}")
 configure_file(report/page_style.c.in page_style.c @ONLY)
 
 add_executable(pinion_command ${command_sources} ${CMAKE_CURRENT_BINARY_DIR}/page_style.c)
+# The expression keeps a multi-configuration generator from adding a folder below bin.
 set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
-                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+                      RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}"
                                                   PINION_VERBS=$<BOOL:${PINION_VERBS}>)
 target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})

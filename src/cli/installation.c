@@ -1,25 +1,20 @@
 #include "cli/installation.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
+#include <pinion.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/base.h"
 
-static char *find_under_prefix(const char *folder)
+static char *resolve(const char *path)
 {
-    char *command = realpath("/proc/self/exe", NULL);
+    char *found = realpath(path, NULL);
 
-    if (!command)
-        die("cannot find the command's own folder: /proc/self/exe: %s", strerror(errno));
-
-    char *expected = text_format("%s/%s", dirname(dirname(command)), folder);
-    char *found = realpath(expected, NULL);
     if (!found)
-        die("Pinion is not installed whole: %s: %s", expected, strerror(errno));
-    free(expected);
-    free(command);
+        die("Pinion is not installed whole: %s: %s", path, strerror(errno));
     return found;
 }
 
@@ -27,16 +22,27 @@ const char *header_folder(void)
 {
     static const char *folder;
 
-    if (!folder)
-        folder = find_under_prefix("include/pinion");
+    if (!folder) {
+        char *command = resolve("/proc/self/exe");
+        char *expected = text_format("%s/include/pinion", dirname(dirname(command)));
+
+        folder = resolve(expected);
+        free(expected);
+        free(command);
+    }
     return folder;
 }
 
+/* The folder's name varies with the distribution, but the loader has already found it. */
 const char *library_folder(void)
 {
     static const char *folder;
+    Dl_info library;
 
-    if (!folder)
-        folder = find_under_prefix("lib");
+    if (!folder) {
+        if (!dladdr((void *)pinion_boot, &library))
+            die("cannot tell where libpinion was loaded from");
+        folder = dirname(resolve(library.dli_fname));
+    }
     return folder;
 }

@@ -1,7 +1,7 @@
 # libpinion_san. It sees only the public headers, and libpinion takes it for a driver like any other.
 file(GLOB san_sources CONFIGURE_DEPENDS proxy/*.c provider/*.c)
 add_library(pinion_san SHARED ${san_sources})
-set_target_properties(pinion_san PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+pinion_version_library(pinion_san)
 # A tail call would leave its caller out of a finding's stack.
 target_compile_options(pinion_san PRIVATE -fvisibility=hidden -fshort-wchar
                                           -fno-optimize-sibling-calls)

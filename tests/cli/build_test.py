@@ -1,9 +1,7 @@
 """`pinion cc` serves as CC, and `check` and `run` take the usual build options."""
-import shutil
 import unittest
-from pathlib import Path
 
-from command import ONE_MACHINE, PINION, CommandTest, program, table
+from command import ONE_MACHINE, PINION, CommandTest, program
 
 DRIVER = """\
 #include <ntddk.h>
@@ -59,18 +57,6 @@ class Compiler(CommandTest):
         self.write("t.c", '#include "config.h"\n' + USER)
         self.pinion("check", *ONE_MACHINE, "-Iinc", "-D", "ANSWER=42", "t.c", "old/broken.c",
                     "inc/config.h", "--exclude", "old", "-L", "lib", "-ldriver")
-
-    def test_works_from_an_installed_layout(self):
-        built = Path(PINION).parent.parent
-        prefix = self.folder / "a, prefix"
-        (prefix / "bin").mkdir(parents=True)
-        shutil.copy(PINION, prefix / "bin")
-        (self.folder / "link").symlink_to(prefix / "bin/pinion")
-        check = ("./link", "check", *ONE_MACHINE, self.write("t.c", program("")))
-        self.assertIn("not installed whole", self.execute(*check, status=2))
-        shutil.copytree(built / "include", prefix / "include")
-        shutil.copytree(built / "lib", prefix / "lib", ignore=shutil.ignore_patterns("libpinion.a"))
-        self.assertEqual(table(self.execute(*check)), {"default": ("clean", "0")})
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def output_of(*command):
 
 def exported_by(*nm_arguments):
     listing = output_of("nm", "--defined-only", "--extern-only", *nm_arguments)
-    return {line.split()[2] for line in listing.splitlines() if len(line.split()) == 3}
+    return set(re.findall(r"(?m)^\w+ [^A] (\w+)", listing))  # A: the name of a version
 
 
 class Headers(unittest.TestCase):
@@ -55,6 +55,20 @@ class Libraries(unittest.TestCase):
         self.assertIn("pinion_boot", shared)
         self.assertEqual(shared - words, set())
         self.assertEqual(exported_by(LIB / "libpinion.a"), shared)
+
+    def test_the_list_of_exports_is_current(self):
+        result = subprocess.run([ROOT / "scripts/update-exports", "--check"],
+                                capture_output=True, text=True)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_each_export_has_the_version_that_its_list_gives(self):
+        for library in LIB.glob("*.so"):
+            script = (ROOT / f"cmake/{library.stem}.map").read_text()
+            listed = {f"{name}@@{version}"
+                      for version, names in re.findall(r"(?ms)^(\S+) {$(.*?)^}", script)
+                      for name in re.findall(r"(\w+);", names)}
+            listing = output_of("nm", "--dynamic", "--defined-only", library)
+            self.assertEqual(set(re.findall(r"(?m)^\w+ [^A] (\S+)", listing)), listed)
 
     def test_the_page_of_routines_is_current(self):
         page = (ROOT / "docs/implemented.md").read_text(encoding="utf-8")
