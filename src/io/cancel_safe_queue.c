@@ -100,7 +100,7 @@ static bool arm(PIO_CSQ queue, PIRP irp, PIO_CSQ_IRP_CONTEXT context)
     *owner_slot(irp) = context ? (PVOID)context : queue;
     IoMarkIrpPending(irp);
     IoSetCancelRoutine(irp, cancel_queued);
-    if (!__atomic_load_n(&irp->Cancel, __ATOMIC_SEQ_CST) || !IoSetCancelRoutine(irp, NULL))
+    if (!irp_is_cancelled(irp) || !IoSetCancelRoutine(irp, NULL))
         return false;
     unqueue(queue, irp);
     return true;

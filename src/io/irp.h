@@ -67,6 +67,12 @@ void cancel_lock_reset(void);
 /* False, and a finding, unless the IRP is live and has a location `offset` from the current one. */
 bool require_location(const IRP *irp, int offset);
 
+/* Another thread may be cancelling it. */
+static inline bool irp_is_cancelled(const IRP *irp)
+{
+    return __atomic_load_n(&irp->Cancel, __ATOMIC_SEQ_CST);
+}
+
 /* Positive is up, towards the IRP's creator. */
 static inline void move_location(PIRP irp, int offset)
 {

@@ -110,7 +110,7 @@ BOOLEAN IoForwardIrpSynchronously(PDEVICE_OBJECT DeviceObject, PIRP Irp)
 static bool wants_call(const IO_STACK_LOCATION *location, const IRP *irp)
 {
     UCHAR reasons = (NT_SUCCESS(irp->IoStatus.Status) ? SL_INVOKE_ON_SUCCESS : SL_INVOKE_ON_ERROR) |
-                    (irp->Cancel ? SL_INVOKE_ON_CANCEL : 0);
+                    (irp_is_cancelled(irp) ? SL_INVOKE_ON_CANCEL : 0);
 
     return location->Control & reasons && location->CompletionRoutine;
 }

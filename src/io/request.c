@@ -107,7 +107,7 @@ static struct pinion_request *first_pending(const struct file *file, bool only_u
     LOCKED(&io_lock);
     DL_FOREACH (requests, request) {
         if (request->file == file && request->packet &&
-            !(only_uncancelled && request->packet->irp->Cancel))
+            !(only_uncancelled && irp_is_cancelled(request->packet->irp)))
             break;
     }
     return request;

@@ -177,7 +177,7 @@ VOID IoStartPacket(PDEVICE_OBJECT DeviceObject, PIRP Irp, PULONG Key, PDRIVER_CA
         IoSetCancelRoutine(Irp, CancelFunction);
 
     bool must_wait = insert(&DeviceObject->DeviceQueue, &Irp->Tail.Overlay.DeviceQueueEntry, Key);
-    if (must_wait && CancelFunction && Irp->Cancel) {
+    if (must_wait && CancelFunction && irp_is_cancelled(Irp)) {
         call_cancel_routine(IoSetCancelRoutine(Irp, NULL), DeviceObject, Irp, irql);
         return;
     }
