@@ -59,7 +59,7 @@ bool pinion_user_free(void *buffer);
 /* The physical device object of the named device, or of the first for NULL; or else NULL. */
 PDEVICE_OBJECT pinion_device(const char *name);
 
-/* An NDIS_HANDLE for a bus-master adapter with 64-bit DMA registered, with no miniport needed. */
+/* The NDIS_HANDLE of the device's miniport; or else of a bus master with 64-bit DMA registered. */
 PVOID pinion_ndis_adapter(PDEVICE_OBJECT device);
 
 /*

@@ -64,6 +64,7 @@ set(abi_areas
     mm
     io
     dma
+    ndis
     ndk
     san
 )

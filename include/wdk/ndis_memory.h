@@ -20,10 +20,10 @@ VOID NdisFreeMemory(PVOID VirtualAddress, UINT Length, UINT MemoryFlags);
 NDIS_STATUS NdisAllocateMemoryWithTag(PVOID *VirtualAddress, UINT Length, ULONG Tag);
 VOID NdisFreeMemoryWithTag(PVOID VirtualAddress, ULONG Tag);
 
-#define NdisInitializeNPagedLookasideList ExInitializeNPagedLookasideList
-#define NdisDeleteNPagedLookasideList ExDeleteNPagedLookasideList
+#define NdisInitializeNPagedLookasideList   ExInitializeNPagedLookasideList
+#define NdisDeleteNPagedLookasideList       ExDeleteNPagedLookasideList
 #define NdisAllocateFromNPagedLookasideList ExAllocateFromNPagedLookasideList
-#define NdisFreeToNPagedLookasideList ExFreeToNPagedLookasideList
+#define NdisFreeToNPagedLookasideList       ExFreeToNPagedLookasideList
 
 /* An MDL, with its frames filled in, over nonpaged pool or shared memory; or NULL. */
 PMDL NdisAllocateMdl(NDIS_HANDLE NdisHandle, PVOID VirtualAddress, UINT Length);
@@ -35,10 +35,27 @@ VOID NdisAdjustMdlLength(PMDL Mdl, UINT Length);
 #define NDIS_MDL_LINKAGE(Mdl) ((Mdl)->Next)
 
 /* Drivers end these with a semicolon or without. NdisQueryMdl's address is optional. */
-#define NdisGetNextMdl(mdl, next) { *(next) = (mdl)->Next; }
-#define NdisQueryMdlOffset(mdl, offset, length) { *(offset) = MmGetMdlByteOffset(mdl); *(length) = MmGetMdlByteCount(mdl); }
-#define NdisQueryMdl(mdl, address, length, priority) { PVOID *pinion_address = (PVOID *)(address); if (pinion_address) *pinion_address = MmGetSystemAddressForMdlSafe(mdl, (priority) | MdlMappingNoExecute); *(length) = MmGetMdlByteCount(mdl); }
-#define NdisGetMdlPhysicalArraySize(mdl, pages) { *(pages) = ADDRESS_AND_SIZE_TO_SPAN_PAGES(MmGetMdlVirtualAddress(mdl), MmGetMdlByteCount(mdl)); }
+#define NdisGetNextMdl(mdl, next)                                                                  \
+    {                                                                                              \
+        *(next) = (mdl)->Next;                                                                     \
+    }
+#define NdisQueryMdlOffset(mdl, offset, length)                                                    \
+    {                                                                                              \
+        *(offset) = MmGetMdlByteOffset(mdl);                                                       \
+        *(length) = MmGetMdlByteCount(mdl);                                                        \
+    }
+#define NdisQueryMdl(mdl, address, length, priority)                                               \
+    {                                                                                              \
+        PVOID *pinion_address = (PVOID *)(address);                                                \
+        if (pinion_address)                                                                        \
+            *pinion_address = MmGetSystemAddressForMdlSafe(mdl, (priority) | MdlMappingNoExecute); \
+        *(length) = MmGetMdlByteCount(mdl);                                                        \
+    }
+#define NdisGetMdlPhysicalArraySize(mdl, pages)                                                    \
+    {                                                                                              \
+        *(pages) =                                                                                 \
+            ADDRESS_AND_SIZE_TO_SPAN_PAGES(MmGetMdlVirtualAddress(mdl), MmGetMdlByteCount(mdl));   \
+    }
 
 /* Despite its name, NdisMoveMemory does not allow the ranges to overlap. */
 #define NdisMoveMemory(to, from, length) RtlCopyMemory(to, from, length)

@@ -47,8 +47,8 @@ typedef struct _NDIS_SHARED_MEMORY_PARAMETERS {
 
 /*
  * At PASSIVE_LEVEL. The block is page-aligned and uninitialised. On failure, which is
- * NDIS_STATUS_RESOURCES, NDIS_STATUS_INVALID_PARAMETER or a provider's, *pAllocationHandle is NULL and NDIS
- * writes nothing else.
+ * NDIS_STATUS_RESOURCES, NDIS_STATUS_INVALID_PARAMETER or a provider's, *pAllocationHandle is NULL
+ * and NDIS writes nothing else.
  */
 NDIS_STATUS NdisAllocateSharedMemory(NDIS_HANDLE NdisHandle,
                                      PNDIS_SHARED_MEMORY_PARAMETERS SharedMemoryParameters,
@@ -58,10 +58,13 @@ NDIS_STATUS NdisAllocateSharedMemory(NDIS_HANDLE NdisHandle,
 VOID NdisFreeSharedMemory(NDIS_HANDLE NdisHandle, NDIS_HANDLE AllocationHandle);
 
 /* The provider fills in VirtualAddress, SharedMemoryHandle and the list, if there is one. */
-typedef NDIS_STATUS (*ALLOCATE_SHARED_MEMORY_HANDLER)(NDIS_HANDLE ProviderContext, PNDIS_SHARED_MEMORY_PARAMETERS SharedMemoryParameters, PNDIS_HANDLE pSharedMemoryProviderContext);
-typedef VOID (*FREE_SHARED_MEMORY_HANDLER)(NDIS_HANDLE ProviderContext, NDIS_HANDLE SharedMemoryProviderContext);
+typedef NDIS_STATUS (*ALLOCATE_SHARED_MEMORY_HANDLER)(
+    NDIS_HANDLE ProviderContext, PNDIS_SHARED_MEMORY_PARAMETERS SharedMemoryParameters,
+    PNDIS_HANDLE pSharedMemoryProviderContext);
+typedef VOID (*FREE_SHARED_MEMORY_HANDLER)(NDIS_HANDLE ProviderContext,
+                                           NDIS_HANDLE SharedMemoryProviderContext);
 
-#define NDIS_SHARED_MEM_HANDLE_HAL_ALLOCATED ((NDIS_HANDLE)NULL)
+#define NDIS_SHARED_MEM_HANDLE_HAL_ALLOCATED                ((NDIS_HANDLE)NULL)
 #define NDIS_SHARED_MEMORY_PROVIDER_CHAR_SUPPORTS_PF_VPORTS 0x1
 
 /* For NdisSetOptionalHandlers. */
@@ -74,6 +77,7 @@ typedef struct _NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS {
 } NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS, *PNDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS;
 
 #define NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS_REVISION_1 1
-#define NDIS_SIZEOF_SHARED_MEMORY_PROVIDER_CHARACTERISTICS_REVISION_1 RTL_SIZEOF_THROUGH_FIELD(NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS, FreeSharedMemoryHandler)
+#define NDIS_SIZEOF_SHARED_MEMORY_PROVIDER_CHARACTERISTICS_REVISION_1                              \
+    RTL_SIZEOF_THROUGH_FIELD(NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS, FreeSharedMemoryHandler)
 
 PINION_END_DECLS

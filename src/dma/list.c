@@ -238,24 +238,25 @@ static struct list *require_granted(const struct dma_adapter *adapter,
     return NULL;
 }
 
-static void flush_and_end(const struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
-                          BOOLEAN write_to_device)
+bool list_end(const struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
+              BOOLEAN write_to_device)
 {
     LOCKED(&memory_lock);
     struct list *list = require_granted(adapter, elements);
 
     if (!list)
-        return;
+        return false;
     require_buffer_kept(list, stack_here());
     transfer_check_mdl(list->transfer);
     transfer_check_direction(list->transfer, write_to_device);
     end_list(list, write_to_device && (list->transfer->access & DEVICE_READS) ? 0 : list->length);
+    return true;
 }
 
 void list_put(struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
               BOOLEAN write_to_device)
 {
-    flush_and_end(adapter, elements, write_to_device);
+    list_end(adapter, elements, write_to_device);
     requests_serve(adapter->device);
 }
 

@@ -26,5 +26,9 @@ NTSTATUS list_get(struct dma_adapter *adapter, const struct list_order *order);
 void list_put(struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
               BOOLEAN write_to_device);
 
+/* The first half of list_put; requests_serve is the second. False, and a finding, for no list. */
+bool list_end(const struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
+              BOOLEAN write_to_device);
+
 /* Records that one list cannot have this many registers. */
 void report_list_refusal(const struct dma_adapter *adapter, ULONG registers);

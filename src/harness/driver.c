@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "io/pnp.h"
+#include "ndis/protocol.h"
 #include "verify/record.h"
 
 NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
@@ -106,6 +107,9 @@ static bool live_once(PDRIVER_INITIALIZE entry)
     bool started = !driver->DriverExtension->AddDevice ||
                    (succeeded("AddDevice", pinion_add_device(driver, device)) &&
                     succeeded("IRP_MN_START_DEVICE", pinion_start_device(device)));
+    struct ndis_adapter *miniport = started ? ndis_adapter_on(device_of(device)) : NULL;
+    if (miniport && miniport->driver)
+        protocol_exercise(miniport);
     pinion_drain();
     pinion_unload_driver(driver);
     return started;

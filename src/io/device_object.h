@@ -11,6 +11,7 @@ struct device_object {
     bool deleted;
     bool kernel_only; /* its security descriptor admits no application */
     bool is_stopped;  /* a PDO whose stack has not been started, and so cannot be opened */
+    const void *host; /* the mark of a higher floor that made it for the driver */
     struct device_object *lower;
     POWER_STATE power[DevicePowerState + 1];
 

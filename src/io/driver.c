@@ -208,11 +208,6 @@ NTSTATUS driver_unload(struct driver *driver)
     return STATUS_SUCCESS;
 }
 
-static void excuse(struct ledger_row *row, void *owner)
-{
-    row->leak_reported |= row->owner == owner;
-}
-
 static bool unload_one(void)
 {
     struct driver *driver;
@@ -233,7 +228,7 @@ void drivers_unload(void)
         continue;
     DL_FOREACH (loaded_drivers, driver) {
         wind_down(driver);
-        ledger_each(excuse, &driver->object);
+        ledger_excuse_leaks_of(&driver->object);
     }
 }
 

@@ -194,6 +194,12 @@ void deferred_wait_begin(void)
         pthread_cond_signal(&work_changed);
 }
 
+bool deferred_has_waiters(void)
+{
+    LOCKED(&queue_lock);
+    return waiting_threads;
+}
+
 void deferred_wait_end(void)
 {
     LOCKED(&queue_lock);

@@ -34,6 +34,7 @@ void deferred_hurry(void);
 /* Bracket a blocking wait: nothing is held back while a thread waits. */
 void deferred_wait_begin(void);
 void deferred_wait_end(void);
+bool deferred_has_waiters(void);
 
 /* Returns when no work is queued or running, except that which waits for a time. */
 void deferred_drain(void);

@@ -1,30 +1,139 @@
-/* A network adapter, and the queues and VPorts that own its shared memory. The memory lock guards
- * them. */
+/* A network adapter. The memory lock guards this whole floor; no miniport is called under it. */
 #pragma once
 
-#include <ndis.h>
+#include "dma/shared_block.h"
+#include "ke/worker.h"
+#include "ndis/driver.h"
+#include "ndis/operation.h"
+#include "ndis/owner.h"
 
-#include "dma/adapter.h"
-
-/* A receive queue or a VPort. Each block of shared memory is on the account of one. */
-struct memory_owner {
-    NDIS_RECEIVE_QUEUE_ID queue;
-    NDIS_NIC_SWITCH_VPORT_ID vport;
-    struct ndis_block *blocks;
-    struct memory_owner *next;
+enum adapter_state {
+    ADAPTER_HALTED,
+    ADAPTER_INITIALISING,
+    ADAPTER_PAUSED,
+    ADAPTER_RESTARTING,
+    ADAPTER_RUNNING,
+    ADAPTER_PAUSING,
+    ADAPTER_HALTING,
+    ADAPTER_SHUTTING_DOWN,
+    ADAPTER_SHUT_DOWN,
 };
 
-/* Its address is its NDIS_HANDLE. */
+/* What the miniport has said with NdisMSetMiniportAttributes, since it was last initialised. */
+struct adapter_attributes {
+    NDIS_MINIPORT_ADAPTER_REGISTRATION_ATTRIBUTES registration;
+    NDIS_MINIPORT_ADAPTER_GENERAL_ATTRIBUTES general; /* with its pointers cleared */
+    bool manages_power;
+    ULONG queues; /* beside the default one, as are the VPorts */
+    ULONG vports;
+    bool is_sriov;
+    bool has_ndk;
+};
+
+/* Its address is its NDIS_HANDLE, and the ledger's owner of all that must end by the halt. */
 struct ndis_adapter {
-    struct ledger_row row;
+    struct ndis_client client;
     struct device *device;
-    struct dma_adapter *dma;
+    struct miniport_driver *driver; /* NULL for a bare adapter, which has no miniport */
+    struct binding *binding;
+    PDEVICE_OBJECT fdo, next_lower;
+    PCM_RESOURCE_LIST raw_resources, resources;
+    NDIS_HANDLE add_device_context;
+    struct adapter_attributes attributes;
+
+    _Atomic enum adapter_state state;
+    struct turn changing; /* held over each change of state */
+    struct operation pause, restart, reset;
+    bool addressing_reset;
+    struct work reset_later;
+    bool is_asleep, resumes_running;
+
+    struct turn requesting; /* a miniport gets one ordinary OID request at a time */
+    ULONG packet_filter;
     struct memory_owner default_queue; /* the first of the list of owners */
+    struct receive_filter *filters;
+
+    struct ndis_dma *dma;
+    bool was_warned_of_dma;
+    atomic_uint allocations_pending;
+
+    struct send *sends;
+    atomic_uint sends_pending;
+    NDIS_STATUS send_status; /* the first failure since the test last asked */
+    struct frame *frames;    /* copies, for the test to take */
+    size_t frame_count;
+    struct held_list *held; /* indicated, and not yet returned */
+    atomic_bool holds_frames;
+    struct deferred return_later;
+    uint64_t return_by; /* when the held lists go back, waited for or not; or 0 */
+    atomic_uint returns_running;
+    struct status *statuses;
+
+    bool ndk_enabled;
+    atomic_uint ndk_adapters;
 };
 
-/* NULL, and a finding, unless `handle` is a live adapter's. */
-struct ndis_adapter *ndis_adapter_require(NDIS_HANDLE handle);
+extern const struct ledger_kind ndis_adapter_kind;
 
-/* NULL, and a finding, if the adapter has no such queue or VPort. */
-struct memory_owner *memory_owner_require(struct ndis_adapter *adapter, NDIS_RECEIVE_QUEUE_ID queue,
-                                          NDIS_NIC_SWITCH_VPORT_ID vport);
+/* NULL if the device has a miniport already, or the host is out of memory. */
+struct ndis_adapter *ndis_adapter_create(struct device *device, struct miniport_driver *driver);
+void ndis_adapter_end(struct ndis_adapter *adapter);
+
+/* The device's miniport, else its bare adapter if it has been given one, else NULL. */
+struct ndis_adapter *ndis_adapter_on(const struct device *device);
+
+/* Each of those in turn, from NULL to NULL. */
+struct ndis_adapter *ndis_adapter_next(const struct ndis_adapter *previous);
+
+/* As ndis_adapter_on, but it makes the bare adapter. NULL if the host is out of memory. */
+struct ndis_adapter *ndis_adapter_for(struct device *device);
+
+/* NULL, and a finding, unless `handle` is a live adapter's; for the second, one not halted. */
+struct ndis_adapter *ndis_adapter_require(NDIS_HANDLE handle);
+struct ndis_adapter *ndis_adapter_require_active(NDIS_HANDLE handle);
+
+/* Whether it has been initialised, and takes requests. */
+static inline bool adapter_is_up(const struct ndis_adapter *adapter)
+{
+    enum adapter_state state = adapter->state;
+
+    return state >= ADAPTER_PAUSED && state <= ADAPTER_PAUSING;
+}
+
+/* The VPort with this number if the adapter has SR-IOV, and otherwise the queue. */
+static inline struct owner_id owner_numbered(const struct ndis_adapter *adapter, ULONG number)
+{
+    return adapter->attributes.is_sriov ? (struct owner_id){.vport = number}
+                                        : (struct owner_id){.queue = number};
+}
+
+void report_wrong_state(const struct ndis_adapter *adapter);
+
+/* A warning unless the miniport is being initialised. */
+void expect_initialising(const struct ndis_adapter *adapter);
+
+static inline NDIS_HANDLE context_of(const struct ndis_adapter *adapter)
+{
+    return adapter->attributes.registration.MiniportAdapterContext;
+}
+
+static inline const NDIS_MINIPORT_DRIVER_CHARACTERISTICS *
+handlers_of(const struct ndis_adapter *adapter)
+{
+    return &adapter->driver->handlers;
+}
+
+static inline PDRIVER_OBJECT driver_object_of(const struct ndis_adapter *adapter)
+{
+    return adapter->driver ? adapter->driver->object : NULL;
+}
+
+/* The ledger's owner for what a miniport must give up before it halts. */
+static inline const void *halt_owner(const struct ndis_adapter *adapter)
+{
+    return adapter->driver ? adapter : ledger_owner;
+}
+
+/* Marks the rest of the block as a call to one of the miniport's routines. */
+#define MINIPORT_ROUTINE(adapter, what, routine)                                                   \
+    DRIVER_ROUTINE(driver_object_of(adapter), what, routine)

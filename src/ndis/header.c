@@ -1,5 +1,7 @@
 #include "ndis/header.h"
 
+#include <string.h>
+
 #include "ke/call.h"
 
 bool header_require(const void *structure, const struct versioned_type *type)
@@ -22,4 +24,13 @@ bool header_require(const void *structure, const struct versioned_type *type)
     else
         return require_pointer(structure, size, type->name);
     return false;
+}
+
+bool header_read(void *copy, size_t size, const void *structure, const struct versioned_type *type)
+{
+    if (!header_require(structure, type))
+        return false;
+    memset(copy, 0, size);
+    memcpy(copy, structure, type->sizes[((const NDIS_OBJECT_HEADER *)structure)->Revision]);
+    return true;
 }

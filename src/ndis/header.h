@@ -16,3 +16,8 @@ struct versioned_type {
 
 /* False, and a finding, unless the header is right and all of its revision can be read. */
 bool header_require(const void *structure, const struct versioned_type *type);
+
+/* The same, and copies the members that its revision has. The rest of `copy` is zeroed. */
+bool header_read(void *copy, size_t size, const void *structure, const struct versioned_type *type);
+
+#define REQUIRE_HANDLER(structure, member) require_pointer((void *)(structure)->member, 0, #member)

@@ -7,7 +7,7 @@
 #include "ke/call.h"
 #include "mm/mdl_state.h"
 #include "mm/pool.h"
-#include "ndis/adapter.h"
+#include "ndis/client.h"
 #include "verify/fault.h"
 
 struct allocation {
@@ -44,18 +44,31 @@ static bool adopt(const struct ledger_kind *kind, struct ledger_row *first, NDIS
     return true;
 }
 
+static void *allocate(NDIS_HANDLE handle, UINT length, ULONG tag, EX_POOL_PRIORITY priority)
+{
+    OWNED_BY(client_owner(handle));
+    void *memory = pool_allocate_by_type(NonPagedPoolNx, length, tag, priority);
+
+    if (!memory || adopt(&ndis_memory_kind, ledger_find(&pool_kind, memory), handle, length))
+        return memory;
+    ExFreePool(memory);
+    return NULL;
+}
+
 PVOID NdisAllocateMemoryWithTagPriority(NDIS_HANDLE NdisHandle, UINT Length, ULONG Tag,
                                         EX_POOL_PRIORITY Priority)
 {
     KERNEL_CALL(HIGH_LEVEL); /* the pool checks it */
-    if (!ndis_adapter_require(NdisHandle) || fault_injected())
-        return NULL;
+    return client_require_optional(NdisHandle) ? allocate(NdisHandle, Length, Tag, Priority) : NULL;
+}
 
-    void *memory = ExAllocatePoolWithTagPriority(NonPagedPoolNx, Length, Tag, Priority);
-    if (!memory || adopt(&ndis_memory_kind, ledger_find(&pool_kind, memory), NdisHandle, Length))
-        return memory;
-    ExFreePool(memory);
-    return NULL;
+NDIS_STATUS NdisAllocateMemoryWithTag(PVOID *VirtualAddress, UINT Length, ULONG Tag)
+{
+    KERNEL_CALL(HIGH_LEVEL); /* the pool checks it */
+    if (!REQUIRE_POINTER(VirtualAddress))
+        return NDIS_STATUS_FAILURE;
+    *VirtualAddress = allocate(NULL, Length, Tag, HighPoolPriority);
+    return *VirtualAddress ? NDIS_STATUS_SUCCESS : NDIS_STATUS_FAILURE;
 }
 
 static void free_memory(struct allocation *allocation, ULONG tag)
@@ -80,6 +93,15 @@ VOID NdisFreeMemoryWithTagPriority(NDIS_HANDLE NdisHandle, PVOID VirtualAddress,
     free_memory(allocation, Tag);
 }
 
+VOID NdisFreeMemoryWithTag(PVOID VirtualAddress, ULONG Tag)
+{
+    KERNEL_CALL(HIGH_LEVEL); /* the pool checks it */
+    struct allocation *allocation = ledger_require(&ndis_memory_kind, VirtualAddress);
+
+    if (allocation)
+        free_memory(allocation, Tag);
+}
+
 VOID NdisFreeMemory(PVOID VirtualAddress, UINT Length, UINT MemoryFlags)
 {
     KERNEL_CALL(HIGH_LEVEL); /* the pool checks it */
@@ -97,9 +119,10 @@ VOID NdisFreeMemory(PVOID VirtualAddress, UINT Length, UINT MemoryFlags)
 PMDL NdisAllocateMdl(NDIS_HANDLE NdisHandle, PVOID VirtualAddress, UINT Length)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    if (!ndis_adapter_require(NdisHandle) || fault_injected())
+    if (!client_require_optional(NdisHandle) || fault_injected())
         return NULL;
 
+    OWNED_BY(client_owner(NdisHandle));
     PMDL mdl = mdl_allocate(VirtualAddress, Length);
     if (!mdl)
         return NULL;

@@ -1,6 +1,7 @@
 /* Network interfaces, by index and by LUID. */
 #include <netioapi.h>
 
+#include "ndis/ndk_provider.h"
 #include "ndk/kinds.h"
 
 struct device *device_of_interface(uint64_t index)
@@ -12,12 +13,6 @@ struct device *device_of_interface(uint64_t index)
             return device;
     }
     return NULL;
-}
-
-static NET_LUID luid_of(const struct device *device)
-{
-    return (NET_LUID){
-        .Info = {.NetLuidIndex = device->index + 1, .IfType = IF_TYPE_ETHERNET_CSMACD}};
 }
 
 static const struct device *device_of_luid(const NET_LUID *InterfaceLuid)

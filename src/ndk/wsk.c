@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <wskndk.h>
 
+#include "ndis/ndk_provider.h"
 #include "ndk/kinds.h"
 #include "verify/fault.h"
 
@@ -40,14 +41,18 @@ static NTSTATUS WskOpenNdkAdapter(PWSK_CLIENT Client, NDK_VERSION NdkVersion, NE
         report_refusal("%s found no device with interface = %u", current_routine(), IfIndex);
         return STATUS_NOT_FOUND;
     }
-    return adapter_open(device, NdkVersion, ppNdkAdapter);
+
+    struct ndis_adapter *miniport = ndk_provider_on(device);
+    return miniport ? ndk_provider_open(miniport, NdkVersion, ppNdkAdapter)
+                    : adapter_open(device, NdkVersion, ppNdkAdapter);
 }
 
 static VOID WskCloseNdkAdapter(PWSK_CLIENT Client, NDK_ADAPTER *pNdkAdapter)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     ledger_require(&client_kind, Client);
-    adapter_close(pNdkAdapter);
+    if (!ndk_provider_close(pNdkAdapter))
+        adapter_close(pNdkAdapter);
 }
 
 static NTSTATUS WskControlClient(PWSK_CLIENT Client, ULONG ControlCode, SIZE_T InputSize,

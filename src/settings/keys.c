@@ -39,6 +39,8 @@ const struct key device_keys[] = {
     {DEVICE(map_registers, KEY_NUMBER), RANGE(1, SETTING_UNLIMITED)},
     {DEVICE(vfio, KEY_PCI_ADDRESS)},
     {DEVICE(max_messages, KEY_NUMBER), RANGE(0, SETTINGS_MAX_MESSAGES)},
+    {DEVICE(queues, KEY_NUMBER), RANGE(0, UINT16_MAX)},
+    {DEVICE(vports, KEY_NUMBER), RANGE(0, UINT16_MAX)},
 
     {DEVICE(interface, KEY_NUMBER), RANGE(0, UINT32_MAX)},
     {DEVICE(address, KEY_ADDRESSES)},

@@ -57,6 +57,8 @@ struct device_settings {
     uint64_t map_registers;
     char vfio[SETTINGS_PCI_ADDRESS_SIZE]; /* as Linux writes it; empty if the device is simulated */
     uint64_t max_messages;
+    uint64_t queues; /* of an NDIS adapter that has no miniport, as are the VPorts */
+    uint64_t vports;
 
     uint64_t interface; /* NDK interface index; 0: the device has no NDK adapter */
     struct ip_addresses address;

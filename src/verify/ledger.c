@@ -17,6 +17,7 @@ static struct ledger_row *closed_rows;
 static size_t closed_count;
 
 _Thread_local const void *ledger_owner;
+const char ledger_whole;
 
 void *ledger_new(const struct ledger_kind *kind, size_t size)
 {
@@ -32,6 +33,7 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
     row->key.address = address;
     row->length = length;
     row->owner = ledger_owner;
+    row->leak_reported |= ledger_owner == &ledger_whole;
     row->routine = current_routine();
     row->opened_at = stack_here();
 
@@ -42,6 +44,16 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
     row->live = true;
     DL_APPEND(live_rows, row);
     return true;
+}
+
+void *ledger_create(const struct ledger_kind *kind, size_t size)
+{
+    struct ledger_row *row = ledger_new(kind, size);
+
+    if (row && ledger_open(row, row, 0))
+        return row;
+    free(row);
+    return NULL;
 }
 
 static struct ledger_row *take_oldest_closed(size_t keep)

@@ -77,11 +77,18 @@ static inline void ledger_restore_owner(const void *const *outer)
 /* What the rest of the block opens belongs to this driver object; with NULL, to no driver. */
 #define OWNED_BY(owner) SCOPED(const void *, ledger_restore_owner) = ledger_swap_owner(owner)
 
+/* What the rest of the block opens is part of another object, whose leak stands for it. */
+extern const char ledger_whole;
+#define AS_PARTS() OWNED_BY(&ledger_whole)
+
 /* A zeroed object of `size` bytes, or NULL. Until it is opened, free() gets rid of it. */
 void *ledger_new(const struct ledger_kind *kind, size_t size);
 
 /* Enters the object under `address`. False if the host is out of memory. */
 bool ledger_open(struct ledger_row *row, const void *address, size_t length);
+
+/* Both of those, for an object whose own address is its handle. NULL if the host has no memory. */
+void *ledger_create(const struct ledger_kind *kind, size_t size);
 
 /* Ends the object. It stays readable until thousands of others have ended after it. */
 void ledger_close(struct ledger_row *row);
@@ -120,6 +127,9 @@ void ledger_each(void (*visit)(struct ledger_row *row, void *context), void *con
 /* Reports each live object that has a `release`, unless it has been reported before. */
 void ledger_report_leaks(void);
 void ledger_report_leaks_of(const void *owner);
+
+/* Sees that what this owner has now is never reported as leaked. */
+void ledger_excuse_leaks_of(const void *owner);
 
 /* Discards and frees every object. */
 void ledger_clear(void);

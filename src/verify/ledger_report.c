@@ -213,3 +213,13 @@ void ledger_report_leaks_of(const void *owner)
         free(group);
     }
 }
+
+static void excuse(struct ledger_row *row, void *owner)
+{
+    row->leak_reported |= row->owner == owner;
+}
+
+void ledger_excuse_leaks_of(const void *owner)
+{
+    ledger_each(excuse, (void *)owner);
+}

@@ -1,0 +1,41 @@
+/* Whoever has an NDIS handle: a miniport driver, an adapter, the test's protocol or its binding. */
+#pragma once
+
+#include <ndis.h>
+
+#include "verify/ledger.h"
+
+/* Each of the four starts with this, and its address is the handle. */
+struct ndis_client {
+    struct ledger_row row;
+    NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS provider; /* zero unless it is one */
+};
+
+struct binding {
+    struct ndis_client client;
+    struct ndis_adapter *adapter;
+};
+
+/* NULL if the host is out of memory. The protocol is made when it is first asked for. */
+struct binding *binding_open(struct ndis_adapter *adapter);
+struct ndis_client *ndis_protocol(void);
+
+/* NULL, and a finding, unless `handle` is any of the four. */
+struct ndis_client *client_require(NDIS_HANDLE handle);
+
+/* The same for the routines that only label an allocation with the handle, and so take NULL. */
+static inline bool client_require_optional(NDIS_HANDLE handle)
+{
+    return !handle || client_require(handle);
+}
+
+bool client_is_protocol(const struct ndis_client *client);
+
+/* The miniport driver of a driver's or an adapter's handle; NULL for any other. */
+struct miniport_driver *client_driver(struct ndis_client *client);
+
+/* The ledger's owner for what is allocated with `handle`, even in a DPC. It may be NULL. */
+const void *client_owner(NDIS_HANDLE handle);
+
+/* The adapter that a call with this handle is about; or NULL, and a finding. */
+struct ndis_adapter *client_require_adapter(struct ndis_client *client);

@@ -1,0 +1,121 @@
+#include "ndis/operation.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "ke/call.h"
+#include "ke/dispatcher.h"
+
+void report_at(enum rule rule, const struct stack *where, const char *format, ...)
+{
+    struct finding finding;
+    va_list arguments;
+
+    finding_begin(&finding, rule, "%s", "");
+    va_start(arguments, format);
+    vsnprintf(finding.message, sizeof finding.message, format, arguments);
+    va_end(arguments);
+    finding.stack = where;
+    finding_submit(&finding);
+}
+
+uint64_t patience_nanoseconds(void)
+{
+    return machine_settings->close_timeout_ms * 1000 * 1000;
+}
+
+static bool await(wait_claim *claim, void *context, const char *what)
+{
+    LOCKED(&dispatcher_lock);
+    return dispatcher_wait(claim, context, monotonic_nanoseconds() + patience_nanoseconds(), what);
+}
+
+void operation_begin(struct operation *operation, const char *what, const void *handler)
+{
+    LOCKED(&dispatcher_lock);
+    *operation = (struct operation){what, handler, .is_open = true, .status = NDIS_STATUS_PENDING};
+}
+
+static bool is_complete(void *operation)
+{
+    return ((const struct operation *)operation)->status != NDIS_STATUS_PENDING;
+}
+
+bool operation_finish(struct operation *operation, NDIS_STATUS status)
+{
+    const struct stack *here = stack_here();
+
+    if (status == NDIS_STATUS_PENDING) {
+        report(RULE_NDIS_BAD_COMPLETION, "%s got NDIS_STATUS_PENDING, which is no outcome",
+               current_routine());
+        status = NDIS_STATUS_FAILURE;
+    }
+
+    LOCKED(&dispatcher_lock);
+    if (operation->is_open && !is_complete(operation)) {
+        operation->status = status;
+        operation->completed_at = here;
+        dispatcher_signalled();
+        return true;
+    }
+    if (operation->completed_at)
+        report_with_note(RULE_NDIS_BAD_COMPLETION, operation->completed_at, "completed here",
+                         "%s was called a second time", current_routine());
+    else
+        report(RULE_NDIS_BAD_COMPLETION, "%s was called with nothing pending", current_routine());
+    return false;
+}
+
+NDIS_STATUS operation_end(struct operation *operation, NDIS_STATUS returned)
+{
+    if (returned == NDIS_STATUS_PENDING && !await(is_complete, operation, "a miniport"))
+        report_handler(RULE_NDIS_NEVER_COMPLETED, operation->handler,
+                       "%s returned NDIS_STATUS_PENDING, and had not completed after %lu ms",
+                       operation->what, machine_settings->close_timeout_ms);
+
+    LOCKED(&dispatcher_lock);
+    operation->is_open = false;
+    if (returned == NDIS_STATUS_PENDING)
+        return operation->status;
+    if (is_complete(operation))
+        report_at(RULE_NDIS_BAD_COMPLETION, operation->completed_at,
+                  "%s was completed here, but returned 0x%08X and not NDIS_STATUS_PENDING",
+                  operation->what, returned);
+    return returned;
+}
+
+static bool is_zero(void *count)
+{
+    return *(atomic_uint *)count == 0;
+}
+
+bool await_zero(atomic_uint *count, const char *what)
+{
+    return await(is_zero, count, what);
+}
+
+void count_down(atomic_uint *count)
+{
+    LOCKED(&dispatcher_lock);
+    if (--*count == 0)
+        dispatcher_signalled();
+}
+
+static bool claim_turn(void *turn)
+{
+    return !atomic_exchange(&((struct turn *)turn)->is_taken, true);
+}
+
+struct turn *turn_take(struct turn *turn)
+{
+    LOCKED(&dispatcher_lock);
+    dispatcher_wait(claim_turn, turn, NEVER, "another thread's call to the miniport");
+    return turn;
+}
+
+void turn_give_up(struct turn **turn)
+{
+    LOCKED(&dispatcher_lock);
+    (*turn)->is_taken = false;
+    dispatcher_signalled();
+}

@@ -1,0 +1,46 @@
+/* Waiting for a miniport. None of the waits may be made under a lock. */
+#pragma once
+
+#include <ndis.h>
+#include <stdatomic.h>
+
+#include "verify/finding.h"
+#include "verify/scope.h"
+
+/* A call to a handler that may pend, and then ends with a completion routine. */
+struct operation {
+    const char *what; /* "MiniportPause" */
+    const void *handler;
+    bool is_open;
+    NDIS_STATUS status;
+    const struct stack *completed_at;
+};
+
+void operation_begin(struct operation *operation, const char *what, const void *handler);
+
+/* For the completion routine. False, and a finding, if there is nothing to complete. */
+bool operation_finish(struct operation *operation, NDIS_STATUS status);
+
+/* Takes what the handler returned, and gives the outcome. PENDING, and a finding, if none came. */
+NDIS_STATUS operation_end(struct operation *operation, NDIS_STATUS returned);
+
+/* A finding that stands at `where`; or at the first line of one of the miniport's routines. */
+void report_at(enum rule rule, const struct stack *where, const char *format, ...) PRINTF_LIKE(3);
+#define report_handler(rule, handler, ...) report_at(rule, stack_of_routine(handler), __VA_ARGS__)
+
+/* How long a miniport gets to finish something. */
+uint64_t patience_nanoseconds(void);
+
+/* Waits that long at most for a count to reach zero; and counts it down. */
+bool await_zero(atomic_uint *count, const char *what);
+void count_down(atomic_uint *count);
+
+/* A lock under which a miniport may be called, and may wait. Zeroed, it is free. */
+struct turn {
+    atomic_bool is_taken;
+};
+
+struct turn *turn_take(struct turn *turn);
+void turn_give_up(struct turn **turn);
+
+#define IN_TURN(which) SCOPED(struct turn *, turn_give_up) = turn_take(which)
