@@ -254,8 +254,7 @@ typedef struct _NDIS_DRIVER_OPTIONAL_HANDLERS {
     NDIS_OBJECT_HEADER Header;
 } NDIS_DRIVER_OPTIONAL_HANDLERS, *PNDIS_DRIVER_OPTIONAL_HANDLERS;
 
-/* Takes the characteristics of plug and play, of a shared-memory provider and of an NDK provider.
- */
+/* Takes those of plug and play, of a shared-memory provider and of an NDK provider. */
 NDIS_STATUS NdisSetOptionalHandlers(NDIS_HANDLE NdisHandle,
                                     PNDIS_DRIVER_OPTIONAL_HANDLERS OptionalHandlers);
 

@@ -7,6 +7,7 @@
 #include "cli/files.h"
 #include "cli/jobs.h"
 #include "cli/missing.h"
+#include "cli/prototypes.h"
 #include "cli/sources.h"
 #include "cli/stand_ins.h"
 #include "cli/terminal.h"
@@ -139,6 +140,31 @@ static _Noreturn void fail_to_compile(struct build *build, const struct job *job
     die("%s does not compile", units[failed]->path);
 }
 
+static void queue_compiling(struct job *job, struct build *build, size_t index)
+{
+    begin_compiling(job, build, build->sources.units[index]);
+    WORDS_ADD(&job->command, "-c", "-o", object_path(build, index));
+    jobs_add(job);
+}
+
+/* Compiles a unit again if what stopped it is only a warning to Microsoft's compiler. */
+static void mend_prototypes(struct job *job, struct build *build, size_t index)
+{
+    const struct unit *unit = build->sources.units[index];
+    char *text = compiler_is_clang() ? with_lenient_prototypes(unit, job->output) : NULL;
+
+    if (!text)
+        return;
+
+    char *copy = text_format("%s/%zu-lenient.c", workspace_folder(), index);
+    file_write(copy, text);
+    free(text);
+    job_free(job);
+    queue_compiling(job, build, index);
+    WORDS_ADD(&job->command, "-Xclang", "-remap-file", "-Xclang", text_format("%s;%s", unit->path, copy));
+    jobs_run(1);
+}
+
 /* Returns the compiler's warnings. */
 static char *compile(struct build *build)
 {
@@ -147,14 +173,13 @@ static char *compile(struct build *build)
     struct text_stream warnings;
 
     build->steps_done = 0;
-    for (size_t i = 0; i < count; i++) {
-        begin_compiling(&jobs[i], build, build->sources.units[i]);
-        WORDS_ADD(&jobs[i].command, "-c", "-o", object_path(build, i));
-        jobs_add(&jobs[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        queue_compiling(&jobs[i], build, i);
     show_progress(build);
     jobs_run(build->options->jobs);
     for (size_t i = 0; i < count; i++) {
+        if (jobs[i].wait_status != 0)
+            mend_prototypes(&jobs[i], build, i);
         if (jobs[i].wait_status != 0)
             fail_to_compile(build, jobs, i);
     }

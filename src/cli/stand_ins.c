@@ -11,6 +11,7 @@
 #include "cli/files.h"
 #include "cli/function_names.h"
 #include "cli/installation.h"
+#include "cli/prototypes.h"
 #include "cli/wpp.h"
 
 #define C_HEADERS                                                                                  \
@@ -157,10 +158,9 @@ static char *write_all(const struct stand_ins *all, const char *parent)
     return folder;
 }
 
-static void add_checked_new(struct words *command, const struct source_text *file,
-                            const char *parent)
+/* Has clang read `text`, unless that is NULL, in place of the file. */
+static void add_copy(struct words *command, const struct source_text *file, const char *text, const char *parent)
 {
-    const char *text = with_checked_new(file);
     struct stand_ins copy = {0};
 
     if (!text)
@@ -184,8 +184,8 @@ void add_unit_flags(struct words *command, const struct unit *unit, const char *
             add_include(&all, include, text);
     }
     for (const struct unit_file *file = unit->files; file; file = file->next) {
-        if (unit->is_cxx && unit->is_driver && compiler_is_clang())
-            add_checked_new(command, file->text, parent);
+        if (unit->is_driver && compiler_is_clang())
+            add_copy(command, file->text, unit->is_cxx ? with_checked_new(file->text) : with_bare_inlines(file->text), parent);
     }
     if (function_names)
         add(&all, FUNCTION_NAMES, function_names);

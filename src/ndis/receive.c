@@ -55,7 +55,8 @@ static void copy_frame(struct ndis_adapter *adapter, const NET_BUFFER *buffer,
         drop_oldest(adapter);
 }
 
-bool received_take(struct ndis_adapter *adapter, struct pinion_frame *frame, void *bytes, size_t size)
+bool received_take(struct ndis_adapter *adapter, struct pinion_frame *frame, void *bytes,
+                   size_t size)
 {
     LOCKED(&memory_lock);
     if (!adapter->frames)
@@ -202,7 +203,7 @@ static bool is_on_owner(const struct held_list *held, const void *id)
 }
 
 void received_check_owner(struct ndis_adapter *adapter, const struct memory_owner *owner,
-                        const struct stack *where)
+                          const struct stack *where)
 {
     lose_each(adapter, is_on_owner, &owner->id, where,
               owner->id.queue ? "the queue was freed" : "the VPort was deleted");

@@ -6,7 +6,8 @@
 #include "ndis/adapter.h"
 
 /* Takes the oldest copy. It takes the memory lock, as does the next. */
-bool received_take(struct ndis_adapter *adapter, struct pinion_frame *frame, void *bytes, size_t size);
+bool received_take(struct ndis_adapter *adapter, struct pinion_frame *frame, void *bytes,
+                   size_t size);
 
 /* Returns the held lists once some thread waits, since that may be for them; or after a while. */
 void received_return_later(struct ndis_adapter *adapter);
@@ -20,7 +21,7 @@ void received_return_now(struct ndis_adapter *adapter);
  */
 void received_check_none(struct ndis_adapter *adapter, const struct stack *where);
 void received_check_owner(struct ndis_adapter *adapter, const struct memory_owner *owner,
-                        const struct stack *where);
+                          const struct stack *where);
 void received_check_memory(struct ndis_adapter *adapter, const char *start, size_t length);
 
 /* Reports that `what` happened to a held list, which is then never returned. */

@@ -199,6 +199,18 @@ class Language(DialectTest):
         """)
         self.assertEqual(self.pinion("run", "d.c", "t.c"), "")
 
+    def test_extern_inline_and_a_definition_that_differs_from_its_prototype(self):
+        self.write("e.h", "extern FORCEINLINE int Seven(void);\nint Read(PVOID Number);\n")
+        self.write("e.c", '#include <ntddk.h>\n#include "e.h"\n'
+                          "extern FORCEINLINE int Seven(void) { return 7; }\n"
+                          "int Read(int *Number) { return *Number; }\n")
+        self.driver("int Two = 2; ASSERT(Seven() + Read(&Two) == 9);", '#include "e.h"')
+        self.assertEqual(self.pinion("run", "d.c", "e.c", "t.c"),
+                         "pinion: warning: e.c:4: Read is defined with other types than it was "
+                         "declared with\n")
+        self.driver("", "void ExFreePool(int Wrong) {}")
+        self.assertIn("conflicting types", self.pinion("run", "d.c", "t.c", status=2))
+
     def test_the_users_definitions_win(self):
         self.driver("", "C_ASSERT(!DBG && NTDDI_VERSION == 0x06010000 && _WIN32_WINNT == 0x601);")
         self.pinion("cc", "-Werror", "-DDBG=0", "-DNTDDI_VERSION=NTDDI_WIN7", "-c", "d.c")
