@@ -161,7 +161,8 @@ static void mend_prototypes(struct job *job, struct build *build, size_t index)
     free(text);
     job_free(job);
     queue_compiling(job, build, index);
-    WORDS_ADD(&job->command, "-Xclang", "-remap-file", "-Xclang", text_format("%s;%s", unit->path, copy));
+    WORDS_ADD(&job->command, "-Xclang", "-remap-file", "-Xclang",
+              text_format("%s;%s", unit->path, copy));
     jobs_run(1);
 }
 

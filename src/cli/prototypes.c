@@ -12,7 +12,8 @@
 static bool is_inline_word(const char *at)
 {
     char *word = text_format("%.*s", (int)word_length(at), at);
-    bool is_inline = is_one_of(word, (const char *[]){"inline", "_inline", "__inline", "__forceinline", "FORCEINLINE", NULL});
+    bool is_inline = is_one_of(word, (const char *[]){"inline", "_inline", "__inline",
+                                                      "__forceinline", "FORCEINLINE", NULL});
 
     free(word);
     return is_inline;
@@ -91,7 +92,9 @@ char *with_lenient_prototypes(const struct unit *unit, const char *output)
     }
     fprintf(source.to, "%s\n", original + copied);
     for (size_t i = 0; i < names.count; i++)
-        fprintf(source.to, "extern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n", names.items[i]);
+        fprintf(source.to,
+                "extern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n",
+                names.items[i]);
 
     char *text = text_end(&source);
     free(mended);

@@ -1,4 +1,5 @@
-/* Declarations in C that mean less to clang than to Microsoft's compiler, and copies that mend them. */
+/* Declarations in C that mean less to clang than to Microsoft's compiler, and copies that mend
+ * them. */
 #pragma once
 
 #include "cli/unit.h"

@@ -159,7 +159,8 @@ static char *write_all(const struct stand_ins *all, const char *parent)
 }
 
 /* Has clang read `text`, unless that is NULL, in place of the file. */
-static void add_copy(struct words *command, const struct source_text *file, const char *text, const char *parent)
+static void add_copy(struct words *command, const struct source_text *file, const char *text,
+                     const char *parent)
 {
     struct stand_ins copy = {0};
 
@@ -185,7 +186,9 @@ void add_unit_flags(struct words *command, const struct unit *unit, const char *
     }
     for (const struct unit_file *file = unit->files; file; file = file->next) {
         if (unit->is_driver && compiler_is_clang())
-            add_copy(command, file->text, unit->is_cxx ? with_checked_new(file->text) : with_bare_inlines(file->text), parent);
+            add_copy(command, file->text,
+                     unit->is_cxx ? with_checked_new(file->text) : with_bare_inlines(file->text),
+                     parent);
     }
     if (function_names)
         add(&all, FUNCTION_NAMES, function_names);

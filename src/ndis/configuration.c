@@ -59,8 +59,8 @@ static bool add_dependant(struct configuration *configuration, struct ledger_row
     return dependant;
 }
 
-static void close_configuration(
-    struct configuration *configuration) /* NOLINT(misc-no-recursion): as deep as the keys */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the keys do */
+static void close_configuration(struct configuration *configuration)
 {
     struct dependant *dependant;
 
@@ -341,7 +341,7 @@ VOID NdisReadNetworkAddress(PNDIS_STATUS Status, PVOID *NetworkAddress, PUINT Ne
     KERNEL_CALL(PASSIVE_LEVEL);
     LOCKED(&io_lock);
     struct configuration *configuration = begin(Status, ConfigurationHandle);
-    char text[3 * IF_MAX_PHYS_ADDRESS_LENGTH];
+    char text[3 * IF_MAX_PHYS_ADDRESS_LENGTH] = "";
     UCHAR address[sizeof text / 2];
 
     if (!configuration || !REQUIRE_POINTER(NetworkAddress) ||

@@ -27,6 +27,7 @@ static void end_block(struct ledger_row *row)
     struct ndis_block *block = (struct ndis_block *)row;
 
     if (block->owner)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list holds the block */
         DL_DELETE(block->owner->blocks, block);
     if (block->memory)
         end_memory(block->memory);
