@@ -107,7 +107,7 @@ class Picture(ReportTest):
 
     def test_memory_findings(self):
         self.build(SOURCE, "-D_GNU_SOURCE", f"-I{TESTS}", "-lcmocka",
-                   *(TESTS / f"support/{name}.c" for name in ("test", "dma", "ndk")))
+                   *(TESTS / f"support/{name}.c" for name in ("test", "dma", "ndk", "ndk_link")))
         for machine in "nolowmem", "nolowmem,iommu":
             with self.subTest(machine):
                 self.check_dma(machine)

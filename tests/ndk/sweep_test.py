@@ -65,7 +65,8 @@ class Sweep(CommandTest):
     def test_each_kind_of_step_is_failed(self):
         self.write("t.c", CONSUMER)
         output = self.pinion("check", *ONE_MACHINE, "-D_GNU_SOURCE", f"-I{SUPPORT.parent}", "t.c",
-                             SUPPORT / "ndk.c", SUPPORT / "test.c", "-lcmocka", status=1)
+                             *(SUPPORT / f"{name}.c" for name in ("ndk", "ndk_link", "test")),
+                             "-lcmocka", status=1)
         failed = re.findall(r"after (\w+) was made to (\w+)", output)
         self.assertCountEqual(failed, [
             *((name, way) for name in ("NdkCreateMr", "NdkRegisterMr", "NdkConnect")
