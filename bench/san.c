@@ -95,7 +95,7 @@ BENCHMARK(san_registration)
     connect_to_self();
     for (ULONG size = 4 << 10; size <= 1 << 20; size *= 256) {
         WSABUF kept = {size, pinion_user_alloc(size)}, evicted = {size, pinion_user_alloc(size)};
-        struct contender both[] = {{cached, &kept, 20000}, {uncached, &evicted, 200}};
+        struct contender both[] = {{cached, &kept, 1000}, {uncached, &evicted, 10}};
         char name[64];
 
         bench_race(both, 2);

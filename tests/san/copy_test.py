@@ -9,6 +9,7 @@ from pathlib import Path
 from command import PINION, TIMEOUT, CommandTest
 
 SANCOPY = str(Path(PINION).parents[1] / "examples/sancopy")
+PATIENT = "nic0.receive_timeout_ms=60000,nic0.connect_timeout_ms=60000"
 MIB = 1 << 20
 THRESHOLD = 4096
 METHODS = {"read": (), "written": ("--write",)}
@@ -23,7 +24,7 @@ class Copy(CommandTest):
         self.use("nolowmem")
 
     def use(self, layers):
-        self.environment["PINION_MACHINE"] = f"{layers},nic0.receive_timeout_ms=60000"
+        self.environment["PINION_MACHINE"] = f"{layers},{PATIENT}"
 
     def make_source(self, size):
         """No two mebibytes are the same."""

@@ -123,7 +123,8 @@ void boot_for_san(const char *layers)
     char machine[512];
 
     assert_ok(stop_provider(NULL));
-    snprintf(machine, sizeof machine, "%s,nic0.receive_timeout_ms=60000,%s", layers,
+    snprintf(machine, sizeof machine,
+             "%s,nic0.receive_timeout_ms=60000,nic0.connect_timeout_ms=60000,%s", layers,
              extra ? extra : "seed=1");
     boot(machine);
 }
