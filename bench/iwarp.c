@@ -149,8 +149,8 @@ static void race_bandwidth(void)
     struct entrant crc_read = {time_pinion, "read bandwidth", "nic0.crc=on", LARGE, LARGE_COUNT};
     struct entrant polled = {time_polled_tcp, .size = LARGE, LARGE_COUNT};
     struct entrant sleeping = {time_sleeping_tcp, .size = LARGE, LARGE_COUNT};
-    struct entrant put = {time_ucx, "ucp_put_bw", "1M", LARGE, LARGE_COUNT};
-    struct entrant tagged = {time_ucx, "tag_bw", "1M", LARGE, LARGE_COUNT};
+    struct entrant put = {time_ucx, "ucp_put_bw", "2M", LARGE, LARGE_COUNT};
+    struct entrant tagged = {time_ucx, "tag_bw", "256K", LARGE, LARGE_COUNT};
     struct entrant get = {time_ucx, "ucp_get", "64K", LARGE, LARGE_COUNT / 10};
     struct entrant libfabric = {time_libfabric, .size = LARGE, LARGE_COUNT / 2};
 

@@ -176,7 +176,9 @@ static void find_server(struct perf_options *options, const struct parts *parts)
 
 static void find_machine(struct perf_options *options, struct parts *parts)
 {
-    char *base = text_format("verify=off,nic0.link=iwarp,nic0.address=%s", parts->address);
+    /* A server fills its buffer before it accepts, which for a large one takes a while. */
+    char *base = text_format(
+        "verify=off,nic0.link=iwarp,nic0.connect_timeout_ms=30000,nic0.address=%s", parts->address);
 
     options->machine = machine_prepare(&parts->machine, base);
 

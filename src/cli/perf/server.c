@@ -101,7 +101,7 @@ void server_run(void)
         KeWaitForSingleObject(&has_caller, Executive, KernelMode, FALSE, NULL);
     while (!serve(atomic_exchange(&next_caller, NULL)));
 
-    /* A listener's close waits for its connectors, so none may be left waiting. */
+    /* A listener's close waits for its connectors. With the place filled, no more are kept. */
     NDK_CONNECTOR *late = atomic_exchange(&next_caller, (NDK_CONNECTOR *)listener);
     if (late)
         turn_away(late);
