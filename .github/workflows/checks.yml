@@ -9,22 +9,18 @@ jobs:
   check:
     name: make ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
+    container:
+      # The format and the lint are those of this release's clang, and the guest boots its kernel.
+      image: debian:12
+      # By default a container may neither turn ASLR off nor mount in a namespace; tests do both.
+      options: --privileged
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, test-sanitized]
-    steps:
-      - uses: actions/checkout@v4
-      # Ubuntu denies mounts in a user namespace, where the package's test hides the build tree.
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make ${{ matrix.target }}
-  guest:
-    name: make test-guest
-    runs-on: ubuntu-24.04
-    container: debian:12 # the guest boots Debian's kernel, which it takes from apt
-    timeout-minutes: 45
+        target: [lint, test, test-sanitized, test-guest, fuzz]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
-      - run: make test-guest
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: make ${{ matrix.target }}

@@ -10,6 +10,7 @@ from command import PINION, CommandTest
 from manual import ROOT, mended_ring, named_files, sample
 
 BUILD = Path(PINION).parents[1]
+BUILD_TIMEOUT = 500  # a subproject builds all of Pinion
 MULTIARCH = "lib/x86_64-linux-gnu"
 CHECK_RING = ("check", "--machine", "default", "ring.c", "ring_test.c")
 LEAK = "ring.c:6: error: pool block of 4096 bytes tagged 'Ring'"
@@ -24,6 +25,11 @@ def output_of(*command):
     return subprocess.check_output(command, text=True)
 
 
+def without_t64(packages):
+    """Later releases add this to some names, and still provide the old ones."""
+    return {name.removesuffix("t64") for name in packages}
+
+
 class UserProject(CommandTest):
     """The project in docs/installing.md, around the faulty driver of docs/testing.md."""
 
@@ -34,7 +40,7 @@ class UserProject(CommandTest):
 
     def assert_ctest_finds_the_leak(self, *cmake_options):
         self.execute("cmake", "-B", "build", "-G", "Ninja", *cmake_options)
-        self.execute("cmake", "--build", "build")
+        self.execute("cmake", "--build", "build", timeout=BUILD_TIMEOUT)
         self.execute("build/ring_test")
         ctest = ("ctest", "--test-dir", "build", "--output-on-failure", "--no-tests=error")
         output = self.execute(*ctest, status=8)
@@ -53,8 +59,7 @@ class Package(UserProject):
     def setUpClass(cls):
         folder = Path(tempfile.mkdtemp()).resolve()
         cls.addClassCleanup(shutil.rmtree, folder)
-        output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder,
-                  "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=zstd")
+        output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
         (cls.deb,) = folder.glob("pinion_*_amd64.deb")
         output_of("dpkg-deb", "--extract", cls.deb, folder / "unpacked")
         cls.prefix = folder / "unpacked/usr"
@@ -67,7 +72,7 @@ class Package(UserProject):
 
     def packages(self, *fields):
         values = ",".join(output_of("dpkg-deb", "--field", self.deb, field) for field in fields)
-        return {value.split()[0] for value in values.split(",")}
+        return without_t64(value.split()[0] for value in values.split(","))
 
     def test_check_finds_a_fault_and_passes_the_mended_driver(self):
         self.assertIn(LEAK, self.execute(self.prefix / "bin/pinion", *CHECK_RING, status=1))
@@ -98,7 +103,7 @@ class Package(UserProject):
                    for name in re.findall(rb"\blib(?!pinion)\w+\.so\.\d+", binary.read_bytes())}
         self.assertLessEqual({"libinih.so.1", "libisal.so.2"}, sonames)
         owners = output_of("dpkg-query", "--search", *(f"*/{MULTIARCH}/{name}" for name in sonames))
-        needed = set(re.findall(r"(?m)^([^: ]+):", owners))
+        needed = without_t64(re.findall(r"(?m)^([^: ]+):", owners))
         self.assertEqual(needed - self.packages("Depends", "Suggests"), set())
         self.assertLessEqual(needed - self.packages("Depends"), {"librdmacm1"})
 

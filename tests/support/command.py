@@ -67,10 +67,10 @@ class CommandTest(unittest.TestCase):
         (number,) = [i for i, line in enumerate(lines, 1) if f"/* {mark} */" in line]
         return f"{name}:{number}"
 
-    def execute(self, *command, status=0, typed=""):
+    def execute(self, *command, status=0, typed="", timeout=TIMEOUT):
         """Runs a command, checks its exit status, and returns all that it printed."""
         done = subprocess.run(command, cwd=self.folder, env=self.environment, input=typed.encode(),
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=TIMEOUT)
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout)
         output = done.stdout.decode(errors="replace")
         self.assertEqual(done.returncode, status, output)
         self.assertEqual(list(self.temporary.iterdir()), [], "temporary files were left")
