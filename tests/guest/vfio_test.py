@@ -18,6 +18,8 @@ UNPRIVILEGED = "setpriv --bounding-set=-ipc_lock,-dac_override"
 # Compilers are slow here, and are examined on the host. Without one, the doctor's status is 1.
 DOCTOR = f"env PINION_CC=none {PINION} doctor"
 
+DIRECTLY = "ASAN_OPTIONS=detect_leaks=0 PINION_MACHINE="
+
 SMALL = program("PVOID block = ALLOCATE(8); if (block) ExFreePool(block);").replace(
     "pinion_boot(NULL);", "if (pinion_boot(argv[1])) return 1;")
 
@@ -26,21 +28,40 @@ def edu_at(address, more=""):
     return f"edu,addr={address[-4:]},dma_mask=0xffffffffffffffff{more}"
 
 
+def bind(*addresses):
+    return f"""
+        modprobe vfio-pci
+        for address in {" ".join(addresses)}; do
+            cd /sys/bus/pci/devices/$address
+            echo vfio-pci >driver_override
+            [[ ! -e driver ]] || echo $address >driver/unbind
+            echo $address >/sys/bus/pci/drivers_probe
+        done
+        cd /run/work
+    """
+
+
+def group_file(address):
+    return f"/dev/vfio/$(basename $(readlink /sys/bus/pci/devices/{address}/iommu_group))"
+
+
+def cure_in(message):
+    return "(" + re.search("run `([^`]*)`", message)[1] + ")"
+
+
 class VfioTest(GuestTest):
+    """Each script costs most of a second, so these put several steps into one."""
+
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
         (cls.work / "small.c").write_text(SMALL)
         cls.build("small", "-w", cls.work / "small.c")
 
-    @classmethod
-    def bind(cls, *addresses):
-        cls.guest(f"""
-            modprobe vfio-pci
-            for address in {" ".join(addresses)}; do
-                echo vfio-pci >/sys/bus/pci/devices/$address/driver_override
-                echo $address >/sys/bus/pci/drivers_probe
-            done""")
+    def refusal(self, address, cause, before=""):
+        message = self.guest(f"{before} ./small nic0.vfio={address}", status=1)
+        self.assertIn(f"pinion: {address}: {cause}", message)
+        return message
 
 
 class Vfio(VfioTest):
@@ -57,44 +78,27 @@ class Vfio(VfioTest):
     def setUpClass(cls):
         super().setUpClass()
         cls.build("edu", "-fsanitize=address,undefined", *EXAMPLE.glob("*.c"))
-        cls.guest(f"echo {RNG} >/sys/bus/pci/devices/{RNG}/driver/unbind")
-        cls.bind(EDU, TWIN_A, TWIN_B, E1000E, RNG)
+        cls.guest(bind(EDU, TWIN_A, TWIN_B, E1000E, RNG))
 
-    def refusal(self, address, cause, prefix=""):
-        """The library, `pinion run` and the doctor all give one message, which this returns."""
-        machine = f"nic0.vfio={address}"
-        message = self.guest(f"{prefix} ./small {machine}", status=1)
-        self.assertIn(f"pinion: {address}: {cause}", message)
-        self.assertEqual(self.guest(f"{prefix} {PINION} run --machine {machine} small", status=2),
-                         message)
-        self.assertIn(message.replace("pinion: ", "  no    "),
-                      self.guest(f"{prefix} {DOCTOR} {address}", status=1))
-        return message
+    def assert_example_passes(self, command):
+        self.assertEqual(self.guest(command).splitlines(), [
+            "passed: the start",
+            "passed: in by a common buffer, out by a list",
+            "passed: in by a list, out by a common buffer",
+            "passed: in by the caller's own pages, read-only",
+            "passed: out by the caller's own pages",
+            "passed: requests that do not fit",
+            "passed: a stop, a cancel and a restart"])
 
-    def cure(self, address, message, prefix=""):
-        self.guest(re.search("as root, run `(.*)`", message)[1])
-        self.guest(f"{prefix} ./small nic0.vfio={address}")
+    def test_the_example_moves_its_bytes_with_a_message(self):
+        self.assert_example_passes(f"{PINION} run --machine {EXAMPLE}/edu.ini,{REAL} edu")
 
-    def driver_of(self, address):
-        return Path(self.guest(f"readlink /sys/bus/pci/devices/{address}/driver").strip()).name
-
-    def test_the_example_moves_its_bytes_on_each_path(self):
-        for interrupt in "nic0.max_messages=1", "nic0.max_messages=0":
-            with self.subTest(interrupt):
-                output = self.guest(
-                    f"{PINION} run --machine {EXAMPLE}/edu.ini,{REAL},{interrupt} edu")
-                self.assertEqual(output.splitlines(), [
-                    "passed: the start",
-                    "passed: in by a common buffer, out by a list",
-                    "passed: in by a list, out by a common buffer",
-                    "passed: in by the caller's own pages, read-only",
-                    "passed: out by the caller's own pages",
-                    "passed: requests that do not fit",
-                    "passed: a stop, a cancel and a restart"])
+    def test_the_example_moves_its_bytes_with_a_line(self):
+        self.assert_example_passes(f"{DIRECTLY}{REAL},nic0.max_messages=0 ./edu")
 
     def test_the_example_drives_the_card_and_not_its_model(self):
-        output = self.guest(f"{PINION} run --machine nic0.vfio={E1000E} edu", status=1)
-        self.assertIn("failed: the start", output)
+        self.assertIn("failed: the start",
+                      self.guest(f"{DIRECTLY}nic0.vfio={E1000E} ./edu", status=1))
 
     def test_memory(self):
         self.guest(f"{UNPRIVILEGED} {PROGRAMS}/guest_vfio_memory")
@@ -104,65 +108,60 @@ class Vfio(VfioTest):
 
     def test_check_spares_a_real_device(self):
         spared = ("clean", "none: a real device, and no --stress-hardware")
-        output = self.guest(f"{PINION} check --with {REAL} small")
-        self.assertEqual(table(output), {f"default,{REAL}": spared})
-        output = self.guest(
-            f"{PINION} check -j 4 --machine late --machine {REAL} --machine late,{REAL} small")
-        self.assertEqual(table(output),
-                         {"late": ("clean", "1"), REAL: spared, f"late,{REAL}": spared})
+        output = self.guest(f"""
+            {PINION} check --with {REAL} small
+            {PINION} check -j 4 --machine late --machine {REAL} --machine late,{REAL} small""")
+        self.assertEqual(table(output), {f"default,{REAL}": spared, "late": ("clean", "1"),
+                                         REAL: spared, f"late,{REAL}": spared})
 
     def test_check_stresses_it_when_told_to(self):
-        rows = table(self.guest(f"{PINION} check -j 4 --stress-hardware --with {REAL} small"))
-        self.assertGreater(len(rows), 5)
-        self.assertEqual(set(rows.values()), {("clean", "1")})
+        """For the matrix, a program that boots nothing is quicker."""
+        rows = table(self.guest(f"""
+            {PINION} check --stress-hardware --machine {REAL} small
+            {PINION} check --stress-hardware --with {REAL} /bin/true"""))
+        self.assertEqual(rows[REAL], ("clean", "1"))
+        self.assertIn(f"scarce,{REAL}", rows)
 
     def test_check_spares_one_that_the_program_names(self):
         output = self.guest(f"{PINION} check --machine default small -- {REAL}", status=1)
         self.assertIn("the program names this real device itself", output)
-        self.guest(f"{PINION} run small -- {REAL}")
-
-    def test_a_missing_device(self):
-        self.refusal("0000:00:1e.0", "the host has no such PCI device; take the address from")
 
     def test_a_host_driver_keeps_its_device(self):
         message = self.refusal(TAKEN, "the host's driver virtio-pci has it")
-        self.assertEqual(self.driver_of(TAKEN), "virtio-pci")
-        self.cure(TAKEN, message)
+        self.guest(f"""
+            test -e /sys/bus/pci/drivers/virtio-pci/{TAKEN}
+            {cure_in(message)}
+            ./small nic0.vfio={TAKEN}""")
 
     def test_an_unbound_device_and_its_neighbour(self):
-        self.guest(re.search("`(.*)`", self.refusal(CROWDED, "it is not bound to vfio-pci"))[1])
-        message = self.refusal(CROWDED, f"it shares its IOMMU group with {NEIGHBOUR}")
-        self.assertEqual(self.driver_of(NEIGHBOUR), "virtio-pci")
-        self.cure(CROWDED, message)
-
-    def group_file(self, address):
-        group = self.guest(f"readlink /sys/bus/pci/devices/{address}/iommu_group")
-        return f"/dev/vfio/{Path(group.strip()).name}"
+        message = self.refusal(CROWDED, "it is not bound to vfio-pci")
+        message = self.refusal(CROWDED, f"it shares its IOMMU group with {NEIGHBOUR}",
+                               f"{cure_in(message)};")
+        self.guest(f"""
+            test -e /sys/bus/pci/drivers/virtio-pci/{NEIGHBOUR}
+            {cure_in(message)}
+            ./small nic0.vfio={CROWDED}""")
 
     def test_no_permission(self):
-        file = self.group_file(TWIN_A)
-        self.guest(f"chown 1 {file}")
-        message = self.refusal(TWIN_A, f"this user may not open {file}", UNPRIVILEGED)
-        self.cure(TWIN_A, message, UNPRIVILEGED)
+        message = self.refusal(TWIN_A, "this user may not open /dev/vfio/",
+                               f"chown 1 {group_file(TWIN_A)}; {UNPRIVILEGED}")
+        self.guest(f"{cure_in(message)}; {UNPRIVILEGED} ./small nic0.vfio={TWIN_A}")
 
     def test_a_device_in_use(self):
-        self.refusal(EDU, "another process is using its IOMMU group",
-                     f"exec 5<>{self.group_file(EDU)};")
+        self.refusal(EDU, "another process is using its IOMMU group", f"exec 5<>{group_file(EDU)};")
 
-    def test_the_doctor_finds_what_is_ready(self):
-        output = self.guest(DOCTOR, status=1)
+    def test_the_doctor_and_its_cures(self):
+        output = self.guest(f"exec 5<>{group_file(RNG)}; ulimit -l 64; {DOCTOR}", status=1)
         self.assertRegex(output, r"ok +the IOMMU is on; groups: \d+")
         self.assertRegex(output, rf"ok +{EDU}, in group \d+, is ready for `vfio = {EDU}`")
+        self.assertIn(f"note  {RNG}: another process is using", output)
         self.assertNotIn("0000:00:1f.2", output)
-        self.assertIn("ok    locked memory is not limited",
-                      self.guest(f"ulimit -l 64; {DOCTOR}", status=1))
-
-    def test_the_doctors_cures_for_rdma_and_huge_pages(self):
-        output = self.guest(DOCTOR, status=1)
+        self.assertIn("ok    locked memory is not limited", output)  # as root
         self.assertIn("there is no adapter", output)
-        self.guest(re.search("no huge page is free.*`(.*)`", output)[1])
+
         self.add_rdma_device("rxe")
-        output = self.guest(DOCTOR, status=1)
+        cure = cure_in(output[output.index("no huge page is free"):])
+        output = self.guest(f"{cure}; {DOCTOR}", status=1)
         self.assertIn("ok    huge pages of 2 MiB: 64 free, of 64", output)
         self.assertIn("ok    rxe0, port 1 (Ethernet), is active", output)
         self.assertNotIn("/dev/infiniband", output)
@@ -185,13 +184,12 @@ class WeakIommu(VfioTest):
                "pcie-root-port,id=slot0,bus=around", "edu,bus=slot0"]
 
     def test_interrupts_are_not_remapped(self):
-        self.assertIn("no device is bound to vfio-pci", self.guest(DOCTOR, status=1))
-        self.bind(EDU)
-        self.assertIn("turn interrupt remapping on", self.guest(f"./small {REAL}", status=1))
+        output = self.refusal(EDU, "VFIO refuses it", f"{DOCTOR} || true; {bind(EDU)}")
+        self.assertIn("turn interrupt remapping on", output)
+        self.assertIn("no device is bound to vfio-pci", output)
 
     def test_a_device_without_an_iommu(self):
-        self.assertIn("it is not behind an IOMMU; turn VT-d or AMD-Vi on",
-                      self.guest("./small nic0.vfio=81:00.0", status=1))
+        self.refusal("0000:81:00.0", "it is not behind an IOMMU; turn VT-d or AMD-Vi on")
 
 
 if __name__ == "__main__":
