@@ -1,6 +1,7 @@
 #include "bench.h"
 
 #include <pinion.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,11 +68,16 @@ struct lane {
     int socket;
 };
 
-static _Noreturn void serve_rounds(const struct contender *contender, int socket)
+static _Noreturn void serve_rounds(const struct contender *contender, int socket, int processor)
 {
     double time = 0;
+    cpu_set_t only;
 
     contender->prepare(contender->context);
+    /* Processors differ in their neighbours, so all of a race's lanes run on one. */
+    CPU_ZERO(&only);
+    CPU_SET(processor, &only);
+    BENCH_REQUIRE(sched_setaffinity(0, sizeof only, &only) == 0);
     while (write(socket, &time, sizeof time) > 0 && read(socket, &time, sizeof time) > 0)
         time = time_round(contender);
     BENCH_REQUIRE(pinion_take_findings(NULL) == 0);
@@ -86,7 +92,7 @@ static double await_answer(struct lane lane)
     return time;
 }
 
-static struct lane open_lane(const struct contender *contender)
+static struct lane open_lane(const struct contender *contender, int processor)
 {
     int ends[2];
 
@@ -97,7 +103,7 @@ static struct lane open_lane(const struct contender *contender)
     BENCH_REQUIRE(lane.process >= 0);
     close(ends[lane.process ? 1 : 0]);
     if (lane.process == 0)
-        serve_rounds(contender, ends[1]);
+        serve_rounds(contender, ends[1], processor);
     await_answer(lane);
     return lane;
 }
@@ -122,11 +128,12 @@ void bench_race(struct contender *contenders, size_t count)
 {
     double times[MOST_CONTENDERS][ROUNDS];
     struct lane lanes[MOST_CONTENDERS] = {0};
+    int processor = sched_getcpu();
 
     BENCH_REQUIRE(count <= MOST_CONTENDERS);
     for (size_t i = 0; i < count; i++) {
         if (contenders[i].prepare)
-            lanes[i] = open_lane(&contenders[i]);
+            lanes[i] = open_lane(&contenders[i], processor);
     }
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < count; i++)

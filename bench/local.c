@@ -53,6 +53,7 @@ static void connect_and_try(void *context)
     transfer->qp = rig_connect(&transfer->rig);
     transfer->to = rig_area(&transfer->rig, transfer->allocate(transfer->length));
     transfer->from = rig_area(&transfer->rig, transfer->allocate(transfer->length));
+    BENCH_REQUIRE(transfer->to.bytes && transfer->from.bytes);
     memset(transfer->from.bytes, 'x', transfer->length);
     move_bytes(transfer, 1);
     BENCH_REQUIRE(memcmp(transfer->to.bytes, transfer->from.bytes, transfer->length) == 0);

@@ -8,8 +8,10 @@
 
 #include "bench.h"
 
-#define EMPTY  BUILD_FOLDER "/empty"
-#define PLACES BUILD_FOLDER "/places"
+static const char empty[] = BUILD_FOLDER "/empty";
+static const char empty_source[] = SOURCE_FOLDER "/sweep/empty.c";
+static const char places[] = BUILD_FOLDER "/places";
+static const char places_source[] = SOURCE_FOLDER "/sweep/places.c";
 
 /* One for each call in places.c that can fail, and one in which none does. */
 enum {
@@ -35,7 +37,7 @@ static void check_once(void *unused, size_t count)
 {
     (void)unused;
     BENCH_REQUIRE(count == RUNS);
-    RUN(PINION_COMMAND, "check", "-j", "1", "--machine", "default", PLACES);
+    RUN(PINION_COMMAND, "check", "-j", "1", "--machine", "default", places);
 }
 
 static void start(void *command, size_t count)
@@ -48,17 +50,19 @@ BENCHMARK(sweep)
 {
     struct contender contenders[] = {
         {check_once, .count = RUNS},
-        {start, (const char *[]){EMPTY, NULL}, RUNS / 3},
-        {start, (const char *[]){PLACES, NULL}, RUNS / 3},
-        {start, (const char *[]){PLACES, "skip", NULL}, RUNS / 3},
+        {start, (const char *[]){empty, NULL}, RUNS / 3},
+        {start, (const char *[]){places, NULL}, RUNS / 3},
+        {start, (const char *[]){places, "skip", NULL}, RUNS / 3},
     };
 
     /* Both have one compiler; and `check` turns the search for leaks off, so both do without. */
     BENCH_REQUIRE(setenv("PINION_CC", "clang", 0) == 0);
     BENCH_REQUIRE(setenv("ASAN_OPTIONS", "detect_leaks=0", 1) == 0);
-    RUN(getenv("PINION_CC"), "-fsanitize=address", SOURCE_FOLDER "/sweep/empty.c", "-o", EMPTY);
-    RUN(PINION_COMMAND, "cc", "-fsanitize=address,undefined", SOURCE_FOLDER "/sweep/places.c", "-o",
-        PLACES);
+
+    const char *compiler = getenv("PINION_CC");
+    BENCH_REQUIRE(compiler);
+    RUN(compiler, "-fsanitize=address", empty_source, "-o", empty);
+    RUN(PINION_COMMAND, "cc", "-fsanitize=address,undefined", places_source, "-o", places);
     bench_race(contenders, 4);
 
     double own = contenders[2].nanoseconds - contenders[3].nanoseconds;

@@ -8,6 +8,7 @@
 #include <utlist.h>
 
 #include "machine/machine.h"
+#include "machine/page_walk.h"
 #include "verify/sanitizer.h"
 #include "verify/verify.h"
 
@@ -193,6 +194,7 @@ struct span *arena_take(enum memory_kind kind, size_t count)
         arena_give_back(span);
         return NULL;
     }
+    prefer_huge_pages(span->pages, count * sizeof *span->pages);
     for (struct page *page = span->pages; page < span->pages + count; page++)
         *page = (struct page){.bus = arena.bus_view + index_of(page) * PAGE_SIZE, .span = span};
     return span;

@@ -34,7 +34,8 @@ void history_add_hold(const struct hold *hold)
 
     struct ended_range range = {
         .what = hold->what, .began_at = hold->taken_at, .ended_at = stack_here()};
-    for (size_t i = 0; i < hold->count; i++)
+    /* Further ranges would only push the first ones out again. */
+    for (size_t i = 0, full = added + RANGES_KEPT - 1; i < hold->count && added < full; i++)
         extend(&range, hold->pages[i]->frame);
     history_add(&range);
 }

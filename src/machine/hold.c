@@ -1,19 +1,15 @@
 #include "machine/hold.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <utlist.h>
 
 #include "machine/borrowed.h"
 #include "machine/history.h"
+#include "machine/page_walk.h"
 #include "machine/span.h"
 #include "machine/view.h"
 #include "verify/verify.h"
-
-enum {
-    HUGE_PAGE = 2 << 20
-};
 
 /* For a hold on gigabytes, faulting these lists in page by page would cost more than the rest. */
 static void *allocate_lists(size_t size)
@@ -24,7 +20,7 @@ static void *allocate_lists(size_t size)
 
     void *lists = aligned_alloc(HUGE_PAGE, size);
     if (lists)
-        madvise(lists, size, MADV_HUGEPAGE);
+        prefer_huge_pages(lists, size);
     return lists;
 }
 
@@ -44,26 +40,60 @@ static inline bool make_room(struct hold *hold, size_t offset, size_t length)
     return hold->storage;
 }
 
-/* The callers count in a variable of their own, which a store to a page cannot alias. */
-static inline void take_page(struct hold *hold, size_t index, struct page *page)
-{
-    if (page->holds++ == 0 && page->span)
-        page->span->held_pages++;
-    page->locks += hold->kind == HOLD_LOCK;
-    hold->pages[index] = page;
-    if (hold->links) {
-        struct hold_link *link = &hold->links[index];
+/* What the loops below need of a hold. In a copy, a store to a page does not make them reload it.
+ */
+struct lists {
+    struct hold *hold;
+    struct page **pages;
+    struct hold_link *links;
+    uint32_t locks; /* that it adds to each page */
+};
 
-        link->hold = hold;
-        DL_APPEND(page->holders, link);
-    }
+static inline struct lists lists_of(struct hold *hold)
+{
+    return (struct lists){hold, hold->pages, hold->links, hold->kind == HOLD_LOCK};
 }
 
-static inline void drop_page(struct page *page, struct hold_link *link, bool is_lock)
+/* True if the page had no hold before. */
+static inline bool take_page(struct lists lists, size_t index, struct page *page)
 {
-    if (link)
-        DL_DELETE(page->holders, link);
-    page->locks -= is_lock;
+    prefetch_pages_after(page);
+    page->locks += lists.locks;
+    lists.pages[index] = page;
+    if (lists.links) {
+        struct hold_link *link = &lists.links[index];
+
+        link->hold = lists.hold;
+        DL_APPEND(page->holders, link);
+    }
+    return page->holds++ == 0;
+}
+
+/* Appends `count` pages of one span, or one that is borrowed. */
+static void take_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
+{
+    struct lists lists = lists_of(hold);
+    size_t newly_held = 0;
+    size_t index = hold->count;
+
+    for (struct page *page = first; page < first + count; page++, index++) {
+        newly_held += take_page(lists, index, page);
+        if (frames)
+            frames[index] = page->frame;
+    }
+    hold->count = index;
+    if (first->span)
+        first->span->held_pages += newly_held;
+}
+
+static inline void drop_page(struct lists lists, size_t index)
+{
+    struct page *page = lists.pages[index];
+
+    prefetch_pages_after(page);
+    if (lists.links)
+        DL_DELETE(page->holders, &lists.links[index]);
+    page->locks -= lists.locks;
     if (--page->holds)
         return;
     if (!page->span)
@@ -72,14 +102,12 @@ static inline void drop_page(struct page *page, struct hold_link *link, bool is_
         span_release_if_freed(page->span);
 }
 
-static inline void drop_pages(const struct hold *hold, size_t count)
+static inline void drop_pages(struct hold *hold, size_t count)
 {
-    struct page *const *pages = hold->pages;
-    struct hold_link *links = hold->links;
-    bool is_lock = hold->kind == HOLD_LOCK;
+    struct lists lists = lists_of(hold);
 
     for (size_t i = 0; i < count; i++)
-        drop_page(pages[i], links ? &links[i] : NULL, is_lock);
+        drop_page(lists, i);
 }
 
 static inline void drop_all(struct hold *hold)
@@ -103,18 +131,12 @@ bool hold_addresses(struct hold *hold, const void *address, size_t length, uint6
         const char *start = (const char *)PAGE_ALIGN(address) + hold->count * PAGE_SIZE;
         struct location location = locate(start);
         struct page *page = location.ours ? location.page : borrow_page(start);
-        size_t end = MIN(count, hold->count + location_pages(location));
 
         if (!page) {
             drop_all(hold);
             return false;
         }
-        for (size_t i = hold->count; i < end; i++, page++) {
-            take_page(hold, i, page);
-            if (frames)
-                frames[i] = page->frame;
-        }
-        hold->count = end;
+        take_run(hold, page, MIN(count - hold->count, location_pages(location)), frames);
     }
     return true;
 }
@@ -125,8 +147,16 @@ bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_
 
     if (!make_room(hold, offset, length))
         return false;
-    for (size_t i = 0; i < count; i++)
-        take_page(hold, i, frame_labels.pages[frames[offset / PAGE_SIZE + i]]);
+
+    struct lists lists = lists_of(hold);
+    struct page *const *labels = frame_labels.pages;
+    frames += offset / PAGE_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        struct page *page = labels[frames[i]];
+
+        if (take_page(lists, i, page) && page->span)
+            page->span->held_pages++;
+    }
     hold->count = count;
     return true;
 }

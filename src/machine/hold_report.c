@@ -4,6 +4,7 @@
 
 #include "machine/domain.h"
 #include "machine/hold.h"
+#include "machine/page_walk.h"
 #include "machine/ranges.h"
 #include "verify/call.h"
 #include "verify/finding.h"
@@ -87,6 +88,7 @@ void holds_check_unlock(const struct hold *lock, size_t count)
     for (size_t i = 0; lock->links && i < count; i++) {
         const struct page *page = lock->pages[i];
 
+        prefetch_pages_after(page);
         if (page->holds == page->locks || page_is_nonpaged(page))
             continue;
         DL_FOREACH (page->holders, link) {

@@ -5,6 +5,7 @@
 #include "machine/frames.h"
 #include "machine/history.h"
 #include "machine/machine.h"
+#include "machine/page_walk.h"
 #include "mm/mdl_state.h"
 #include "mm/pool.h"
 
@@ -113,6 +114,7 @@ static size_t first_unpinned(const MDL *mdl, size_t offset, size_t length)
     for (size_t i = first; i < end; i++) {
         const struct page *page = i < capacity ? frame_page(mdl_frames(mdl)[i]) : NULL;
 
+        prefetch_pages_after(page);
         if (!page || !page_is_resident(page))
             return i;
     }

@@ -131,36 +131,47 @@ static NTSTATUS check_transfer(const struct ndk_qp *qp, const struct transfer *t
                       limits->max_transfer_length);
 }
 
+/* Kept out of NdkWrite, which is flattened for the sake of the write that needs no request. */
+__attribute__((noinline)) static NTSTATUS post_request(struct ndk_qp *qp, NTSTATUS status,
+                                                       struct transfer transfer, bool is_cut)
+{
+    struct request *request = NULL;
+
+    if (!qp->object.nic->settings->read_invalidate)
+        transfer.flags &= ~NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE;
+    if (NT_SUCCESS(status))
+        request = request_from_list(qp->qp.pd, transfer.type, transfer.list, transfer.count,
+                                    transfer.flags);
+    if (request) {
+        request->address = transfer.address;
+        request->token = transfer.token;
+        request->invalidates = transfer.invalidates;
+        request->is_cut = is_cut;
+    }
+    return post_end(qp, status, request, transfer.context, transfer.flags);
+}
+
+static bool write_at_once(struct ndk_qp *qp, const struct transfer *transfer)
+{
+    return transfer->type == NdkOperationTypeWrite && transfer->count == 1 &&
+           qp_write_at_once(&qp->qp, transfer->list, transfer->address, transfer->token,
+                            transfer->context, transfer->flags);
+}
+
 static NTSTATUS post_transfer(NDK_QP *handle, const struct transfer *transfer, ULONG allowed)
 {
     struct ndk_qp *qp = object_require(&qp_kind, handle);
-    struct request *request = NULL;
-    ULONG flags = transfer->flags;
 
     if (!qp)
         return STATUS_INVALID_PARAMETER;
-    if (!qp->object.nic->settings->read_invalidate)
-        flags &= ~NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE;
 
     SERIALISED(&qp->object, &qp->initiating);
     NTSTATUS status = check_transfer(qp, transfer, allowed);
     bool is_cut = NT_SUCCESS(status) && fault_choose(PINION_FAULT_CUT) != PINION_FAULT_NONE;
 
-    if (NT_SUCCESS(status) && !is_cut && transfer->type == NdkOperationTypeWrite &&
-        transfer->count == 1 &&
-        qp_write_at_once(&qp->qp, transfer->list, transfer->address, transfer->token,
-                         transfer->context, flags))
+    if (NT_SUCCESS(status) && !is_cut && write_at_once(qp, transfer))
         return STATUS_SUCCESS;
-    if (NT_SUCCESS(status))
-        request =
-            request_from_list(qp->qp.pd, transfer->type, transfer->list, transfer->count, flags);
-    if (request) {
-        request->address = transfer->address;
-        request->token = transfer->token;
-        request->invalidates = transfer->invalidates;
-        request->is_cut = is_cut;
-    }
-    return post_end(qp, status, request, transfer->context, flags);
+    return post_request(qp, status, *transfer, is_cut);
 }
 
 NTSTATUS NdkSend(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, ULONG nSge, ULONG Flags)

@@ -17,7 +17,7 @@ static struct cq_entry *entry_at(const struct cq *cq, uint64_t number)
     return &cq->ring[number & (cq->capacity - 1)];
 }
 
-static bool grow(struct cq *cq)
+__attribute__((noinline)) static bool grow(struct cq *cq)
 {
     uint32_t capacity = MAX(cq->capacity * 2, FIRST_CAPACITY);
     struct cq_entry *ring = reallocarray(NULL, capacity, sizeof *ring);
@@ -79,7 +79,7 @@ static bool has_news(const struct cq *cq)
            (cq->arming == ARMED_FOR_SOLICITED && cq->solicited > known);
 }
 
-static void consider_firing(struct cq *cq)
+__attribute__((noinline)) static void consider_firing(struct cq *cq)
 {
     if (cq->arming == ARMED_NOT || !has_news(cq))
         return;
@@ -89,7 +89,7 @@ static void consider_firing(struct cq *cq)
         begin_moderation(cq);
 }
 
-static void overrun(struct cq *cq)
+__attribute__((noinline)) static void overrun(struct cq *cq)
 {
     struct finding finding;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -35,8 +36,16 @@ static inline bool pieces_add(struct pieces *pieces, char *bytes, size_t length)
 /* A consumer may watch a buffer's last byte, and memmove promises no order. `length` is not 0. */
 static inline void copy_ending_last(char *to, const char *from, size_t length)
 {
-    char last = from[length - 1];
+    uint64_t word;
 
+    /* One aligned store has no order to get wrong. */
+    if (length == sizeof word && (uintptr_t)to % sizeof word == 0) {
+        memcpy(&word, from, sizeof word);
+        __atomic_store_n((uint64_t *)to, word, __ATOMIC_RELEASE);
+        return;
+    }
+
+    char last = from[length - 1];
     memmove(to, from, length - 1);
     __atomic_store_n(&to[length - 1], last, __ATOMIC_RELEASE);
 }
