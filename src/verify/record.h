@@ -15,12 +15,15 @@
  *                                       notes and ranges follow. Repeats at one place are left out.
  *   note      message                   belongs to the last finding; frames follow
  *   range     space start length role label
- *                                       belongs to the last finding; space is "virtual", "physical"
- *                                       or "logical", role is "memory", "ended" or "access", and
- * the numbers are hexadecimal suppressed origin                   the machine suppresses the last
- * finding fatal                               the last finding ends the run frame     file line
- * function        innermost first taken     serial                    the test expected that
- * finding waiting   thread what               a thread has been blocked for a while; frames follow
+ *                                       belongs to the last finding; space is "virtual",
+ *                                       "physical" or "logical", role is "memory", "ended" or
+ *                                       "access", and the numbers are hexadecimal
+ *   suppressed origin                   the machine suppresses the last finding
+ *   fatal                               the last finding ends the run
+ *   frame     file line function        innermost first
+ *   address   module offset             a frame that has not been looked up; hexadecimal
+ *   taken     serial                    the test expected that finding
+ *   waiting   thread what               a thread has been blocked for a while; frames follow
  *   woken     thread                    that wait has ended
  *   declined                            the driver failed to start, and cleaned up
  */
