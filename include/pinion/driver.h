@@ -38,7 +38,8 @@ NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state);
 
 /*
  * What the default `main` does: boots, loads the service "driver", adds and starts it on the first
- * device if it has an AddDevice, unloads it and shuts down. Returns an exit status.
+ * device if it has an AddDevice, uses it if it is a miniport (docs/ndis.md), unloads it and shuts
+ * down. Returns an exit status.
  */
 int pinion_run_driver(PDRIVER_INITIALIZE entry);
 

@@ -112,6 +112,11 @@ void report_wrong_state(const struct ndis_adapter *adapter);
 /* A warning unless the miniport is being initialised. */
 void expect_initialising(const struct ndis_adapter *adapter);
 
+static inline bool has_attribute(const struct ndis_adapter *adapter, ULONG flag)
+{
+    return adapter->attributes.registration.AttributeFlags & flag;
+}
+
 static inline NDIS_HANDLE context_of(const struct ndis_adapter *adapter)
 {
     return adapter->attributes.registration.MiniportAdapterContext;

@@ -103,7 +103,7 @@ NDIS_STATUS NdisMRegisterScatterGatherDma(NDIS_HANDLE MiniportAdapterHandle,
     NDIS_STATUS status = read_description(&description, DmaDescription);
     if (status != NDIS_STATUS_SUCCESS)
         return status;
-    if (!(adapter->attributes.registration.AttributeFlags & NDIS_MINIPORT_ATTRIBUTES_BUS_MASTER)) {
+    if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_BUS_MASTER)) {
         report_refusal(
             "%s needs NDIS_MINIPORT_ATTRIBUTES_BUS_MASTER in the registration attributes",
             current_routine());

@@ -3,11 +3,6 @@
 #include "ndis/request.h"
 #include "ndis/shared_memory.h"
 
-static bool has_flag(const struct ndis_adapter *adapter, ULONG flag)
-{
-    return adapter->attributes.registration.AttributeFlags & flag;
-}
-
 static void request_power(struct ndis_adapter *adapter, NDIS_DEVICE_POWER_STATE state)
 {
     request_set(adapter, OID_PNP_SET_POWER, &state, sizeof state);
@@ -19,8 +14,8 @@ static void fall_asleep(struct ndis_adapter *adapter)
         return;
     adapter->resumes_running = adapter->state == ADAPTER_RUNNING;
     if (adapter->attributes.manages_power ||
-        has_flag(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_HALT_ON_SUSPEND)) {
-        if (!has_flag(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_PAUSE_ON_SUSPEND))
+        has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_HALT_ON_SUSPEND)) {
+        if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_PAUSE_ON_SUSPEND))
             adapter_pause(adapter, NDIS_PAUSE_LOW_POWER);
         request_power(adapter, NdisDeviceStateD3);
     } else {

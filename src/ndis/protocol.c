@@ -134,7 +134,8 @@ void protocol_exercise(struct ndis_adapter *adapter)
     {
         IN_TURN(&adapter->changing);
         /* With no test there is no model of the hardware, which would have to finish the send. */
-        if (!adapter->dma && send_frame(adapter, frame, sizeof frame) == NDIS_STATUS_SUCCESS)
+        if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_HARDWARE_DEVICE) &&
+            send_frame(adapter, frame, sizeof frame) == NDIS_STATUS_SUCCESS)
             sends_await(adapter);
     }
     work_drain();

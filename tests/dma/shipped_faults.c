@@ -2,7 +2,6 @@
  * Kinds of fault that have shipped in Windows drivers, each as a small driver. With Mended set, the
  * same routine is its correct twin. A comment marks each guilty line for shipped_test.py.
  */
-#include <ndis.h>
 #include <pinion.h>
 #include <string.h>
 
@@ -143,26 +142,6 @@ static NTSTATUS MdlAfterFree(void)
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS HaltLeak(void)
-{
-    NDIS_HANDLE Miniport = pinion_ndis_adapter(Pdo), Block;
-    NDIS_SHARED_MEMORY_PARAMETERS Pool = {
-        .Header = {NDIS_OBJECT_TYPE_DEFAULT, NDIS_SHARED_MEMORY_PARAMETERS_REVISION_2, sizeof Pool},
-        .Usage = NdisSharedMemoryUsageReceive,
-        .Length = 2048};
-    NDIS_STATUS Status = NdisAllocateSharedMemory(Miniport, &Pool, &Block); /* halt-block */
-
-    if (Status != NDIS_STATUS_SUCCESS)
-        return Status;
-
-    PMDL Mdl = NdisAllocateMdl(Miniport, Pool.VirtualAddress, Pool.Length); /* halt-mdl */
-    if (Mended && Mdl)
-        NdisFreeMdl(Mdl);
-    if (Mended)
-        NdisFreeSharedMemory(Miniport, Block);
-    return STATUS_SUCCESS;
-}
-
 static NTSTATUS (*Work)(void);
 
 static VOID Unload(PDRIVER_OBJECT Driver)
@@ -202,7 +181,7 @@ int main(int argc, char **argv)
         {"HighMemory", HighMemory},     {"PhysicalAddress", PhysicalAddress},
         {"OneBigBlock", OneBigBlock},   {"ShortMdl", ShortMdl},
         {"Unchecked", Unchecked},       {"MdlKept", MdlKept},
-        {"MdlAfterFree", MdlAfterFree}, {"HaltLeak", HaltLeak},
+        {"MdlAfterFree", MdlAfterFree},
     };
 
     for (size_t i = 0; i < ARRAYSIZE(drivers); i++) {

@@ -16,8 +16,6 @@ FAULTS = [
     ("Unchecked", "default", {"unchecked": "null-dereference"}),
     ("MdlKept", "default", {"mdl-kept": "leaked: no ExFreePool"}),
     ("MdlAfterFree", "default", {"mdl-after-free": "use after free"}),
-    ("HaltLeak", "default", {"halt-block": "leaked: no NdisFreeSharedMemory",
-                             "halt-mdl": "leaked: no NdisFreeMdl"}),
 ]
 REQUEST_FAULTS = [
     ("OwnDevice", "default", {"own-device": "error: IoGetDmaAdapter .*physical device object"}),

@@ -1,10 +1,5 @@
 /* NdisAllocateSharedMemory on the default queue. */
-#include <ndis.h>
-
-#include "support/dma.h"
-
-#define LIST_SIZE(elements)                                                                        \
-    (sizeof(SCATTER_GATHER_LIST) + (elements) * sizeof(SCATTER_GATHER_ELEMENT))
+#include "support/miniport.h"
 
 static NDIS_HANDLE handle;
 static ULONG64 list_storage[LIST_SIZE(64) / sizeof(ULONG64)];

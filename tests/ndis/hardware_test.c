@@ -1,0 +1,146 @@
+/* A miniport's registers, configuration space and interrupt. */
+#include <string.h>
+
+#include "support/miniport.h"
+
+static NDIS_HANDLE interrupt;
+static NDIS_MINIPORT_INTERRUPT_CHARACTERISTICS characteristics;
+static struct {
+    int services, dpcs;
+    ULONG message, processor;
+    void *context;
+} seen;
+
+static BOOLEAN serve_line(NDIS_HANDLE context, PBOOLEAN wants_dpc, PULONG processors)
+{
+    (void)processors;
+    seen.services += context == &seen && KeGetCurrentIrql() > DISPATCH_LEVEL;
+    pinion_set_interrupt_line(pdo, false);
+    return *wants_dpc = TRUE;
+}
+
+static BOOLEAN serve_message(NDIS_HANDLE context, ULONG message, PBOOLEAN wants_dpc,
+                             PULONG processors)
+{
+    (void)context, (void)message, (void)wants_dpc;
+    seen.services++;
+    *processors = 1 << 1;
+    return TRUE;
+}
+
+/* The first call leaves work over. */
+static VOID line_dpc(NDIS_HANDLE context, PVOID dpc_context, PVOID throttle, PVOID reserved)
+{
+    (void)context, (void)reserved;
+    ((PNDIS_RECEIVE_THROTTLE_PARAMETERS)throttle)->MoreNblsPending = seen.dpcs++ == 0;
+    seen.processor = KeGetCurrentProcessorNumberEx(NULL);
+    seen.context = dpc_context;
+}
+
+static VOID message_dpc(NDIS_HANDLE context, ULONG message, PVOID dpc_context, PVOID throttle,
+                        PVOID reserved)
+{
+    seen.message = message;
+    line_dpc(context, dpc_context, throttle, reserved);
+}
+
+static BOOLEAN is_raised(NDIS_HANDLE context)
+{
+    return context == &seen && KeGetCurrentIrql() > DISPATCH_LEVEL;
+}
+
+static NDIS_STATUS register_interrupt(void)
+{
+    characteristics = (NDIS_MINIPORT_INTERRUPT_CHARACTERISTICS){
+        HEADER(MINIPORT_INTERRUPT, characteristics),
+        serve_line,
+        line_dpc,
+        .MsiSupported = TRUE,
+        .MessageInterruptHandler = serve_message,
+        .MessageInterruptDpcHandler = message_dpc,
+    };
+    return NdisMRegisterInterruptEx(miniport.handle, &seen, &characteristics, &interrupt);
+}
+
+static void deregister_interrupt(void)
+{
+    NdisMDeregisterInterruptEx(interrupt);
+}
+
+static void start_on_hardware(ULONG messages)
+{
+    const struct pinion_model model = {
+        .vendor_id = 0x1234, .bars = {{PAGE_SIZE, .is_memory = true}}, .messages = messages};
+
+    prepare_miniport("processors=2", (struct miniport){.on_initialise = register_interrupt,
+                                                       .on_halt = deregister_interrupt});
+    memset(&seen, 0, sizeof seen);
+    assert_success(pinion_attach_model(pdo, &model, NULL));
+    assert_success(pinion_start_miniport(miniport_entry, pdo));
+}
+
+TEST(a_line_calls_the_service_routine_and_then_the_dpc)
+{
+    start_on_hardware(0);
+    assert_int_equal(characteristics.InterruptType, NDIS_CONNECT_LINE_BASED);
+    pinion_set_interrupt_line(pdo, true);
+    pinion_drain();
+    assert_int_equal(seen.services, 1);
+    assert_int_equal(seen.dpcs, 2);
+    assert_true(NdisMSynchronizeWithInterruptEx(interrupt, 0, is_raised, &seen));
+    miniport.on_halt = NULL;
+    assert_reports("leak", pinion_stop_device(pdo));
+
+    prepare_miniport("default", (struct miniport){.on_initialise = register_interrupt});
+    assert_status(pinion_start_miniport(miniport_entry, pdo), NDIS_STATUS_FAILURE);
+}
+
+TEST(a_message_has_a_dpc_on_each_processor)
+{
+    start_on_hardware(4);
+    assert_int_equal(characteristics.MessageInfoTable->MessageCount, 4);
+    pinion_send_interrupt_message(pdo, 3);
+    pinion_drain();
+    assert_int_equal(seen.message, 3);
+    assert_int_equal(seen.processor, 1);
+    assert_int_equal(NdisMQueueDpc(interrupt, 2, 1, &interrupt), 1);
+    pinion_drain();
+    assert_int_equal(seen.message, 2);
+    assert_int_equal(seen.processor, 0);
+    assert_ptr_equal(seen.context, &interrupt);
+    assert_true(NdisMSynchronizeWithInterruptEx(interrupt, 3, is_raised, &seen));
+    assert_reports("bad-argument", NdisMQueueDpc(interrupt, 4, 1, NULL));
+}
+
+TEST(registers_are_mapped_from_the_adapters_own_resources)
+{
+    PCM_RESOURCE_LIST raw, translated;
+    void *registers;
+    USHORT word;
+    ULONG value;
+
+    start_on_hardware(0);
+    NdisMGetDeviceProperty(miniport.handle, NULL, NULL, NULL, &raw, &translated);
+    assert_ptr_equal(&translated->List[0].PartialResourceList, miniport.resources);
+
+    PHYSICAL_ADDRESS start = miniport.resources->PartialDescriptors[0].u.Memory.Start;
+    assert_status(NdisMMapIoSpace(&registers, miniport.handle, start, PAGE_SIZE + 1),
+                  NDIS_STATUS_RESOURCES);
+    assert_success(NdisMMapIoSpace(&registers, miniport.handle, start, PAGE_SIZE));
+    NdisWriteRegisterUlong(registers, 42);
+    NdisReadRegisterUlong(registers, &value);
+    assert_int_equal(value, 42);
+    NdisMUnmapIoSpace(miniport.handle, registers, PAGE_SIZE);
+    assert_int_equal(NdisMGetBusData(miniport.handle, PCI_WHICHSPACE_CONFIG, 0, &word, sizeof word),
+                     sizeof word);
+    assert_int_equal(word, 0x1234);
+    assert_int_equal(
+        NdisMSetBusData(miniport.handle, PCI_WHICHSPACE_CONFIG, 0x80, &value, sizeof value),
+        sizeof value);
+    assert_success(NdisMMapIoSpace(&registers, miniport.handle, start, PAGE_SIZE));
+    assert_reports("leak", pinion_stop_device(pdo));
+}
+
+RUN_TESTS(CASE(a_line_calls_the_service_routine_and_then_the_dpc),
+          CASE(a_message_has_a_dpc_on_each_processor),
+          CASE(registers_are_mapped_from_the_adapters_own_resources))
