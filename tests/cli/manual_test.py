@@ -15,6 +15,9 @@ BUILD = Path(PINION).parents[1]
 CONTEXT = {
     "docs/dma.md": "PDMA_ADAPTER adapter;",
     "docs/drivers.md": "DRIVER_INITIALIZE DriverEntry; enum { IOCTL_ECHO_LAST };",
+    "docs/ndis.md": """#include <pinion/ndis.h>
+        DRIVER_INITIALIZE DriverEntry; NDIS_RECEIVE_QUEUE_ID queue; struct pinion_frame received;
+        UCHAR address[6], frame[60], bytes[60];""",
     "docs/rdma.md": """#include <wskndk.h>
         WSK_CLIENT_NPI client_npi; WSK_REGISTRATION registration; WSK_PROVIDER_NPI provider;
         WSK_PROVIDER_NDK_DISPATCH ndk; NDK_ADAPTER *adapter; NDK_CQ *cq;""",
