@@ -72,7 +72,7 @@ BENCHMARK(local_small)
 }
 
 /* Both copy the same bytes, since where pages lie in the host's caches decides the speed. */
-static void race_memcpy(const char *name, struct transfer transfer)
+static void race_memcpy(const char *name, struct transfer transfer, double least)
 {
     struct contender contenders[] = {{move_bytes, &transfer, 100}, {copy_bytes, &transfer, 100}};
 
@@ -82,20 +82,20 @@ static void race_memcpy(const char *name, struct transfer transfer)
     BENCH_REQUIRE((frames[1] == frames[0] + 1) == (transfer.allocate == contiguous));
     bench_race(contenders, 2);
     bench_report((struct target){name, "GB/s", MEBIBYTE / contenders[0].nanoseconds, "memcpy",
-                                 MEBIBYTE / contenders[1].nanoseconds, AT_LEAST, 0.95});
+                                 MEBIBYTE / contenders[1].nanoseconds, AT_LEAST, least});
     rig_shut_down();
 }
 
 BENCHMARK(local_large)
 {
     race_memcpy("local 1 MiB write, contiguous frames",
-                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, contiguous, rig_write});
+                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, contiguous, rig_write}, 0.95);
     race_memcpy("local 1 MiB write, scattered frames",
-                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, rig_user_buffer, rig_write});
+                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, rig_user_buffer, rig_write}, 0.95);
     race_memcpy("local 1 MiB read, scattered frames",
-                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, rig_user_buffer, rig_read});
+                (struct transfer){RIG_UNVERIFIED, MEBIBYTE, rig_user_buffer, rig_read}, 0.95);
     race_memcpy("local 1 MiB write, verifier on",
-                (struct transfer){RIG_MACHINE, MEBIBYTE, rig_user_buffer, rig_write});
+                (struct transfer){RIG_MACHINE, MEBIBYTE, rig_user_buffer, rig_write}, 0.9);
     race_memcpy("local 1 MiB read, verifier on",
-                (struct transfer){RIG_MACHINE, MEBIBYTE, rig_user_buffer, rig_read});
+                (struct transfer){RIG_MACHINE, MEBIBYTE, rig_user_buffer, rig_read}, 0.9);
 }

@@ -12,6 +12,8 @@ enum {
 
 /* A hundred connections in use, each with a region at each end, and one to register again. */
 struct busy {
+    size_t idle_qps;
+    size_t idle_regions;
     struct rig rig;
     struct {
         NDK_QP *qp;
@@ -43,8 +45,11 @@ static void write_in_turn(void *context, size_t count)
 }
 
 /* The idle objects are made among the busy ones, so that those do not lie side by side. */
-static void populate(struct busy *busy, size_t idle_qps, size_t idle_regions)
+static void populate(void *context)
 {
+    struct busy *busy = context;
+
+    rig_boot(RIG_MACHINE);
     busy->rig = rig_open(1);
     for (size_t i = 0; i < BUSY_QPS; i++) {
         PMDL shared = rig_user_buffer(PAGE_SIZE);
@@ -53,41 +58,29 @@ static void populate(struct busy *busy, size_t idle_qps, size_t idle_regions)
         busy->users[i].to = rig_area(&busy->rig, rig_user_buffer(PAGE_SIZE));
         busy->users[i].from = rig_area(&busy->rig, rig_user_buffer(PAGE_SIZE));
         busy->users[i].mr = rig_mr(&busy->rig);
-        for (size_t made = 0; made < idle_qps / BUSY_QPS; made += 2)
+        for (size_t made = 0; made < busy->idle_qps / BUSY_QPS; made += 2)
             rig_connect(&busy->rig);
-        for (size_t made = 0; made < idle_regions / BUSY_QPS; made++)
+        for (size_t made = 0; made < busy->idle_regions / BUSY_QPS; made++)
             rig_area(&busy->rig, shared);
     }
 }
 
-struct costs {
-    double registration;
-    double write;
-};
-
-/* The ledger and the heap are the whole machine's, so each population has a boot to itself. */
-static struct costs costs_among(size_t idle_qps, size_t idle_regions)
+static void race_crowd(const char *name, void (*run)(void *context, size_t count))
 {
-    static struct busy busy;
-    struct contender contenders[] = {{register_in_turn, &busy, 10000},
-                                     {write_in_turn, &busy, 10000}};
+    static struct busy few;
+    static struct busy many = {ALL_QPS - 2 * BUSY_QPS, ALL_REGIONS};
+    struct contender contenders[] = {{run, &many, 10000, .prepare = populate},
+                                     {run, &few, 10000, .prepare = populate}};
 
-    rig_boot(RIG_MACHINE);
-    populate(&busy, idle_qps, idle_regions);
     bench_race(contenders, 2);
-    rig_shut_down();
-    return (struct costs){contenders[0].nanoseconds, contenders[1].nanoseconds};
+    bench_report((struct target){name, "ns", contenders[0].nanoseconds, "100 QPs",
+                                 contenders[1].nanoseconds, AT_MOST, 2});
 }
 
 BENCHMARK(rdma_scale)
 {
-    struct costs few = costs_among(0, 0);
-    struct costs many = costs_among(ALL_QPS - 2 * BUSY_QPS, ALL_REGIONS);
-
-    bench_report((struct target){"register among 1M regions, 10k QPs", "ns", many.registration,
-                                 "100 QPs", few.registration, AT_MOST, 2});
-    bench_report((struct target){"8-byte write among 1M regions, 10k QPs", "ns", many.write,
-                                 "100 QPs", few.write, AT_MOST, 2});
+    race_crowd("register among 1M regions, 10k QPs", register_in_turn);
+    race_crowd("8-byte write among 1M regions, 10k QPs", write_in_turn);
 }
 
 BENCHMARK(rdma_queue_memory)

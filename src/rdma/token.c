@@ -4,6 +4,7 @@
 
 enum {
     FIRST_CAPACITY = 64,
+    CACHED_CAPACITY = 4096,
     PAST_TOKENS_KEPT = 4096
 };
 
@@ -71,16 +72,16 @@ static bool grow(struct tokens *tokens)
     return true;
 }
 
-/* Works one token ahead, so that in a large table its slot is in the cache when it is needed. */
+/* Works a batch ahead, so that in a large table a slot is in the cache when it is needed. */
 static uint32_t draw(struct tokens *tokens)
 {
     uint32_t token = tokens->batch[tokens->counter++ % TOKEN_BATCH];
 
-    if (tokens->counter % TOKEN_BATCH == 0)
-        encrypt_batch(tokens);
-
-    uint32_t next = tokens->batch[tokens->counter % TOKEN_BATCH];
-    __builtin_prefetch(&tokens->slots[token_home(tokens, next)]);
+    if (tokens->counter % TOKEN_BATCH)
+        return token;
+    encrypt_batch(tokens);
+    for (size_t i = 0; tokens->capacity > CACHED_CAPACITY && i < TOKEN_BATCH; i++)
+        __builtin_prefetch(&tokens->slots[token_home(tokens, tokens->batch[i])]);
     return token;
 }
 

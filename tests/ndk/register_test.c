@@ -50,7 +50,7 @@ TEST(a_peer_reaches_exactly_the_registered_bytes)
     free(heap);
 }
 
-/* NDK-29, NDK-30, NDK-31, NDK-118, NDK-122 */
+/* NDK-29, NDK-30, NDK-31, NDK-118, NDK-122, MM-26 */
 TEST(a_chain_is_numbered_from_its_first_mdl_and_reached_by_its_frames)
 {
     enum {
