@@ -40,8 +40,7 @@ static inline bool make_room(struct hold *hold, size_t offset, size_t length)
     return hold->storage;
 }
 
-/* What the loops below need of a hold. In a copy, a store to a page does not make them reload it.
- */
+/* What the loops need of a hold. As a copy, it need not be reloaded after a store to a page. */
 struct lists {
     struct hold *hold;
     struct page **pages;
