@@ -118,7 +118,8 @@ TEST(a_work_item_is_queued_once_at_a_time)
     NDIS_HANDLE item = NdisAllocateIoWorkItem(miniport.handle);
     KeInitializeDpc(&dpc, queue_twice, item);
     KeInsertQueueDpc(&dpc, &irql, NULL);
-    assert_reports("work-item-queued", pinion_drain());
+    pinion_drain();
+    assert_finding("work-item-queued");
     assert_int_equal(irql, PASSIVE_LEVEL);
     NdisFreeIoWorkItem(item);
 }
