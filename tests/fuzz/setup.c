@@ -73,6 +73,9 @@ static void check_private_data(void)
 /* Each of the two gives the status of the call that `calls` are for. */
 static NTSTATUS play_initiator(struct calls *calls)
 {
+    /* An earlier peer may have finished its hello late, and its connector is not this one's. */
+    begin_close(listener->object, new_calls());
+    listener = listen_on(adapter, "127.0.0.1");
     renew_target();
     peer = dial_listener();
     say_hello(false);
