@@ -1,17 +1,16 @@
 /* The `iwarp` link between two processes on loopback, beside raw TCP, UCX and libfabric. */
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "bench.h"
 #include "processes.h"
 #include "raw_tcp.h"
 
 enum {
-    ROUNDS = 15,
+    ROUNDS = 21,
     SMALL = 8,
     LARGE = 1 << 20,
     ROUND_TRIPS = 10000,
-    LARGE_COUNT = 500,
+    LARGE_COUNT = 300,
     COMMAND_SIZE = 256,
     UCX_PORT = 13337,
     LIBFABRIC_PORT = 47592
@@ -23,7 +22,7 @@ struct entrant {
     const char *setting;
     size_t size;
     size_t count;
-    double median;
+    double times[ROUNDS];
 };
 
 static double time_pinion(const struct entrant *entrant)
@@ -97,27 +96,42 @@ static double time_libfabric(const struct entrant *entrant)
 
 static void race(struct entrant *const *entrants, size_t count)
 {
-    double(*times)[ROUNDS] = calloc(count, sizeof *times);
-
-    BENCH_REQUIRE(times);
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < count; i++)
-            times[i][round] = entrants[i]->time(entrants[i]);
+            entrants[i]->times[round] = entrants[i]->time(entrants[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        entrants[i]->median = bench_median(times[i], ROUNDS);
-    free(times);
 }
 
 #define RACE(...)                                                                                  \
     race((struct entrant *[]){__VA_ARGS__},                                                        \
          sizeof((struct entrant *[]){__VA_ARGS__}) / sizeof(struct entrant *))
 
-static void report_latency(const struct entrant *ours, const char *against, double theirs,
-                           double ratio)
+struct pair {
+    double ours;
+    double theirs;
+};
+
+/*
+ * The round with the median ratio. A virtual machine's processors can change between a near and a
+ * far placement, and two medians of their own might then each come from another.
+ */
+static struct pair median_round(const struct entrant *ours, const struct entrant *theirs)
 {
-    bench_report((struct target){"iwarp: 8-byte send, one way", "us", ours->median * 1e6, against,
-                                 theirs * 1e6, AT_MOST, ratio});
+    double ratios[ROUNDS];
+    size_t round = 0;
+
+    for (size_t i = 0; i < ROUNDS; i++)
+        ratios[i] = ours->times[i] / theirs->times[i];
+    for (double median = bench_median(ratios, ROUNDS);
+         ours->times[round] / theirs->times[round] != median;)
+        round++;
+    return (struct pair){ours->times[round], theirs->times[round]};
+}
+
+static void report_latency(struct pair times, const char *against, double ratio)
+{
+    bench_report((struct target){"iwarp: 8-byte send, one way", "us", times.ours * 1e6, against,
+                                 times.theirs * 1e6, AT_MOST, ratio});
 }
 
 static void race_latency(void)
@@ -128,19 +142,22 @@ static void race_latency(void)
     struct entrant libfabric = {time_libfabric, .size = SMALL, ROUND_TRIPS};
 
     RACE(&ours, &tcp, &ucx, &libfabric);
-    report_latency(&ours, "raw TCP", tcp.median, 1.1);
-    report_latency(&ours, "UCX", ucx.median, 1);
-    report_latency(&ours, "libfabric", libfabric.median, 1);
+    report_latency(median_round(&ours, &tcp), "raw TCP", 1.1);
+    report_latency(median_round(&ours, &ucx), "UCX", 1);
+    report_latency(median_round(&ours, &libfabric), "libfabric", 1);
 }
 
-static void report_bandwidth(const char *name, const struct entrant *ours, const char *against,
-                             double theirs, double ratio)
+static void report_bandwidth(const char *name, struct pair times, const char *against, double ratio)
 {
-    bench_report((struct target){name, "GB/s", LARGE / ours->median / 1e9, against,
-                                 LARGE / theirs / 1e9, AT_LEAST, ratio});
+    bench_report((struct target){name, "GB/s", LARGE / times.ours / 1e9, against,
+                                 LARGE / times.theirs / 1e9, AT_LEAST, ratio});
 }
 
-/* Raw TCP is taken at the better of its two ways to wait. */
+static struct pair harder(struct pair one, struct pair other)
+{
+    return one.ours / one.theirs > other.ours / other.theirs ? one : other;
+}
+
 static void race_bandwidth(void)
 {
     struct entrant write = {time_pinion, "write bandwidth", "nic0.crc=off", LARGE, LARGE_COUNT};
@@ -154,19 +171,33 @@ static void race_bandwidth(void)
     struct entrant get = {time_ucx, "ucp_get", "64K", LARGE, LARGE_COUNT / 10};
     struct entrant libfabric = {time_libfabric, .size = LARGE, LARGE_COUNT / 2};
 
-    RACE(&write, &polled, &read, &put, &crc_write, &sleeping, &crc_read, &tagged, &get, &libfabric);
+    RACE(&put, &tagged, &write, &polled, &read, &crc_write, &sleeping, &crc_read, &libfabric, &get);
 
-    double tcp = MIN(polled.median, sleeping.median);
-    report_bandwidth("iwarp: 1 MiB write", &write, "raw TCP", tcp, 0.9);
-    report_bandwidth("iwarp: 1 MiB write", &write, "UCX put", put.median, 1);
-    report_bandwidth("iwarp: 1 MiB write", &write, "UCX tagged", tagged.median, 1);
-    report_bandwidth("iwarp: 1 MiB write", &write, "libfabric", libfabric.median, 1);
-    report_bandwidth("iwarp: 1 MiB read", &read, "raw TCP", tcp, 0.9);
-    report_bandwidth("iwarp: 1 MiB read", &read, "UCX get", get.median, 1);
-    report_bandwidth("iwarp: 1 MiB read", &read, "UCX tagged", tagged.median, 1);
-    report_bandwidth("iwarp: 1 MiB read", &read, "libfabric", libfabric.median, 1);
-    report_bandwidth("iwarp: 1 MiB write with CRC", &crc_write, "raw TCP", tcp, 0.8);
-    report_bandwidth("iwarp: 1 MiB read with CRC", &crc_read, "raw TCP", tcp, 0.8);
+    const struct {
+        const char *name;
+        const struct entrant *ours;
+        const char *against;
+        const struct entrant *theirs, *their_other_way;
+        double ratio;
+    } rows[] = {
+        {"iwarp: 1 MiB write", &write, "raw TCP", &polled, &sleeping, 0.9},
+        {"iwarp: 1 MiB write", &write, "UCX put", &put, NULL, 1},
+        {"iwarp: 1 MiB write", &write, "UCX tagged", &tagged, NULL, 1},
+        {"iwarp: 1 MiB write", &write, "libfabric", &libfabric, NULL, 1},
+        {"iwarp: 1 MiB read", &read, "raw TCP", &polled, &sleeping, 0.9},
+        {"iwarp: 1 MiB read", &read, "UCX get", &get, NULL, 1},
+        {"iwarp: 1 MiB read", &read, "UCX tagged", &tagged, NULL, 1},
+        {"iwarp: 1 MiB read", &read, "libfabric", &libfabric, NULL, 1},
+        {"iwarp: 1 MiB write with CRC", &crc_write, "raw TCP", &polled, &sleeping, 0.8},
+        {"iwarp: 1 MiB read with CRC", &crc_read, "raw TCP", &polled, &sleeping, 0.8},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct pair times = median_round(rows[i].ours, rows[i].theirs);
+
+        if (rows[i].their_other_way)
+            times = harder(times, median_round(rows[i].ours, rows[i].their_other_way));
+        report_bandwidth(rows[i].name, times, rows[i].against, rows[i].ratio);
+    }
 }
 
 static void race_rate(void)
@@ -175,8 +206,10 @@ static void race_rate(void)
     struct entrant ucx = {time_ucx, "ucp_put_bw", "64K", SMALL, 20000};
 
     RACE(&ours, &ucx);
-    bench_report((struct target){"iwarp: 8-byte writes, many in flight", "M/s", 1e-6 / ours.median,
-                                 "UCX put", 1e-6 / ucx.median, AT_LEAST, 20});
+
+    const struct pair times = median_round(&ours, &ucx);
+    bench_report((struct target){"iwarp: 8-byte writes, many in flight", "M/s", 1e-6 / times.ours,
+                                 "UCX put", 1e-6 / times.theirs, AT_LEAST, 20});
 }
 
 BENCHMARK(iwarp_latency)
