@@ -258,6 +258,27 @@ TEST(a_deferred_chain_goes_with_its_last_post_even_a_refused_one)
     assert_no_result(client.cq);
 }
 
+/* It is longer than the queue that the verbs link asks of an adapter. */
+TEST(a_long_chain_completes_whole_and_in_order)
+{
+    enum {
+        LENGTH = 300
+    };
+    start_ndk("default");
+    assert_success(CREATE(&client.pd, adapter, NdkCreatePd));
+    assert_success(CREATE(&client.cq, adapter, NdkCreateCq, LENGTH, on_request, new_calls(), NULL));
+    assert_success(
+        CREATE(&client.qp, client.pd, NdkCreateQp, client.cq, client.cq, NULL, 1, LENGTH, 1, 1, 0));
+    connect_sides(&client, adapter, &server, listen_on(adapter, own_ipv4()));
+    local = new_buffer(client.pd, 8, 0);
+    remote = new_buffer(server.pd, 8, ALL_RIGHTS);
+
+    for (ULONG_PTR i = 1; i <= LENGTH; i++)
+        assert_success(post_write(i, i < LENGTH ? NDK_OP_FLAG_DEFER : 0));
+    for (ULONG_PTR i = 1; i <= LENGTH; i++)
+        assert_next(client.cq, i, STATUS_SUCCESS);
+}
+
 /* NDK-79, NDK-128, NDK-140, NDK-146 */
 TEST(a_flush_cancels_both_queues_for_good)
 {
@@ -361,6 +382,7 @@ RUN_NDK_TESTS(NDK_CASE(a_message_is_gathered_and_scattered_and_both_sides_hear_o
               NDK_CASE(reads_beyond_the_read_limit_wait_their_turn),
               NDK_CASE(inline_data_is_taken_during_the_call),
               NDK_CASE(a_deferred_chain_goes_with_its_last_post_even_a_refused_one),
+              NDK_CASE(a_long_chain_completes_whole_and_in_order),
               NDK_CASE(a_flush_cancels_both_queues_for_good),
               NDK_CASE(a_bad_receive_fails_on_both_sides),
               NDK_CASE(a_bad_local_element_moves_nothing),

@@ -9,6 +9,14 @@
 #include "rdma/verbs/elements.h"
 #include "rdma/verbs/registration.h"
 
+/*
+ * mlx5 bounds a send queue in bytes, and its max_qp_wr holds for the smallest requests only. With
+ * room for a read's 30 elements, it refuses a tenth of that depth.
+ */
+enum {
+    DEEPEST_SEND_QUEUE = 256
+};
+
 enum {
     MOST_RETRIES = 6,
     RETRY_FOR_EVER = 7,
@@ -33,11 +41,11 @@ static bool create(struct queues *queues)
     const struct qp *qp = queues->qp;
     struct stock *stock = queues->stock;
     struct ibv_qp_init_attr attributes = {
-        .send_cq = queues->sent = create_cq(queues, MAX(qp->depth, 1)),
+        .send_cq = queues->sent = create_cq(queues, queues->send_room),
         .recv_cq = queues->received = create_cq(queues, stock->capacity),
         .srq = stock->srq,
         /* NDK lets a read have more elements than the QP was made for. */
-        .cap = {.max_send_wr = MAX(qp->depth, 1),
+        .cap = {.max_send_wr = queues->send_room,
                 .max_send_sge = (uint32_t)MAX(qp->max_elements, queues->card->limits.max_read_sge),
                 .max_inline_data = qp->max_inline},
         .qp_type = IBV_QPT_RC,
@@ -93,7 +101,8 @@ struct queues *queues_open(struct qp *qp, struct rdma_cm_id *id)
 
     if (!queues)
         return NULL;
-    *queues = (struct queues){card_of(qp->nic), qp, .stock = stock_hold(qp), .holders = 1};
+    *queues = (struct queues){card_of(qp->nic), qp, .stock = stock_hold(qp),
+                              .send_room = MIN(MAX(qp->depth, 1), DEEPEST_SEND_QUEUE), .holders = 1};
     if (!queues->stock) {
         free(queues);
         return NULL;

@@ -14,6 +14,7 @@ struct queues {
     struct ibv_cq *sent;
     struct ibv_cq *received;
     struct stock *stock;
+    uint32_t send_room; /* other requests wait in NDK's queue */
     unsigned holders;
 };
 

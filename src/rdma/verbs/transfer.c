@@ -69,11 +69,14 @@ static void finish(struct qp *qp, struct request *request, NTSTATUS status)
 
 static void post_all(struct queues *queues)
 {
-    for (struct request *request; queues->qp && (request = qp_peek(queues->qp));) {
+    for (struct request *request;
+         queues->qp && queues->send_room && (request = qp_peek(queues->qp));) {
         NTSTATUS status = post(queues, request);
 
         qp_start(queues->qp, request);
-        if (status != STATUS_PENDING)
+        if (status == STATUS_PENDING)
+            queues->send_room--;
+        else
             finish(queues->qp, request, status);
     }
     if (queues->qp) {
@@ -158,6 +161,7 @@ static void take_sent(struct queues *queues)
         struct request *request = (struct request *)result.wr_id;
 
         queues->card->arrivals++;
+        queues->send_room++;
         finish(queues->qp, request, result_of(queues->qp, request, result.status));
     }
 }
