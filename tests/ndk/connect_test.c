@@ -183,6 +183,21 @@ TEST(a_peer_that_never_answers_is_given_up)
     assert_status(complete_connect(&client), STATUS_CONNECTION_ABORTED);
 }
 
+/* On an adapter, the message may overtake the confirmation. */
+TEST(the_first_message_can_be_answered_at_once)
+{
+    start_answered("default");
+    assert_success(CALL(client.qp, NdkReceive, NULL, NULL, 0));
+    assert_success(CALL(server.qp, NdkReceive, NULL, NULL, 0));
+    assert_success(complete_connect(&client));
+    assert_success(CALL(client.qp, NdkSend, NULL, NULL, 0, 0));
+    assert_result(server.receive_cq, STATUS_SUCCESS);
+    assert_success(CALL(server.qp, NdkSend, NULL, NULL, 0, 0));
+    assert_result(client.receive_cq, STATUS_SUCCESS);
+    assert_success(await_calls(accepted, 1));
+    assert_int_equal(settled_count(accepted), 1);
+}
+
 /* NDK-104 */
 TEST(the_active_side_may_reject_the_answer)
 {
@@ -395,6 +410,7 @@ RUN_NDK_TESTS(NDK_CASE(both_families_connect_and_each_side_knows_both_addresses)
               NDK_CASE(each_step_of_the_handshake_waits_for_the_one_before),
               NDK_CASE(a_connect_is_refused_unless_a_listener_takes_it),
               NDK_CASE(a_peer_that_never_answers_is_given_up),
+              NDK_CASE(the_first_message_can_be_answered_at_once),
               NDK_CASE(the_active_side_may_reject_the_answer),
               NDK_CASE(each_side_hears_the_others_data_and_the_least_read_limits),
               NDK_CASE(a_rejection_carries_data_whose_size_is_always_told),

@@ -19,7 +19,7 @@
     X(rdma_ack_cm_event) X(rdma_create_id) X(rdma_destroy_id) X(rdma_set_option) \
     X(rdma_bind_addr) X(rdma_listen) X(rdma_resolve_addr) X(rdma_resolve_route) \
     X(rdma_create_qp) X(rdma_destroy_qp) X(rdma_init_qp_attr) X(rdma_connect) X(rdma_accept) \
-    X(rdma_reject) X(rdma_establish) X(rdma_disconnect)
+    X(rdma_reject) X(rdma_establish) X(rdma_notify) X(rdma_disconnect)
 /* clang-format on */
 
 extern struct rdma_core {

@@ -249,6 +249,14 @@ static void hear_reply(struct path *path, const struct greeting *greeting)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
+void path_hear_message(struct path *path)
+{
+    if (path->connection->state != CONNECTION_ACCEPTING)
+        return;
+    core.rdma_notify(path->id, IBV_EVENT_COMM_EST);
+    connection_hear_confirm(path->connection);
+}
+
 /* The manager's message is the same for an abort. Only a QP that has failed here tells of one. */
 static void hear_end(struct path *path)
 {
@@ -283,10 +291,10 @@ static void hear(struct path *path, const struct rdma_cm_event *event, struct gr
         break;
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
     case RDMA_CM_EVENT_ESTABLISHED:
-        if (connection->is_passive)
-            connection_hear_confirm(connection);
-        else
+        if (!connection->is_passive)
             hear_reply(path, greeting);
+        else if (connection->state == CONNECTION_ACCEPTING)
+            connection_hear_confirm(connection);
         break;
     case RDMA_CM_EVENT_REJECTED:
         if (!card_for(path)->is_iwarp && event->status != REJECTED_BY_CONSUMER)

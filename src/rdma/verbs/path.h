@@ -33,5 +33,8 @@ void verbs_flush(struct qp *qp);
 /* Carries out a disconnect that has waited for the QP's last requests, if those are done. */
 void path_leave_when_idle(struct path *path);
 
+/* A message has come. That confirms a connection, since it can overtake the manager's own word. */
+void path_hear_message(struct path *path);
+
 /* Handles each event that the manager has. */
 void paths_advance(struct card *card);

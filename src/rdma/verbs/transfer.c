@@ -174,6 +174,8 @@ static NTSTATUS take_received(struct queues *queues)
     for (struct ibv_wc result;
          NT_SUCCESS(status) && queues->qp && ibv_poll_cq(queues->received, 1, &result) > 0;) {
         queues->card->arrivals++;
+        if (result.status == IBV_WC_SUCCESS)
+            path_hear_message(queues->qp->connection->link_state);
         status = stock_deliver(queues->stock, queues->qp, &result);
     }
     /* On iWARP a gentle end cancels receives too, and an event always follows. */
