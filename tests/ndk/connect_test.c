@@ -198,6 +198,16 @@ TEST(the_first_message_can_be_answered_at_once)
     assert_int_equal(settled_count(accepted), 1);
 }
 
+/* NDK-13 */
+TEST(the_data_of_an_answer_fits_the_adapters_limit)
+{
+    ULONG size = 0;
+
+    start_answered("default");
+    assert_success(CALL(client.connector, NdkGetConnectionData, NULL, NULL, NULL, &size));
+    assert_in_range(size, 0, adapter_info().MaxCalleeData);
+}
+
 /* NDK-104 */
 TEST(the_active_side_may_reject_the_answer)
 {
@@ -411,6 +421,7 @@ RUN_NDK_TESTS(NDK_CASE(both_families_connect_and_each_side_knows_both_addresses)
               NDK_CASE(a_connect_is_refused_unless_a_listener_takes_it),
               NDK_CASE(a_peer_that_never_answers_is_given_up),
               NDK_CASE(the_first_message_can_be_answered_at_once),
+              NDK_CASE(the_data_of_an_answer_fits_the_adapters_limit),
               NDK_CASE(the_active_side_may_reject_the_answer),
               NDK_CASE(each_side_hears_the_others_data_and_the_least_read_limits),
               NDK_CASE(a_rejection_carries_data_whose_size_is_always_told),

@@ -236,7 +236,17 @@ static void hear_request(struct card *card, struct rdma_cm_id *id, const struct 
         find_twin(card, path);
 }
 
-static void hear_reply(struct path *path, const struct greeting *greeting)
+/* An accept is padded to 196 bytes, which a consumer that goes by MaxCalleeData has no room for. */
+static void trim_padding(const struct card *card, struct greeting *greeting)
+{
+    const uint8_t *bytes = greeting->data;
+
+    while (!card->is_iwarp && greeting->length > card->limits.max_callee_data &&
+           bytes[greeting->length - 1] == 0)
+        greeting->length--;
+}
+
+static void hear_reply(struct path *path, struct greeting *greeting)
 {
     struct connection *connection = path->connection;
 
@@ -244,6 +254,7 @@ static void hear_reply(struct path *path, const struct greeting *greeting)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
         return;
     }
+    trim_padding(card_for(path), greeting);
     connection_hear_accept(connection, greeting);
     if (!card_for(path)->is_iwarp && !queues_start(path->queues, path->id))
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
