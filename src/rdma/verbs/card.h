@@ -15,6 +15,7 @@ struct card {
     struct rdma_event_channel *events;
     struct rdma_cm_id *bound; /* keeps the adapter open */
     struct ibv_comp_channel *completions;
+    _Atomic bool is_gone; /* from the host */
     int doorbell;
     pthread_t thread;
     bool has_thread;

@@ -34,12 +34,16 @@ static void advance(struct card *card)
 }
 
 /* False once the engine is told to halt. */
-static bool wait_for_news(const struct card *card, int milliseconds)
+static bool wait_for_news(struct card *card, int milliseconds)
 {
-    struct pollfd watched[] = {
-        {card->doorbell, POLLIN}, {card->events->fd, POLLIN}, {card->completions->fd, POLLIN}};
+    struct pollfd watched[] = {{card->doorbell, POLLIN},
+                               {card->events->fd, POLLIN},
+                               {card->is_gone ? -1 : card->completions->fd, POLLIN}};
 
     poll(watched, ARRAYSIZE(watched), milliseconds);
+    /* The channel of an adapter that was removed would end every wait at once. */
+    if (watched[2].revents & POLLERR)
+        card->is_gone = true;
     return !watched[0].revents;
 }
 
