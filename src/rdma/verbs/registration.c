@@ -1,24 +1,25 @@
 #include "rdma/verbs/registration.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
+#include "host/locked_memory.h"
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "verify/finding.h"
 
 NTSTATUS refuse_resource(const struct card *card, const char *what)
 {
-    struct rlimit locked = {RLIM_INFINITY};
     int error = errno;
+    uint64_t limit = locked_memory_limit();
 
-    getrlimit(RLIMIT_MEMLOCK, &locked);
-    if ((error == ENOMEM || error == EPERM) && locked.rlim_cur != RLIM_INFINITY)
-        report_limit("%s cannot make %s; this process may lock only %lu KiB, so raise `ulimit -l`",
-                     card->limits.name, what, locked.rlim_cur / 1024);
+    if ((error == ENOMEM || error == EPERM) && limit != UINT64_MAX)
+        report_limit("%s cannot make %s; this process may lock only %" PRIu64
+                     " KiB, so " LOCKED_MEMORY_CURE,
+                     card->limits.name, what, limit / 1024);
     else
         report_limit("%s cannot make %s: %s", card->limits.name, what, strerror(error));
     return error == EOPNOTSUPP ? STATUS_NOT_SUPPORTED : STATUS_INSUFFICIENT_RESOURCES;
@@ -135,8 +136,11 @@ NTSTATUS registration_open_at(struct registration *registration, struct pd *pd,
 
 void registration_close(struct registration *registration)
 {
-    if (registration->mr)
-        core.ibv_dereg_mr(registration->mr);
+    int error = registration->mr ? core.ibv_dereg_mr(registration->mr) : 0;
+
+    if (error)
+        report_limit("a verbs adapter would not give up a region, and may still reach it: %s",
+                     strerror(error));
     if (registration->alias)
         munmap(registration->alias, registration->alias_size);
     *registration = (struct registration){0};
