@@ -17,6 +17,9 @@ enum {
     IWARP_PRIVATE_DATA = UINT8_MAX
 };
 
+/* mlx5 binds no window over more, and no query tells that. */
+static const uint64_t largest_window = 1ULL << 31;
+
 static bool is_forbidden(void)
 {
     return access("/dev/infiniband/rdma_cm", R_OK | W_OK) && errno == EACCES;
@@ -97,7 +100,8 @@ static void lower_limits(struct card *card, const struct ibv_device_attr *device
     uint64_t depth = MIN(device->max_qp_wr, device->max_cqe);
 
     lower(&limits->max_registration_size, device->max_mr_size);
-    lower(&limits->max_window_size, card->abilities.has_windows ? device->max_mr_size : 0);
+    lower(&limits->max_window_size,
+          card->abilities.has_windows ? MIN(device->max_mr_size, largest_window) : 0);
     lower(&limits->max_initiator_sge, device->max_sge);
     lower(&limits->max_receive_sge,
           device->max_srq ? MIN(device->max_sge, device->max_srq_sge) : device->max_sge);
