@@ -58,6 +58,8 @@ foreach(name vfio_bus vfio_memory)
   add_executable(guest_${name} guest/${name}.c guest/card.c)
   target_link_libraries(guest_${name} PRIVATE test_support)
 endforeach()
+add_executable(guest_verbs_lacks guest/verbs_lacks.c)
+target_link_libraries(guest_verbs_lacks PRIVATE test_support)
 
 set(abi_areas
     base

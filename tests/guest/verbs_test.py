@@ -28,6 +28,13 @@ class Siw(Pings, RpingTest):
     """It ignores a region's iova, and has no windows."""
     kind = "siw"
 
+    def test_what_it_lacks_is_not_supported(self):
+        output = self.guest(f"""
+            export PINION_TEST_LAYERS=nic0.link=verbs,nic0.address={ADDRESS}
+            '{PROGRAMS}/guest_verbs_lacks' 2>&1""")
+        self.assertIn("nic0 has no type 2 memory windows", output)
+        self.assertIn("cannot register bytes under another address than their own", output)
+
 
 class Rxe(Pings, RpingTest):
     kind = "rxe"

@@ -1,0 +1,45 @@
+/* What an adapter lacks is refused, and the rest works. verbs_test.py runs this on siw. */
+#include "support/ndk.h"
+
+TEST(without_windows_only_local_fast_registration_is_left)
+{
+    NDK_MR *mr = NULL;
+    NDK_MW *mw;
+
+    start_ndk("default");
+    make_side(&client, adapter);
+    assert_int_equal(adapter_info().MaxWindowSize, 0);
+    assert_status(CREATE(&mw, client.pd, NdkCreateMw), STATUS_NOT_SUPPORTED);
+    assert_success(CREATE(&mr, client.pd, NdkCreateMr, TRUE));
+    assert_status(REQUEST(mr, NdkInitializeFastRegisterMr, 1, TRUE), STATUS_NOT_SUPPORTED);
+    assert_success(REQUEST(mr, NdkInitializeFastRegisterMr, 1, FALSE));
+}
+
+static NTSTATUS try_to_register(PMDL mdl, ULONG rights)
+{
+    NDK_MR *mr = new_mr(client.pd);
+    NTSTATUS status = REQUEST(mr, NdkRegisterMr, mdl, PAGE_SIZE, rights);
+
+    if (NT_SUCCESS(status))
+        assert_success(REQUEST(mr, NdkDeregisterMr));
+    return status;
+}
+
+TEST(without_a_chosen_iova_a_peer_gets_bytes_only_at_their_own_address)
+{
+    start_ndk("default");
+    make_side(&client, adapter);
+    void *page = ExAllocatePool2(POOL_FLAG_NON_PAGED, PAGE_SIZE, TEST_TAG);
+    PMDL mdl = IoAllocateMdl(page, PAGE_SIZE, FALSE, FALSE, NULL);
+
+    MmBuildMdlForNonPagedPool(mdl);
+    assert_success(try_to_register(mdl, ALL_RIGHTS));
+    mdl->StartVa = (PVOID)0x12340000;
+    assert_status(try_to_register(mdl, ALL_RIGHTS), STATUS_NOT_SUPPORTED);
+    assert_success(try_to_register(mdl, NDK_MR_FLAG_ALLOW_LOCAL_WRITE));
+    IoFreeMdl(mdl);
+    ExFreePool(page);
+}
+
+RUN_NDK_TESTS(NDK_CASE(without_windows_only_local_fast_registration_is_left),
+              NDK_CASE(without_a_chosen_iova_a_peer_gets_bytes_only_at_their_own_address))
