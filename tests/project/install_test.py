@@ -121,7 +121,7 @@ class Subproject(UserProject):
         return repository
 
     def test_fetch_content_then_install_under_a_multiarch_folder(self):
-        """One test, since each would have to build the library again."""
+        """Also without rdma-core. One test, since each would have to build the library again."""
         lists = self.folder / "CMakeLists.txt"
         self.write(lists, re.sub(r"find_package\(Pinion.*\n",
                                  sample("docs/installing.md", "FetchContent_Declare"),
@@ -130,7 +130,7 @@ class Subproject(UserProject):
         self.environment["CFLAGS"] = "-O0 -g0 -pipe"
         self.assert_ctest_finds_the_leak(
             f"-DPINION_URL={repository.as_uri()}", "-DPINION_INSTALL=ON",
-            f"-DCMAKE_INSTALL_LIBDIR={MULTIARCH}")
+            f"-DCMAKE_INSTALL_LIBDIR={MULTIARCH}", "-DPINION_VERBS=OFF")
 
         self.execute("cmake", "--install", "build", "--prefix", self.folder / "first")
         shutil.rmtree(self.folder / "build")
@@ -139,6 +139,8 @@ class Subproject(UserProject):
         prefix = (self.folder / "first").rename(self.folder / "moved, with a comma")
         (self.folder / "link").symlink_to(prefix / "bin/pinion")
         self.assertIn(LEAK, self.execute("./link", *CHECK_RING, status=1))
+        self.assertIn("nic0 has `link = verbs`, but Pinion was built without rdma-core; install",
+                      self.execute("./link", "perf", "--with", "nic0.link=verbs", status=2))
         shutil.rmtree(prefix / "include")
         self.assertIn("not installed whole", self.execute("./link", *CHECK_RING, status=2))
 
