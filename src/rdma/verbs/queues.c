@@ -101,8 +101,9 @@ struct queues *queues_open(struct qp *qp, struct rdma_cm_id *id)
 
     if (!queues)
         return NULL;
-    *queues = (struct queues){card_of(qp->nic), qp, .stock = stock_hold(qp),
-                              .send_room = MIN(MAX(qp->depth, 1), DEEPEST_SEND_QUEUE), .holders = 1};
+    *queues =
+        (struct queues){card_of(qp->nic), qp, .stock = stock_hold(qp),
+                        .send_room = MIN(MAX(qp->depth, 1), DEEPEST_SEND_QUEUE), .holders = 1};
     if (!queues->stock) {
         free(queues);
         return NULL;
