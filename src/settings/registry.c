@@ -1,6 +1,7 @@
 #include "settings/registry.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,6 +129,20 @@ static bool read_value(struct registry_setting *setting, const char *text)
     return read_text(setting, text);
 }
 
+static bool is_utf8(const char *text)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+
+    if (!utf8)
+        return true;
+
+    locale_t usual = uselocale(utf8);
+    bool is_valid = mbstowcs(NULL, text, 0) != (size_t)-1;
+    uselocale(usual);
+    freelocale(utf8);
+    return is_valid;
+}
+
 bool assign_registry(const struct assignment *to, const char *key, const char *name,
                      const char *value)
 {
@@ -138,12 +153,18 @@ bool assign_registry(const struct assignment *to, const char *key, const char *n
         DL_APPEND(to->settings->registry, setting);
     if (!setting || (name && !(setting->name = malloc(strlen(name) + 1))))
         return settings_fail(to->error, to->origin, "out of memory");
+    errno = 0;
     setting->path = full_path(to->settings, key);
+    if (!setting->path && errno == ENOMEM)
+        return settings_fail(to->error, to->origin, "out of memory");
     if (!setting->path)
         return settings_fail(to->error, to->origin,
                              "a registry key starts with services\\NAME, a declared DEVICE, "
                              "hardware\\DEVICE or HKLM, not '%.200s'",
                              key);
+    if (!is_utf8(key) || (name && !(is_utf8(name) && is_utf8(value))))
+        return settings_fail(to->error, to->origin,
+                             "the registry's text is not UTF-8; save the file as UTF-8, not ANSI");
     if (!name)
         return true;
     copy_unquoted(setting->name, strcmp(name, "@") == 0 ? "" : name);

@@ -166,6 +166,18 @@ static bool parse_value(const struct key *key, const char *text, void *member)
     }
 }
 
+/* The mistakes that a reader would not see in the value itself. */
+static const char *hint_for(const char *text)
+{
+    if (strpbrk(text, "#;"))
+        return "; a comment after a value starts with a space and ';'";
+    for (; *text; text++) {
+        if (!isascii(*text))
+            return "; it has a character that is not ASCII, such as a no-break space";
+    }
+    return "";
+}
+
 bool key_assign(const struct key *key, void *target, const char *text, const char *origin,
                 struct settings_error *error)
 {
@@ -179,5 +191,6 @@ bool key_assign(const struct key *key, void *target, const char *text, const cha
         print_valid_values(out, key);
         fclose(out);
     }
-    return settings_fail(error, origin, "%s takes %s, not '%.200s'", key->name, valid, text);
+    return settings_fail(error, origin, "%s takes %s, not '%.200s'%s", key->name, valid, text,
+                         hint_for(text));
 }

@@ -110,6 +110,15 @@ TEST(a_file_from_notepad_means_the_same)
     assert_int_equal(node_of("nic0"), 1);
 }
 
+TEST(what_an_editor_hides_is_named)
+{
+    assert_contains(refusal_of(file_with("ram = 4\xC2\xA0GB")), "such as a no-break space");
+    assert_contains(refusal_of(file_with("ram = 4G # small")), "starts with a space and ';'");
+    assert_contains(refusal_of(file_with("[registry nic0]\nName = caf\xE9")),
+                    ".ini:2: the registry's text is not UTF-8");
+    boot(file_with("[registry nic0]\nName = caf\xC3\xA9"));
+}
+
 TEST(a_wrong_name_is_answered_with_the_nearest)
 {
     assert_contains(refusal_of("nolomem"), "unknown layer 'nolomem'; the nearest is 'nolowmem'");
@@ -203,6 +212,7 @@ int main(void)
         CASE(sizes_are_read_as_people_write_them),
         CASE(files_declare_devices),
         CASE(a_file_from_notepad_means_the_same),
+        CASE(what_an_editor_hides_is_named),
         CASE(a_wrong_name_is_answered_with_the_nearest),
         CASE(a_wrong_value_is_answered_with_the_valid_ones),
         CASE(a_pci_address_is_read_as_lspci_writes_it),
