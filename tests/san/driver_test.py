@@ -1,7 +1,5 @@
-"""The proxy and the provider from source, under `pinion check` and under libFuzzer."""
+"""The proxy and the provider from source, under `pinion check`."""
 import os
-import random
-import re
 import unittest
 from pathlib import Path
 
@@ -39,18 +37,6 @@ class Driver(CommandTest):
         # Most of those runs failed half way.
         self.assertEqual(sorted(os.listdir(self.folder)), ["source", "t", "target"])
         self.assertEqual((self.folder / "target").read_bytes(), data)
-
-    def test_fuzzed_ioctls_leave_no_finding(self):
-        self.environment["PINION_CC"] = "clang"
-        self.pinion("cc", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-                    ROOT / "tests/san/ioctl_fuzz.c", *PROXY, "-o", "fuzz")
-        (self.folder / "corpus").mkdir()
-        for seed in range(60):
-            (self.folder / f"corpus/{seed}").write_bytes(random.Random(seed).randbytes(2000))
-        output = self.execute("./fuzz", "-seed=1", "-runs=120", "-verbosity=0", "corpus")
-        counts = re.findall(r"^control \d+: (\d+) accepted, (\d+) refused$", output, re.MULTILINE)
-        self.assertEqual(len(counts), 13, output)
-        self.assertNotIn("0", [count for pair in counts for count in pair], output)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 #include <bsd/sys/endian.h>
 #include <string.h>
 
-#include "fuzz.h"
+#include "peer_script.h"
 
 static struct peer peer;
 static uint8_t said[MPA_HEADER + 4 + MPA_MOST_DATA];

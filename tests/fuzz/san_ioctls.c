@@ -1,23 +1,17 @@
 /*
- * A libFuzzer target for the proxy's IOCTLs. An input is a series of requests on one file, which
+ * Fuzzes the SAN proxy's IOCTLs. An input is a series of requests on one file, which
  * starts out connected to itself. Any finding, leak or buffer left secured is a failure.
- *
- *     pinion cc -fsanitize=fuzzer,address,undefined tests/san/ioctl_fuzz.c src/san/proxy/[a-z]*.c
  */
 #include <pinion.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../../src/san/ioctl.h"
+#include "script.h"
 
 /* `local` opens no socket, whatever address comes up. The rules are those for a peer's mistakes. */
 #define MACHINE                                                                                    \
     "nolowmem,low_reserve=256K,nic0.link=local,rules.ndk-remote-access=off,"                       \
     "rules.ndk-stale-token=off,rules.ndk-receive-too-small=off,rules.ndk-no-receive=off"
-
-#define REQUIRE(fact) ((fact) ? (void)0 : (fprintf(stderr, "failed: %s\n", #fact), abort()))
 
 enum {
     CONTROLS = 13,
@@ -45,9 +39,7 @@ union reply {
 };
 
 DRIVER_INITIALIZE DriverEntry;
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const uint8_t *input, *input_end;
 static PFILE_OBJECT file;
 static char *user, *kernel;
 static ULONG64 low;
@@ -57,7 +49,7 @@ static size_t accepted[CONTROLS], refused[CONTROLS];
 
 static ULONG byte(void)
 {
-    return input < input_end ? *input++ : 0;
+    return script_number(1);
 }
 
 /* Mostly below `usual`, as it must be to get past the first check; otherwise at some edge. */
@@ -202,8 +194,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     PDRIVER_OBJECT driver;
 
-    input = data;
-    input_end = data + size;
+    script_use(data, size);
     REQUIRE(NT_SUCCESS(pinion_boot(byte() % 2 ? MACHINE ",late" : MACHINE)));
     REQUIRE(NT_SUCCESS(pinion_load_driver("PinionSan", DriverEntry, &driver)));
     REQUIRE(NT_SUCCESS(pinion_add_device(driver, pinion_device(NULL))));
@@ -214,7 +205,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     low = newest = token = 0;
     if (byte() % 8)
         connect_to_self();
-    while (input < input_end)
+    while (script_has_more())
         make_one_call();
 
     pinion_close(file);

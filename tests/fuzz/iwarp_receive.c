@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "fuzz.h"
+#include "peer_script.h"
 
 enum {
     GRANT = 70000,

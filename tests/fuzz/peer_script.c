@@ -1,14 +1,10 @@
-#include "fuzz.h"
+#include "peer_script.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     RUNS_PER_BOOT = 100
 };
-
-static const uint8_t *script;
-static size_t script_left;
 
 static void boot_anew(void)
 {
@@ -30,26 +26,11 @@ bool script_begin(const uint8_t *data, size_t size)
 {
     static size_t runs;
 
-    script = data;
-    script_left = size;
+    script_use(data, size);
     if (runs++ % RUNS_PER_BOOT)
         return false;
     boot_anew();
     return true;
-}
-
-bool script_has_more(void)
-{
-    return script_left;
-}
-
-uint64_t script_number(size_t size)
-{
-    uint64_t number = 0;
-
-    for (; size && script_left; size--, script_left--)
-        number = number << 8 | *script++;
-    return number;
 }
 
 void script_send(const struct peer *peer, const uint8_t *bytes, size_t size)
@@ -66,9 +47,7 @@ void script_send(const struct peer *peer, const uint8_t *bytes, size_t size)
 void script_send_itself(const struct peer *peer)
 {
     size_t size = script_number(1);
+    const uint8_t *bytes = script_bytes(&size);
 
-    size = MIN(size, script_left);
-    peer_offer(peer, script, size);
-    script += size;
-    script_left -= size;
+    peer_offer(peer, bytes, size);
 }
