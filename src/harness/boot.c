@@ -46,7 +46,10 @@ static NTSTATUS start_floors(const char *layers)
 {
     struct settings_error error;
 
+    errno = 0;
     settings = settings_load(layers, &error);
+    if (!settings && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
+        return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
     if (!settings || !verify_start(settings, &error))
         return refuse_boot(STATUS_INVALID_PARAMETER, error.text);
     if (!buses_open(settings, &error)) {
@@ -58,10 +61,9 @@ static NTSTATUS start_floors(const char *layers)
         verify_stop();
         return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
     }
-    kernel_start();
     mm_start();
     pdos_offer_dma(dma_adapter_for);
-    if (io_start())
+    if (kernel_start() && io_start())
         return STATUS_SUCCESS;
     nics_halt();
     kernel_halt();

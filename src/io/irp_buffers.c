@@ -1,6 +1,7 @@
 /* The IRPs that the I/O manager builds: buffered, direct and neither I/O, and how each ends. */
 #include "io/irp.h"
 #include "io/visit.h"
+#include "ke/process.h"
 #include "machine/machine.h"
 #include "mm/mdl.h"
 #include "mm/pool.h"
@@ -11,8 +12,10 @@
 
 struct packet *packet_for(const DEVICE_OBJECT *target, UCHAR major, KPROCESSOR_MODE mode)
 {
-    struct packet *packet = packet_new((CCHAR)max(target->StackSize, 1), IRP_ENDED_BY_MANAGER);
+    if (!this_thread_prepare())
+        return NULL;
 
+    struct packet *packet = packet_new((CCHAR)max(target->StackSize, 1), IRP_ENDED_BY_MANAGER);
     if (!packet)
         return NULL;
     packet->irp->RequestorMode = mode;

@@ -6,6 +6,8 @@
 #include "io/text.h"
 #include "verify/fault.h"
 
+#define DOS_DEVICES "\\??\\"
+
 enum {
     MOST_LINKS_FOLLOWED = 32
 };
@@ -38,18 +40,25 @@ static const struct ledger_kind link_kind = {
     .describe = describe_link,
 };
 
-/* One spelling for the directory that has many. */
+/* What follows the directory that has many spellings, or NULL for a name outside it. */
+static const char *after_dos_devices(const char *name)
+{
+    static const char *const spellings[] = {
+        "\\DosDevices\\Global\\", "\\DosDevices\\",  "\\??\\Global\\", "\\??\\",
+        "\\GLOBAL??\\",           "\\\\.\\Global\\", "\\\\.\\",        "\\\\?\\"};
+
+    for (size_t i = 0; i < RTL_NUMBER_OF(spellings); i++) {
+        if (strncasecmp(name, spellings[i], strlen(spellings[i])) == 0)
+            return name + strlen(spellings[i]);
+    }
+    return NULL;
+}
+
 static char *canonical(const char *name)
 {
-    static const char *const aliases[] = {
-        "\\DosDevices\\Global\\", "\\DosDevices\\", "\\??\\Global\\", "\\GLOBAL??\\",
-        "\\\\.\\Global\\",        "\\\\.\\",        "\\\\?\\"};
+    const char *rest = after_dos_devices(name);
 
-    for (size_t i = 0; i < RTL_NUMBER_OF(aliases); i++) {
-        if (strncasecmp(name, aliases[i], strlen(aliases[i])) == 0)
-            return text_printf("\\??\\%s", name + strlen(aliases[i]));
-    }
-    return strdup(name);
+    return rest ? text_printf(DOS_DEVICES "%s", rest) : strdup(name);
 }
 
 /* The longest entry that `path` starts with, up to a backslash or its end. */
@@ -68,12 +77,19 @@ static struct name *find_start_of(const char *path)
     return longest;
 }
 
+/* It needs no memory, so that a name can always be removed. */
 static struct name *find(const char *name)
 {
-    SCOPED_TEXT path = canonical(name);
-    struct name *entry = path ? find_start_of(path) : NULL;
+    const char *rest = after_dos_devices(name);
+    size_t skipped = rest ? strlen(DOS_DEVICES) : 0;
+    struct name *entry;
 
-    return entry && strlen(entry->path) == strlen(path) ? entry : NULL;
+    DL_FOREACH (names, entry) {
+        if (strncmp(entry->path, DOS_DEVICES, skipped) == 0 &&
+            strcasecmp(entry->path + skipped, rest ? rest : name) == 0)
+            break;
+    }
+    return entry;
 }
 
 static void free_entry(struct name *entry)
@@ -182,9 +198,9 @@ NTSTATUS IoCreateSymbolicLink(PUNICODE_STRING SymbolicLinkName, PUNICODE_STRING 
 NTSTATUS IoDeleteSymbolicLink(PUNICODE_STRING SymbolicLinkName)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    SCOPED_TEXT name = text_from_unicode(SymbolicLinkName);
     LOCKED(&io_lock);
-    struct name *entry = name ? find(name) : NULL;
+    const char *name = text_in_scratch(SymbolicLinkName);
+    struct name *entry = find(name);
 
     if (!entry || !entry->link)
         return STATUS_OBJECT_NAME_NOT_FOUND;

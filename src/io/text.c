@@ -23,6 +23,18 @@ char *text_from_unicode(PCUNICODE_STRING string)
     return text.start;
 }
 
+const char *text_in_scratch(PCUNICODE_STRING string)
+{
+    static char scratch[MAXUSHORT / WIDE * LONGEST_UTF8 + 1];
+    struct output text = {scratch, sizeof scratch, NARROW};
+    struct chars wide;
+
+    require_counted(&wide, string, WIDE, "a name");
+    output_chars(&text, wide);
+    output_terminate(&text);
+    return scratch;
+}
+
 PWCH wide_from_text(const char *text, size_t length, size_t *size)
 {
     struct output wide = {calloc(length + 1, WIDE), length, WIDE};

@@ -13,6 +13,9 @@ static inline char *text_from_optional(PCUNICODE_STRING string)
     return text_from_unicode(string ? string : &(UNICODE_STRING){0});
 }
 
+/* For a routine that must work without host memory. The text lasts while io_lock is held. */
+const char *text_in_scratch(PCUNICODE_STRING string);
+
 /* Terminated, and the caller frees it. `size` gets its bytes without the terminator. */
 PWCH wide_from_text(const char *text, size_t length, size_t *size);
 

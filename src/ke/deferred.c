@@ -1,11 +1,11 @@
 #include "ke/deferred.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <time.h>
 #include <utlist.h>
 
 #include "ke/call.h"
+#include "ke/process.h"
 
 enum {
     LATE_NANOSECONDS = 20 * 1000 * 1000,
@@ -101,11 +101,9 @@ static void *work_until_stopped(void *unused)
 /* Started on demand, since most boots never need it. */
 static void wake_worker(void)
 {
-    int error = started ? 0 : pthread_create(&worker, NULL, work_until_stopped, NULL);
-
-    if (error)
-        report_limit("the host gives no thread for deferred work: %s", strerror(error));
-    started = !error;
+    if (!started && pthread_create(&worker, NULL, work_until_stopped, NULL) != 0)
+        stop_exhausted("the thread that runs deferred work");
+    started = true;
     pthread_cond_signal(&work_changed);
 }
 

@@ -5,11 +5,11 @@
 #include "ke/process.h"
 #include "ke/worker.h"
 
-void kernel_start(void)
+bool kernel_start(void)
 {
     processors_reset();
     deferred_start();
-    processes_start();
+    return processes_start();
 }
 
 void kernel_halt(void)

@@ -1,7 +1,10 @@
 /* Starting and stopping this floor. */
 #pragma once
 
-void kernel_start(void);
+#include <stdbool.h>
+
+/* False if the host is out of memory. The floor must be stopped either way. */
+bool kernel_start(void);
 
 /* Ends the driver's threads and the kernel's. It comes after a drain, and before leaks are told. */
 void kernel_halt(void);

@@ -4,6 +4,7 @@
 #include <pinion/process.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "ke/call.h"
 #include "ke/dispatcher.h"
@@ -44,10 +45,11 @@ HANDLE next_client_id(void)
     return (HANDLE)(atomic_fetch_add(&last_id, ID_STEP) + ID_STEP);
 }
 
-void stop_out_of_memory(const char *what)
+void stop_exhausted(const char *what)
 {
-    fprintf(stderr, "pinion: the host has no memory for %s\n", what);
-    abort();
+    report_limit("the host has no room for %s, and the call cannot fail, so the run ends", what);
+    fflush(NULL);
+    _exit(1);
 }
 
 static struct process *process_new(void)
@@ -63,16 +65,17 @@ static struct process *process_new(void)
     return process;
 }
 
-void processes_start(void)
+bool processes_start(void)
 {
     last_id = 0;
     system_process = process_new();
     application = process_new();
     if (!system_process || !application)
-        stop_out_of_memory("a process");
+        return false;
     PsInitialSystemProcess = object_body(&system_process->object);
     KeInitializeMutex(&listener_lock, 0);
     memset(listeners, 0, sizeof listeners);
+    return true;
 }
 
 struct process *this_process(void)

@@ -21,13 +21,17 @@ struct thread_object {
 struct process *this_process(void);
 struct thread_object *this_thread(void);
 
+/* For a routine that can fail: false if the host has no room for the thread's object. */
+bool this_thread_prepare(void);
+
 /* Processes and threads draw their ids from one series. */
 HANDLE next_client_id(void);
 
 /* Ends the run. For what the host must have room for, since the routine has no way to fail. */
-_Noreturn void stop_out_of_memory(const char *what);
+_Noreturn void stop_exhausted(const char *what);
 
-void processes_start(void);
+/* False if the host is out of memory. */
+bool processes_start(void);
 
 /* Waits for system threads to end, and reports and ends those that do not. */
 void system_threads_stop(void);

@@ -63,7 +63,7 @@ NTSTATUS ExInitializeResourceLite(PERESOURCE Resource)
 
     struct resource *resource = ledger_new(&resource_kind, sizeof *resource);
     if (!resource || !ledger_open(&resource->row, Resource, 0))
-        stop_out_of_memory("an executive resource");
+        stop_exhausted("an executive resource");
     return STATUS_SUCCESS;
 }
 
@@ -121,7 +121,7 @@ static bool acquire(PERESOURCE address, enum lock_mode mode, bool wait)
         return false;
     owner = malloc(sizeof *owner);
     if (!owner)
-        stop_out_of_memory("a resource's owner");
+        stop_exhausted("a resource's owner");
     *owner = (struct owner){thread, 1};
     LL_PREPEND(resource->owners, owner);
     return true;

@@ -65,12 +65,17 @@ static void adopt(struct thread_object *thread)
     own_object_serial = machine_serial;
 }
 
+bool this_thread_prepare(void)
+{
+    if (own_object_serial != machine_serial || !own_object)
+        adopt(thread_object_new(sizeof *own_object));
+    return own_object;
+}
+
 struct thread_object *this_thread(void)
 {
-    if (own_object_serial != machine_serial)
-        adopt(thread_object_new(sizeof *own_object));
-    if (!own_object)
-        stop_out_of_memory("a thread");
+    if (!this_thread_prepare())
+        stop_exhausted("a thread");
     return own_object;
 }
 

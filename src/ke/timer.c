@@ -175,7 +175,7 @@ static bool set(PKTIMER timer, LARGE_INTEGER due, LONG period, PKDPC dpc)
     bool was_set = cancel(timer);
     struct setting *setting = ledger_new(&setting_kind, sizeof *setting);
     if (!setting || !ledger_open(&setting->row, setting, 0))
-        stop_out_of_memory("a timer");
+        stop_exhausted("a timer");
     setting->timer = timer;
     setting->dpc = dpc;
     setting->due = deadline_of(&due);

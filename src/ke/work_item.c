@@ -67,7 +67,7 @@ VOID ExQueueWorkItem(PWORK_QUEUE_ITEM WorkItem, WORK_QUEUE_TYPE QueueType)
 
     struct ticket *ticket = malloc(sizeof *ticket);
     if (!ticket)
-        stop_out_of_memory("a work item");
+        stop_exhausted("a work item");
     *ticket = (struct ticket){{.run = run_item}, WorkItem};
     WorkItem->List.Flink = &WorkItem->List;
     DL_APPEND(tickets, ticket);

@@ -5,6 +5,7 @@
 
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/process.h"
 
 enum {
     EAGER_WORKERS = 4,
@@ -72,7 +73,9 @@ static void add_worker(void)
     struct worker *worker = calloc(1, sizeof *worker);
 
     if (!worker || pthread_create(&worker->thread, NULL, work_until_stopped, worker) != 0) {
-        report_limit("the host gives no thread for a work item");
+        if (!workers)
+            stop_exhausted("a thread that runs work items");
+        report_limit("the host gives no more threads for work items");
         free(worker);
         return;
     }

@@ -30,8 +30,8 @@ struct size_class {
 
 /* Each kind of memory has addresses of its own, so that one call can protect all of it. */
 struct region {
-    size_t start; /* pages */
-    size_t next;
+    size_t start;        /* pages */
+    _Atomic size_t next; /* arena_has_paged takes no lock */
     size_t end;
     struct size_class classes[SIZE_CLASSES];
 };
