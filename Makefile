@@ -1,7 +1,8 @@
-# A thin front for CMake. README.md says what each target does.
+# A thin front for CMake. docs/contributing.md says what each target does.
 BUILD ?= build
 
-.PHONY: all deb demo test test-guest test-sanitized fuzz bench lint format docs clean packages
+.PHONY: all deb demo test test-guest test-sanitized soak fuzz coverage bench lint format docs \
+	clean packages
 
 all: | $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -30,7 +31,18 @@ test-guest: all
 test-sanitized: packages
 	scripts/test-sanitized $(BUILD)
 
-# libFuzzer on the iwarp link. FUZZ holds its options; these make a quick run.
+# SOAK is the seconds on one machine, and then the number of boots.
+SOAK ?= 600 10000
+soak: | $(BUILD)/build.ninja
+	@cmake --build $(BUILD) --target steady_soak
+	$(BUILD)/tests/steady/steady_soak $(SOAK)
+
+coverage: packages
+	@scripts/install-packages guest
+	@scripts/install-packages coverage
+	scripts/coverage $(BUILD)
+
+# libFuzzer on each target of tests/fuzz. FUZZ holds its options; these make a quick run.
 FUZZ ?= -seed=1 -runs=5000
 fuzz: packages
 	scripts/fuzz $(BUILD) $(FUZZ)

@@ -35,7 +35,15 @@ endforeach()
 set_source_files_properties(dma/property_test.c PROPERTIES
   COMPILE_DEFINITIONS MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/machines")
 
+target_link_libraries(settings_limits_test PRIVATE pinion_settings)
+
 add_subdirectory(fuzz)
+add_subdirectory(steady)
+
+option(PINION_COVERAGE "Count the lines that run, with gcc's gcov" OFF)
+if(PINION_COVERAGE)
+  add_subdirectory(coverage)
+endif()
 
 # Each FLOOR/NAME_test.py drives the command, which it finds in $PINION.
 file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)

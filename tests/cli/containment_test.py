@@ -24,6 +24,17 @@ STUBBORN = program(r"""
     for (;;) pause();
 """)
 
+# Three processes again, and a temporary file such as a compiler makes.
+SLOW_COMPILER = """#!/bin/sh
+case "$*" in *t.c*) ;; *) exec gcc "$@" ;; esac
+mktemp >/dev/null
+sleep 100 &
+first=$!
+sleep 100 &
+echo $$ $first $! >>ids
+wait
+"""
+
 
 class Containment(CommandTest):
     def process_ids(self):
@@ -36,10 +47,9 @@ class Containment(CommandTest):
         self.assertEqual(list(self.temporary.iterdir()), [])
 
     def start(self, *arguments, **options):
-        # A shell that runs the tests in the background has them ignore SIGINT.
-        process = subprocess.Popen(
-            [PINION, *arguments], cwd=self.folder, env=self.environment,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
+        # Tests that run in the background may have been told to ignore these signals.
+        process = subprocess.Popen(["env", "--default-signal=INT,HUP", PINION, *arguments],
+                                   cwd=self.folder, env=self.environment, **options)
         self.addCleanup(process.wait)
         self.addCleanup(process.terminate)
         return process
@@ -62,18 +72,28 @@ class Containment(CommandTest):
         self.assertIn("--timeout 1 ", output)
         self.assert_all_ended()
 
+    def interrupt(self, number, *arguments):
+        process = self.start(*arguments)
+        deadline = time.monotonic() + TIMEOUT
+        while len(self.process_ids()) < 3 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        process.send_signal(number)
+        self.assertEqual(process.wait(TIMEOUT), -number)
+        self.assert_all_ended()
+        (self.folder / "ids").unlink()
+
     def test_interrupt_leaves_nothing(self):
         self.build(STUBBORN)
-        for command, number in ("check", signal.SIGINT), ("run", signal.SIGTERM):
-            with self.subTest(command):
-                process = self.start(command, *ONE_MACHINE, "t")
-                deadline = time.monotonic() + TIMEOUT
-                while len(self.process_ids()) < 3 and time.monotonic() < deadline:
-                    time.sleep(0.01)
-                process.send_signal(number)
-                self.assertEqual(process.wait(TIMEOUT), -number)
-                self.assert_all_ended()
-                (self.folder / "ids").unlink()
+        for command, number in (("check", signal.SIGINT), ("check", signal.SIGHUP),
+                                ("run", signal.SIGTERM)):
+            with self.subTest(command, signal=number):
+                self.interrupt(number, command, *ONE_MACHINE, "t")
+
+    def test_interrupting_the_build_leaves_nothing(self):
+        compiler = self.write("slow-gcc", SLOW_COMPILER)
+        (self.folder / compiler).chmod(0o755)
+        self.environment["PINION_CC"] = str(self.folder / compiler)
+        self.interrupt(signal.SIGINT, "check", self.write("t.c", program("")))
 
     def test_output_is_bounded_and_stays_text(self):
         self.build(program(r"""

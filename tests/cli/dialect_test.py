@@ -424,6 +424,7 @@ class Missing(DialectTest):
         for compiler in self.compilers():
             output = self.pinion(*check, status=1)
             self.assertIn(finding, output)
+            self.assertIn("[missing-routine]", output)
             self.assertIn(finding, self.replay(output))
 
     def test_nothing_to_run(self):

@@ -20,6 +20,20 @@ DEATHS = program("""
     static int *Local(void) { int local, *address = &local; return address; }
 """)
 
+WAITS = program("""
+    KTIMER timer;
+    KeInitializeTimer(&timer);
+    if (MODE("timer")) KeSetTimer(&timer, (LARGE_INTEGER){.QuadPart = -36000000000}, NULL);
+    Wait(); /* caller */
+""", before="""
+    static void Wait(void)
+    {
+        KEVENT event;
+        KeInitializeEvent(&event, NotificationEvent, FALSE);
+        KeWaitForSingleObject(&event, Executive, KernelMode, FALSE, NULL); /* wait */
+    }
+""")
+
 FAILED_ASSERTIONS = {
     "cmocka": "[   LINE   ] --- other.c:12: error: Failure!",
     "GoogleTest": "other.cc:12: Failure",
@@ -81,6 +95,16 @@ class Verdicts(CommandTest):
                       self.check("t", "--", "overrun", status=1))
         self.assertIn("Killed [fatal-signal]", self.check("t", "--", "killed", status=1))
         self.check("t", status=0)
+
+    def test_a_wait_that_never_ends_is_shown_with_its_stack(self):
+        self.build(WAITS)
+        wait, caller = self.place("t.c", "wait"), self.place("t.c", "caller")
+        self.assertRegex(self.check("t", status=1), rf"(?s)^{wait}: error: .*\[deadlock.*{caller}")
+
+        # A timer might yet end the wait, so only the time limit does.
+        output = self.check("t", "--timeout", "3", "--", "timer", status=1)
+        self.assertRegex(output, rf"(?s)\[hang].*{wait}: note: a thread waits here for an event")
+        self.assertIn(caller, output)
 
     def test_refusal_explains_a_failure_or_a_declined_machine(self):
         self.build(program("""

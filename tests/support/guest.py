@@ -1,6 +1,7 @@
 """A QEMU guest with Debian's kernel, an IOMMU and the `edu` device, but with no network card."""
 import os
 import select
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +11,10 @@ from command import PINION
 
 BOOT_FILES = Path(os.environ["PINION_GUEST"])
 BOOT_SECONDS = 300
+
+# Where `make coverage` wants gcov's counts. They gather in the guest's memory, which is quick.
+COUNTS = os.environ.get("PINION_GUEST_COUNTS")
+COUNTING = "umask 0; export GCOV_PREFIX=/run/tmp/counts GCOV_ERROR_FILE=/dev/null\n"
 
 
 def share(tag, path, access=",readonly=on"):
@@ -42,6 +47,14 @@ class GuestTest(unittest.TestCase):
         cls.addClassCleanup(cls.qemu.kill)
         cls.scripts = 0
         cls.answer(BOOT_SECONDS)
+        if COUNTS:
+            cls.guest("mkdir $GCOV_PREFIX")
+            cls.addClassCleanup(cls.save_counts)
+
+    @classmethod
+    def save_counts(cls):
+        cls.guest("tar -cf counts.tar -C $GCOV_PREFIX .")
+        shutil.unpack_archive(cls.work / "counts.tar", Path(COUNTS, cls.work.name))
 
     @classmethod
     def answer(cls, seconds):
@@ -57,7 +70,7 @@ class GuestTest(unittest.TestCase):
         """Runs a bash script in the guest, as root, checks its status and returns its output."""
         cls.scripts += 1
         name = f"script-{cls.scripts}"
-        (cls.work / name).write_text(script)
+        (cls.work / name).write_text(COUNTING + script if COUNTS else script)
         cls.qemu.stdin.write(f"{name} {seconds}\n".encode())
         actual = int(cls.answer(seconds + 60))
         output = (cls.work / f"{name}.log").read_text(errors="replace")

@@ -1,0 +1,15 @@
+# Counts the lines of src/ that run. The tests themselves are built as usual.
+foreach(target pinion_settings pinion_kernel pinion_san pinion_command)
+  target_compile_options(${target} PRIVATE --coverage -fprofile-update=atomic -O0)
+endforeach()
+
+add_library(last_counts OBJECT last_counts.c)
+target_compile_options(last_counts PRIVATE -fvisibility=hidden)
+foreach(target pinion pinion_command)
+  target_link_libraries(${target} PRIVATE last_counts)
+  target_link_options(${target} PRIVATE --coverage LINKER:--wrap=_exit,--wrap=raise)
+endforeach()
+target_link_options(pinion_san PRIVATE --coverage)
+foreach(target pinion_static pinion_settings)
+  target_link_options(${target} INTERFACE --coverage)
+endforeach()
