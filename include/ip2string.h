@@ -11,8 +11,7 @@ PINION_BEGIN_DECLS
 struct in_addr;
 struct in6_addr;
 
-/* "10.0.0.1" or "10.0.0.1:80". Unless `Strict`, there may be fewer parts, in octal or hexadecimal.
- */
+/* "10.0.0.1" or "10.0.0.1:80". Unless `Strict`, there may be fewer parts, in octal or hex. */
 NTSTATUS RtlIpv4StringToAddressExA(PCSTR AddressString, BOOLEAN Strict, struct in_addr *Address,
                                    PUSHORT Port);
 NTSTATUS RtlIpv4StringToAddressExW(PCWSTR AddressString, BOOLEAN Strict, struct in_addr *Address,

@@ -38,8 +38,7 @@ typedef NTSTATUS (*PFN_WSK_CONTROL_CLIENT)(PWSK_CLIENT Client, ULONG ControlCode
                                            PVOID InputBuffer, SIZE_T OutputSize, PVOID OutputBuffer,
                                            SIZE_T *OutputSizeReturned, PIRP Irp);
 
-/* The slots for sockets and names keep their places but not their names, so a use fails to build.
- */
+/* The slots for sockets and names keep their places but are unnamed, so a use fails to build. */
 typedef struct _WSK_PROVIDER_DISPATCH {
     USHORT Version;
     USHORT Reserved;

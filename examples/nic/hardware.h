@@ -1,5 +1,4 @@
-/* The card, as its data sheet would describe it. The driver and the test's card both include this.
- */
+/* The card, as its data sheet would describe it, for the driver and for the test's card. */
 #pragma once
 
 #include <ntddk.h>

@@ -15,8 +15,7 @@ REQUEST *RequestBegin(_Out_ REQUEST *Request);
 VOID OnCreated(_In_ PVOID Context, _In_ NTSTATUS Status, _In_ NDK_OBJECT_HEADER *Object);
 VOID OnCompleted(_In_ PVOID Context, _In_ NTSTATUS Status);
 
-/* These take what the call returned, and give its outcome. `Object` is a create's output parameter.
- */
+/* These take what the call returned, and give its outcome. `Object` is a create's output. */
 NTSTATUS RequestWait(_Inout_ REQUEST *Request, _In_ NTSTATUS Status);
 NTSTATUS RequestWaitForObject(_Inout_ REQUEST *Request, _In_ NTSTATUS Status, _Inout_ PVOID Object);
 

@@ -68,8 +68,7 @@ VOID MmInitializeMdl(PMDL MemoryDescriptorList, PVOID BaseVa, SIZE_T Length);
 PMDL IoAllocateMdl(PVOID VirtualAddress, ULONG Length, BOOLEAN SecondaryBuffer, BOOLEAN ChargeQuota,
                    PIRP Irp);
 
-/* Frees one MDL, which must be neither locked nor mapped, except for a partial MDL's own mapping.
- */
+/* Frees one MDL, which must be neither locked nor mapped, but for a partial MDL's own mapping. */
 VOID IoFreeMdl(PMDL Mdl);
 
 /* Fills in the frames of a buffer that is nonpaged or locked, and not on a kernel stack. */

@@ -51,8 +51,7 @@ typedef VOID (*NDK_FN_CREATE_COMPLETION)(PVOID Context, NTSTATUS Status,
 typedef VOID (*NDK_FN_REQUEST_COMPLETION)(PVOID Context, NTSTATUS Status);
 typedef VOID (*NDK_FN_CLOSE_COMPLETION)(PVOID Context);
 
-/* Never fails. It pends until the object's dependants are closed and its callbacks have returned.
- */
+/* Never fails. It pends until the object's dependants are closed and its callbacks return. */
 typedef NTSTATUS (*NDK_FN_CLOSE_OBJECT)(NDK_OBJECT_HEADER *pNdkObject,
                                         NDK_FN_CLOSE_COMPLETION CloseCompletion,
                                         PVOID RequestContext);

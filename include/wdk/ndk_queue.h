@@ -6,8 +6,7 @@
 
 PINION_BEGIN_DECLS
 
-/* Each arm gives at most one notification. A status other than success means that the CQ is dead.
- */
+/* Each arm gives at most one notification. Any status but success means that the CQ is dead. */
 typedef VOID (*NDK_FN_CQ_NOTIFICATION_CALLBACK)(PVOID CqNotificationContext, NTSTATUS CqStatus);
 typedef NTSTATUS (*NDK_FN_RESIZE_CQ)(NDK_CQ *pNdkCq, ULONG CqDepth,
                                      NDK_FN_REQUEST_COMPLETION RequestCompletion,

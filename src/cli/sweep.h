@@ -1,5 +1,4 @@
-/* The runs of a check: each machine plainly, then once for each place that the plain run reached.
- */
+/* The runs of a check: each machine plainly, then once for each place that it reached. */
 #pragma once
 
 #include "cli/results.h"

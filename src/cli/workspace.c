@@ -26,8 +26,7 @@ static char *folder;
 static int signals = -1;
 static sigset_t original_mask;
 
-/* A shell can leave the command children that are not its own, as in `pinion check > >(tee log)`.
- */
+/* A shell can leave the command children that are not its own: `pinion check > >(tee log)`. */
 static struct children inherited;
 
 static bool is_inherited(pid_t id)

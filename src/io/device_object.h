@@ -29,8 +29,7 @@ struct device_object {
     DEVICE_OBJECT object; /* the driver's extension follows */
 };
 
-/* The device object, which may have been deleted but still has references; or NULL and a finding.
- */
+/* The device object, which may be deleted but still has references; or NULL and a finding. */
 struct device_object *device_object_require(const DEVICE_OBJECT *object);
 
 static inline struct device_object *device_object_from(PDEVICE_OBJECT object)

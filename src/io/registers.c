@@ -1,5 +1,4 @@
-/* Mapping a device's registers. A mapping is reserved addresses, by which an access finds its BAR.
- */
+/* Mapping a device's registers. A mapping is reserved addresses that stand for a BAR. */
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <utlist.h>

@@ -1,5 +1,4 @@
-/* The registry's tree, for the floors that read it. All of these but the last expect the I/O lock.
- */
+/* The registry's tree, for the floors that read it. All but the last expect the I/O lock. */
 #pragma once
 
 #include "io/io.h"

@@ -1,5 +1,4 @@
-/* Remove locks. Each acquisition is a ledger row, so one that is never released shows where it was.
- */
+/* Remove locks. Each acquisition is a ledger row, so one that is never released has a line. */
 #include <utlist.h>
 
 #include "io/io.h"

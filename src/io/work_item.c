@@ -1,5 +1,4 @@
-/* I/O work items. The handle is only a key, so one in the driver's own memory works the same way.
- */
+/* I/O work items. The handle is only a key, so one in the driver's own memory works too. */
 #include "io/device_object.h"
 #include "ke/worker.h"
 #include "verify/fault.h"

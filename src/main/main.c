@@ -1,5 +1,4 @@
-/* The default `main`. It is a library of its own, so the linker takes it only for want of another.
- */
+/* The default `main`. It is in a library, so the linker takes it only for want of another. */
 #include <pinion.h>
 
 DRIVER_INITIALIZE DriverEntry;

@@ -17,8 +17,7 @@ struct chain {
     const struct stack *given_at;
 };
 
-/* These expect the memory lock. False, and a finding, unless the bytes are pinned and contiguous.
- */
+/* Under the memory lock. False, and a finding, unless the bytes are pinned and contiguous. */
 bool chain_require(struct chain *chain, const MDL *first, size_t length, const struct nic *nic);
 
 /* Pins the region, with one hold for each MDL. After a failure, revoking it undoes the rest. */

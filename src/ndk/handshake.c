@@ -79,8 +79,7 @@ static NTSTATUS start_connecting(struct step *step)
     return STATUS_PENDING;
 }
 
-/* Each `begin` refuses a misuse by its result, and otherwise leaves the outcome in the operation.
- */
+/* Each `begin` refuses a misuse by its result, or else leaves the outcome in the operation. */
 static NTSTATUS begin_connect(struct step *step)
 {
     enum connection_state state = connector_in(step)->connection.state;

@@ -1,5 +1,4 @@
-/* Text from the user or the program, made safe for a report. What is not printable shows as \xNN.
- */
+/* Text from the user or the program, made safe for a report. Unprintable bytes show as \xNN. */
 #pragma once
 
 #include <stdio.h>

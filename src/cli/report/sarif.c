@@ -100,8 +100,7 @@ static json_t *stacks_of(const struct frame *stack)
     return frames ? json_pack("[{so}]", "frames", frames) : NULL;
 }
 
-/* A note with a place becomes a related location, which a viewer shows if the message links to it.
- */
+/* A note with a place becomes a related location. A viewer shows it if the message links to it. */
 static void write_note(FILE *to, const struct note *note, json_t *related)
 {
     fputc('\n', to);

@@ -1,5 +1,4 @@
-/* Places in SARIF's terms. Code scanning finds a file only by its path from the repository's top.
- */
+/* Places in SARIF's terms. Code scanning knows a file only by its path in the repository. */
 #pragma once
 
 #include <jansson.h>
