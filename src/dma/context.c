@@ -70,16 +70,13 @@ void context_mark_used(void *context)
 void context_check_kept(const struct request *request)
 {
     const struct context *context = request->terms.transfer_context;
-    struct finding finding;
 
     if (is_live_memory(context, sizeof *context) &&
         context->seal == seal_for(request->object.adapter, context))
         return;
-    finding_begin(&finding, RULE_DMA_CONTEXT,
-                  "the transfer context was freed, overwritten or out of scope while this request "
-                  "waited");
-    finding.stack = request->object.row.opened_at;
-    finding_submit(&finding);
+    report_at(RULE_DMA_CONTEXT, request->object.row.opened_at,
+              "the transfer context was freed, overwritten or out of scope while this request "
+              "waited");
 }
 
 NTSTATUS InitializeDmaTransferContext(PDMA_ADAPTER DmaAdapter, PVOID DmaTransferContext)

@@ -70,7 +70,6 @@ static IO_ALLOCATION_ACTION call_adapter_control(struct request *request)
     PDRIVER_CONTROL routine = ((struct registers *)request)->routine;
     DRIVER_CALLBACK("AdapterControl", routine);
     bool was_inside = in_adapter_control;
-    struct finding finding;
 
     in_adapter_control = true;
     IO_ALLOCATION_ACTION action = routine(request->terms.device_object, request->irp, request,
@@ -78,10 +77,8 @@ static IO_ALLOCATION_ACTION call_adapter_control(struct request *request)
     in_adapter_control = was_inside;
     if (is_action(action))
         return action;
-    finding_begin(&finding, RULE_BAD_ARGUMENT,
-                  "AdapterControl returned %d, which is no IO_ALLOCATION_ACTION", action);
-    finding.stack = request->object.row.opened_at;
-    finding_submit(&finding);
+    report_at(RULE_BAD_ARGUMENT, request->object.row.opened_at,
+              "AdapterControl returned %d, which is no IO_ALLOCATION_ACTION", action);
     return DeallocateObjectKeepRegisters;
 }
 

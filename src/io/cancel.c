@@ -36,8 +36,6 @@ PDRIVER_CANCEL IoSetCancelRoutine(PIRP Irp, PDRIVER_CANCEL CancelRoutine)
 
 void call_cancel_routine(PDRIVER_CANCEL routine, PDEVICE_OBJECT device, PIRP irp, KIRQL irql)
 {
-    struct finding finding;
-
     /* The routine begins under the lock, and ends at the level that the lock was taken from. */
     __attribute__((cleanup(callback_leave))) struct callback callback =
         callback_enter("cancel routine", routine, __builtin_frame_address(0));
@@ -46,10 +44,8 @@ void call_cancel_routine(PDRIVER_CANCEL routine, PDEVICE_OBJECT device, PIRP irp
     routine(device, irp);
     if (!holds_cancel_lock)
         return;
-    finding_begin(&finding, RULE_CANCEL_LOCK_HELD,
-                  "this cancel routine returned with the cancel spin lock held");
-    finding.stack = stack_of_routine(routine);
-    finding_submit(&finding);
+    report_at(RULE_CANCEL_LOCK_HELD, stack_of_routine(routine),
+              "this cancel routine returned with the cancel spin lock held");
     IoReleaseCancelSpinLock(irql);
 }
 

@@ -79,8 +79,6 @@ static PKINTERRUPT begin_service(struct vector *vector)
 
 static void end_service(struct vector *vector, const struct _KINTERRUPT *interrupt)
 {
-    struct finding finding;
-
     LOCKED(&vector_lock);
     vector->in_service = false;
     pthread_cond_broadcast(&service_ended);
@@ -88,11 +86,9 @@ static void end_service(struct vector *vector, const struct _KINTERRUPT *interru
         deferred_queue(&vector->delivery);
     if (vector->calls_since_lowered < STORM_LENGTH)
         return;
-    finding_begin(&finding, RULE_INTERRUPT_STORM,
-                  "%s still asserts its line after %d calls of this service routine",
-                  interrupt->device->settings->name, STORM_LENGTH);
-    finding.stack = stack_of_routine(routine_of(interrupt));
-    finding_submit(&finding);
+    report_at(RULE_INTERRUPT_STORM, stack_of_routine(routine_of(interrupt)),
+              "%s still asserts its line after %d calls of this service routine",
+              interrupt->device->settings->name, STORM_LENGTH);
 }
 
 static void deliver(struct deferred *work)

@@ -49,18 +49,15 @@ static NTSTATUS send_request(struct node *node, UCHAR minor, void *first, void *
 static NTSTATUS send_change(struct node *node, UCHAR minor, void *first, void *second)
 {
     const void *routine = stack_top(node->pdo)->driver->object.MajorFunction[IRP_MJ_PNP];
-    struct finding finding;
 
     node->reached_bus = false;
 
     NTSTATUS status = send_request(node, minor, first, second);
     if (NT_SUCCESS(status) ? node->reached_bus : may_fail(minor))
         return status;
-    finding_begin(&finding, RULE_PNP_MISHANDLED, "IRP_MN_%s was completed with 0x%08X, but %s",
-                  minor_name(minor), (ULONG)status,
-                  NT_SUCCESS(status) ? "never passed down to the bus driver" : "must not fail");
-    finding.stack = stack_of_routine(routine);
-    finding_submit(&finding);
+    report_at(RULE_PNP_MISHANDLED, stack_of_routine(routine),
+              "IRP_MN_%s was completed with 0x%08X, but %s", minor_name(minor), (ULONG)status,
+              NT_SUCCESS(status) ? "never passed down to the bus driver" : "must not fail");
     return status;
 }
 

@@ -101,24 +101,20 @@ struct callback callback_enter(const char *what, const void *routine, const void
 static void check_regions(const struct callback *callback)
 {
     struct regions now = current_thread.regions;
-    struct finding finding;
 
     if (regions_depth(now) <= regions_depth(callback->regions))
         return;
-    finding_begin(&finding, RULE_REGION_UNBALANCED, "this %s returned %s", callback->what,
-                  now.mutexes > callback->regions.mutexes ? "with a mutex held"
-                  : now.guarded > callback->regions.guarded
-                      ? "inside a guarded region, or with a guarded mutex held"
-                      : "inside a critical region");
-    finding.stack = stack_of_routine(callback->routine);
-    finding_submit(&finding);
+    report_at(RULE_REGION_UNBALANCED, stack_of_routine(callback->routine), "this %s returned %s",
+              callback->what,
+              now.mutexes > callback->regions.mutexes ? "with a mutex held"
+              : now.guarded > callback->regions.guarded
+                  ? "inside a guarded region, or with a guarded mutex held"
+                  : "inside a critical region");
     current_thread.regions = callback->regions;
 }
 
 void callback_leave(const struct callback *callback)
 {
-    struct finding finding;
-
     /* An inner callback may be one half of a pair, which takes a lock for the other to release. */
     if (!callback->driver_entry)
         check_regions(callback);
@@ -126,10 +122,9 @@ void callback_leave(const struct callback *callback)
     current_thread.driver_entry = callback->driver_entry;
     if (current_thread.irql == callback->irql)
         return;
-    finding_begin(&finding, RULE_IRQL_UNBALANCED, "this %s was called at %s, but returned at %s",
-                  callback->what, level_name(callback->irql), level_name(current_thread.irql));
-    finding.stack = stack_of_routine(callback->routine);
-    finding_submit(&finding);
+    report_at(RULE_IRQL_UNBALANCED, stack_of_routine(callback->routine),
+              "this %s was called at %s, but returned at %s", callback->what,
+              level_name(callback->irql), level_name(current_thread.irql));
     if (current_thread.irql < callback->irql)
         irql_raise(callback->irql);
     else

@@ -71,13 +71,9 @@ static bool is_intact(const struct setting *setting)
 
 static void report_lost(const struct setting *setting)
 {
-    struct finding finding;
-
-    finding_begin(&finding, RULE_PENDING_OBJECT_LOST,
-                  "the timer that was set here expired after it, or its DPC, was freed or "
-                  "overwritten");
-    finding.stack = setting->row.opened_at;
-    finding_submit(&finding);
+    report_at(RULE_PENDING_OBJECT_LOST, setting->row.opened_at,
+              "the timer that was set here expired after it, or its DPC, was freed or "
+              "overwritten");
 }
 
 static void expire(struct setting *setting, uint64_t now)

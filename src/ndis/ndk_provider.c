@@ -64,7 +64,7 @@ static void record_open(struct ndis_adapter *adapter, const NDK_ADAPTER *handle)
 
     if (!opened && !((opened = ledger_new(&opened_kind, sizeof *opened)) &&
                      ledger_open(&opened->row, handle, 0)))
-        stop_out_of_memory("an NDK adapter");
+        stop_exhausted("an NDK adapter");
     opened->adapter = adapter;
     opened->opens++;
 }

@@ -1,23 +1,7 @@
 #include "ndis/operation.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "ke/call.h"
 #include "ke/dispatcher.h"
-
-void report_at(enum rule rule, const struct stack *where, const char *format, ...)
-{
-    struct finding finding;
-    va_list arguments;
-
-    finding_begin(&finding, rule, "%s", "");
-    va_start(arguments, format);
-    vsnprintf(finding.message, sizeof finding.message, format, arguments);
-    va_end(arguments);
-    finding.stack = where;
-    finding_submit(&finding);
-}
 
 uint64_t patience_nanoseconds(void)
 {

@@ -24,8 +24,7 @@ bool operation_finish(struct operation *operation, NDIS_STATUS status);
 /* Takes what the handler returned, and gives the outcome. PENDING, and a finding, if none came. */
 NDIS_STATUS operation_end(struct operation *operation, NDIS_STATUS returned);
 
-/* A finding that stands at `where`; or at the first line of one of the miniport's routines. */
-void report_at(enum rule rule, const struct stack *where, const char *format, ...) PRINTF_LIKE(3);
+/* A finding that stands at the first line of one of the miniport's routines. */
 #define report_handler(rule, handler, ...) report_at(rule, stack_of_routine(handler), __VA_ARGS__)
 
 /* How long a miniport gets to finish something. */

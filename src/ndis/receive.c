@@ -44,7 +44,7 @@ static void copy_frame(struct ndis_adapter *adapter, const NET_BUFFER *buffer,
     struct frame *frame = malloc(sizeof *frame + buffer->DataLength);
 
     if (!frame)
-        stop_out_of_memory("a received frame");
+        stop_exhausted("a received frame");
     frame->facts = (struct pinion_frame){buffer->DataLength, owner.queue, owner.vport};
     if (!range_read(data_of(buffer), frame->bytes)) {
         free(frame);
@@ -256,7 +256,7 @@ static void hold(struct ndis_adapter *adapter, struct buffer_list *list, struct 
     struct held_list *held = malloc(sizeof *held);
 
     if (!held)
-        stop_out_of_memory("a received frame");
+        stop_exhausted("a received frame");
     *held = (struct held_list){adapter, list, id, stack_here()};
     held->is_kept =
         adapter->holds_frames && adapter->state == ADAPTER_RUNNING && owner && !owner->is_closing;

@@ -18,7 +18,7 @@ void status_record(struct ndis_adapter *adapter, NDIS_STATUS code, const void *b
     struct status *status = malloc(sizeof *status + size);
 
     if (!status)
-        stop_out_of_memory("a status indication");
+        stop_exhausted("a status indication");
     status->code = code;
     status->size = size;
     if (size)

@@ -189,17 +189,13 @@ void chain_watch(struct chain *chain)
 
 void chain_check_unchanged(const struct chain *chain)
 {
-    struct finding finding;
-
     if (!chain->is_watched)
         return;
 
     LOCKED(&memory_lock);
     if (fingerprint_of(chain) == chain->fingerprint)
         return;
-    finding_begin(&finding, RULE_NDK_CHAIN_CHANGED,
-                  "the MDL chain given to %s was changed or freed while the call was pending",
-                  chain->routine);
-    finding.stack = chain->given_at;
-    finding_submit(&finding);
+    report_at(RULE_NDK_CHAIN_CHANGED, chain->given_at,
+              "the MDL chain given to %s was changed or freed while the call was pending",
+              chain->routine);
 }

@@ -91,12 +91,8 @@ __attribute__((noinline)) static void consider_firing(struct cq *cq)
 
 __attribute__((noinline)) static void overrun(struct cq *cq)
 {
-    struct finding finding;
-
-    finding_begin(&finding, RULE_NDK_CQ_OVERRUN,
-                  "this completion queue of depth %u got a result while it was full", cq->depth);
-    finding.stack = cq->created_at;
-    finding_submit(&finding);
+    report_at(RULE_NDK_CQ_OVERRUN, cq->created_at,
+              "this completion queue of depth %u got a result while it was full", cq->depth);
     cq_fail(cq, STATUS_BUFFER_OVERFLOW);
 }
 

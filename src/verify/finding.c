@@ -183,6 +183,16 @@ void report(enum rule rule, const char *format, ...)
     finding_submit(&finding);
 }
 
+void report_at(enum rule rule, const struct stack *where, const char *format, ...)
+{
+    struct finding finding;
+
+    start(&finding, rule);
+    FORMAT_INTO(finding.message, format);
+    finding.stack = where;
+    finding_submit(&finding);
+}
+
 void report_with_note(enum rule rule, const struct stack *where, const char *note,
                       const char *format, ...)
 {

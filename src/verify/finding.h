@@ -55,6 +55,9 @@ struct finding {
 /* A finding with no notes. */
 void report(enum rule rule, const char *format, ...) PRINTF_LIKE(2);
 
+/* The same, when the guilty line is `where` and not the caller's. */
+void report_at(enum rule rule, const struct stack *where, const char *format, ...) PRINTF_LIKE(3);
+
 /* A finding with one note, such as "locked here". */
 void report_with_note(enum rule rule, const struct stack *where, const char *note,
                       const char *format, ...) PRINTF_LIKE(4);

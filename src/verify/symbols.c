@@ -9,13 +9,12 @@
 
 #include "verify/scope.h"
 
+/* clang-format off */
 #define LIBDW_ROUTINES(X)                                                                          \
-    X(dwfl_begin)                                                                                  \
-    X(dwfl_report_begin)                                                                           \
-    X(dwfl_linux_proc_report)                                                                      \
-    X(dwfl_report_end) X(dwfl_linux_proc_find_elf) X(dwfl_addrmodule) X(dwfl_module_info)          \
-        X(dwfl_module_nextcu) X(dwfl_module_addrname) X(dwarf_haspc) X(dwarf_getsrc_die)           \
-            X(dwarf_linesrc) X(dwarf_lineno)
+    X(dwfl_begin) X(dwfl_report_begin) X(dwfl_linux_proc_report) X(dwfl_report_end)                \
+    X(dwfl_linux_proc_find_elf) X(dwfl_addrmodule) X(dwfl_module_info) X(dwfl_module_nextcu)       \
+    X(dwfl_module_addrname) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)
+/* clang-format on */
 
 /* Loaded at the first report: linking libdw would slow the start of every run that has none. */
 static struct {
