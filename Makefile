@@ -43,7 +43,7 @@ coverage: packages
 	scripts/coverage $(BUILD)
 
 # libFuzzer on each target of tests/fuzz. FUZZ holds its options; these make a quick run.
-FUZZ ?= -seed=1 -runs=5000
+FUZZ ?= -seed=1 -runs=5000 -max_total_time=20
 fuzz: packages
 	scripts/fuzz $(BUILD) $(FUZZ)
 

@@ -58,7 +58,7 @@ static char *canonical(const char *name)
 {
     const char *rest = after_dos_devices(name);
 
-    return rest ? text_printf(DOS_DEVICES "%s", rest) : strdup(name);
+    return text_printf("%s%s", rest ? DOS_DEVICES : "", rest ? rest : name);
 }
 
 /* The longest entry that `path` starts with, up to a backslash or its end. */

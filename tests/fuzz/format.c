@@ -39,7 +39,8 @@ static void write_format(char narrow[MOST_FORMAT], WCHAR wide[MOST_FORMAT])
             wide[length] = *piece < 0 ? (WCHAR)(*piece * 256 + 'x') : *piece;
         }
     }
-    narrow[length] = wide[length] = 0;
+    narrow[length] = 0;
+    wide[length] = 0;
 }
 
 static bool is_untouched(const void *buffer, size_t from, size_t size)

@@ -40,8 +40,6 @@ static const struct job {
             CHORE(run_thread),
             CHORE(drive_device)};
 
-#define FOR_EACH_JOB(job) for (const struct job *job = jobs; job < jobs + ARRAYSIZE(jobs); job++)
-
 /* A connection also fails when its other end runs short, or a CQ has no room for a result. */
 static bool is_documented(const struct job *job, NTSTATUS status)
 {
@@ -98,7 +96,7 @@ static void refuse_each_request(const struct job *job, const char *machine, bool
 
 TEST(each_request_to_the_host_is_refused_in_turn)
 {
-    FOR_EACH_JOB (job) {
+    for (const struct job *job = jobs; job < jobs + ARRAYSIZE(jobs); job++) {
         refuse_each_request(job, CHORE_MACHINE ",nic1.connect_timeout_ms=2000", false);
         refuse_each_request(job, "late," CHORE_MACHINE ",nic1.connect_timeout_ms=2000", true);
     }
@@ -141,7 +139,7 @@ static void widen_until_each_job_works(struct limit limit)
 
     if (is_sanitized())
         skip();
-    FOR_EACH_JOB (job) {
+    for (const struct job *job = jobs; job < jobs + ARRAYSIZE(jobs); job++) {
         NTSTATUS status = NO_RESOURCES;
 
         for (size_t room = 0; !NT_SUCCESS(status); room++) {
