@@ -64,7 +64,8 @@ PVOID pinion_ndis_adapter(PDEVICE_OBJECT device);
 
 /*
  * The device reads or writes memory at a logical address. A refused access moves nothing, is a
- * finding, and gives STATUS_ACCESS_VIOLATION.
+ * finding, and gives STATUS_ACCESS_VIOLATION. While a driver keeps the device's bus-master bit
+ * clear, nothing moves either, but that is no finding and gives STATUS_DEVICE_NOT_READY.
  */
 NTSTATUS pinion_dma_read(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, void *to, size_t length);
 NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const void *from,

@@ -1,8 +1,9 @@
 /* The test plays the hardware. */
 #include <pinion.h>
 
-#include "io/device.h"
+#include "io/pnp.h"
 #include "ke/call.h"
+#include "machine/machine.h"
 
 PDEVICE_OBJECT pinion_device(const char *name)
 {
@@ -15,11 +16,19 @@ PDEVICE_OBJECT pinion_device(const char *name)
 static NTSTATUS transfer(PDEVICE_OBJECT pdo, enum device_access access, PHYSICAL_ADDRESS logical,
                          void *buffer, size_t length)
 {
-    const struct device *device = device_require(pdo);
+    const struct node *node = node_require(pdo);
 
-    if (!device || (length && !require_pointer(buffer, length, "the buffer")))
+    if (!node || (length && !require_pointer(buffer, length, "the buffer")))
         return STATUS_INVALID_PARAMETER;
-    return device_transfer(device, access, (uint64_t)logical.QuadPart, buffer, length)
+
+    /* Under the lock, so that memory which is freed once the bit is clear is never judged. */
+    LOCKED(&memory_lock);
+    if (node->is_cut_off) {
+        report_refusal("%s cannot reach memory: the driver has cleared its bus-master bit",
+                       node->device->settings->name);
+        return STATUS_DEVICE_NOT_READY;
+    }
+    return device_transfer(node->device, access, (uint64_t)logical.QuadPart, buffer, length)
                ? STATUS_SUCCESS
                : STATUS_ACCESS_VIOLATION;
 }

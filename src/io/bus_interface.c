@@ -25,6 +25,16 @@ void pdos_offer_dma(dma_adapter_source *source)
     adapter_source = source;
 }
 
+static void write_config(const struct device *device, const UCHAR *bytes, ULONG offset,
+                         ULONG length)
+{
+    ULONG command = (ULONG)offsetof(PCI_COMMON_HEADER, Command) - offset;
+
+    if (command < length)
+        node_at(device->index)->is_cut_off = !(bytes[command] & PCI_ENABLE_BUS_MASTER);
+    bus_of(device)->write_config(device, offset, bytes, length);
+}
+
 ULONG bus_move_config(const struct device *device, bool write, ULONG space, void *buffer,
                       ULONG offset, ULONG length)
 {
@@ -33,7 +43,7 @@ ULONG bus_move_config(const struct device *device, bool write, ULONG space, void
         return 0;
     length = min(length, BUS_CONFIG_SIZE - offset);
     if (write)
-        bus_of(device)->write_config(device, offset, buffer, length);
+        write_config(device, buffer, offset, length);
     else
         bus_of(device)->read_config(device, offset, buffer, length);
     return length;

@@ -1,6 +1,8 @@
 /* The plug-and-play manager, and the bus driver at the bottom of each device's stack. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "io/device.h"
 #include "io/irp.h"
 
@@ -16,7 +18,8 @@ struct node {
     struct device *device;
     struct device_object *pdo;
     enum pnp_state state;
-    bool reached_bus; /* the plug-and-play manager's latest IRP did */
+    bool reached_bus;       /* the plug-and-play manager's latest IRP did */
+    atomic_bool is_cut_off; /* a driver has cleared the bus-master bit since the last start */
     struct device_interface *interfaces;
 };
 

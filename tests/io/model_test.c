@@ -233,9 +233,46 @@ TEST(a_model_that_cannot_be_is_refused)
     assert_refused(model, "a model already");
 }
 
+static void set_command(USHORT command)
+{
+    assert_success(move_config(IRP_MN_WRITE_CONFIG, &command, offsetof(PCI_COMMON_HEADER, Command),
+                               sizeof command)
+                       .Status);
+}
+
+TEST(a_device_whose_bus_master_bit_is_cleared_moves_nothing)
+{
+    attach();
+
+    char *ring = nonpaged(16);
+    PHYSICAL_ADDRESS logical = MmGetPhysicalAddress(ring);
+    assert_success(pinion_dma_write(pdo, logical, "one", 4));
+    set_command(PCI_ENABLE_MEMORY_SPACE);
+    assert_status(pinion_dma_write(pdo, logical, "two", 4), STATUS_DEVICE_NOT_READY);
+    assert_string_equal(ring, "one");
+    set_command(PCI_ENABLE_MEMORY_SPACE | PCI_ENABLE_BUS_MASTER);
+    assert_success(pinion_dma_write(pdo, logical, "two", 4));
+    assert_string_equal(ring, "two");
+
+    set_command(0);
+    assert_success(
+        send_pnp(pdo, &(IO_STACK_LOCATION){.MinorFunction = IRP_MN_START_DEVICE}).Status);
+    assert_success(pinion_dma_write(pdo, logical, "six", 4));
+    ExFreePool(ring);
+}
+
+TEST(an_access_after_a_stop_is_still_judged)
+{
+    attach();
+    assert_success(send_pnp(pdo, &(IO_STACK_LOCATION){.MinorFunction = IRP_MN_STOP_DEVICE}).Status);
+    assert_reports("dma-unmapped", pinion_dma_write(pdo, address_of(0), "one", 4));
+}
+
 RUN_TESTS(CASE(each_access_reaches_the_model_at_its_offset_and_width),
           CASE(an_access_keeps_to_its_mapping_and_that_to_its_bar),
           CASE(a_bar_of_plain_memory_is_one_memory_in_each_mapping),
           CASE(configuration_space_describes_the_model),
           CASE(the_bus_interface_works_while_it_is_referenced),
-          CASE(a_model_that_cannot_be_is_refused))
+          CASE(a_model_that_cannot_be_is_refused),
+          CASE(a_device_whose_bus_master_bit_is_cleared_moves_nothing),
+          CASE(an_access_after_a_stop_is_still_judged))
