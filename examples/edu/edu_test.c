@@ -1,7 +1,8 @@
 /*
  * Plays the application, and compares every byte. Bytes go to the device one way and come back
  * another. The driver may fail when memory is short, but whatever it calls a success must be right.
- * With the argument `line`, the model interrupts by a line and not by a message.
+ * With the argument `line`, the model interrupts by a line and not by a message. With `stall`, it
+ * hangs in its first transfer, and ends that one after the driver has gone.
  */
 #include <pinion.h>
 #include <stdio.h>
@@ -147,18 +148,31 @@ static bool holds_requests_while_stopped(void)
     return NT_SUCCESS(pinion_wait(kept, NULL)) && reads(100, 600) && cancelled;
 }
 
-static bool use_device(void)
+static bool gives_up_on_a_hung_device(void)
 {
-    buffer = pinion_user_alloc(BUFFER_SIZE);
-    return buffer && NT_SUCCESS(pinion_open_interface(&GUID_DEVINTERFACE_EDU, &file)) &&
-           step("in by a common buffer, out by a list", puts_and_reads()) &&
+    edu_model_stall();
+    return step("a transfer that times out",
+                pinion_read(file, prepare_get(), 100, 0, NULL) == STATUS_IO_TIMEOUT) &&
+           step("no transfer after that",
+                pinion_read(file, buffer, 100, 0, NULL) == STATUS_IO_DEVICE_ERROR);
+}
+
+static bool takes_every_path(void)
+{
+    return step("in by a common buffer, out by a list", puts_and_reads()) &&
            step("in by a list, out by a common buffer", writes_and_gets()) && shares_pages() &&
            step("requests that do not fit", refuses_what_does_not_fit()) &&
            step("a stop, a cancel and a restart", holds_requests_while_stopped());
 }
 
+static bool open_device(void)
+{
+    buffer = pinion_user_alloc(BUFFER_SIZE);
+    return buffer && NT_SUCCESS(pinion_open_interface(&GUID_DEVINTERFACE_EDU, &file));
+}
+
 /* Unloading closes the file and removes the device. */
-static bool run_driver(PDEVICE_OBJECT device)
+static bool run_driver(PDEVICE_OBJECT device, bool (*use_device)(void))
 {
     PDRIVER_OBJECT driver;
 
@@ -167,19 +181,21 @@ static bool run_driver(PDEVICE_OBJECT device)
 
     bool works = step("the start", NT_SUCCESS(pinion_add_device(driver, device)) &&
                                        NT_SUCCESS(pinion_start_device(device))) &&
-                 use_device();
+                 open_device() && use_device();
     return NT_SUCCESS(pinion_unload_driver(driver)) && works;
 }
 
 int main(int argc, char **argv)
 {
     bool has_line = argc > 1 && strcmp(argv[1], "line") == 0;
+    bool stalls = argc > 1 && strcmp(argv[1], "stall") == 0;
 
     if (!NT_SUCCESS(pinion_boot(NULL)) ||
         !NT_SUCCESS(edu_model_start(pinion_device(NULL), !has_line)))
         return 2;
 
-    bool works = run_driver(pinion_device(NULL));
+    bool works =
+        run_driver(pinion_device(NULL), stalls ? gives_up_on_a_hung_device : takes_every_path);
     edu_model_stop();
     return pinion_shutdown() != 0 || !works;
 }

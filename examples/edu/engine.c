@@ -1,7 +1,9 @@
 /* The DMA engine and its interrupt. */
 #include "edu.h"
 
-#define TRANSFER_TIMEOUT (-10LL * 10 * 1000 * 1000) /* ten seconds from now */
+#ifndef EDU_TIMEOUT_MS
+#define EDU_TIMEOUT_MS 10000
+#endif
 
 static ULONG Read32(EDU_DEVICE *Device, ULONG Register)
 {
@@ -101,7 +103,7 @@ static VOID CutOffFromBus(EDU_DEVICE *Device)
 NTSTATUS EduTransfer(EDU_DEVICE *Device, PHYSICAL_ADDRESS Ram, ULONG MemoryOffset, ULONG Length,
                      BOOLEAN ToDevice)
 {
-    LARGE_INTEGER timeout = {.QuadPart = TRANSFER_TIMEOUT};
+    LARGE_INTEGER timeout = {.QuadPart = -10000LL * EDU_TIMEOUT_MS};
 
     if (Device->Hung)
         return STATUS_IO_DEVICE_ERROR;

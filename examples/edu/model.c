@@ -18,6 +18,7 @@ static struct edu {
     PDEVICE_OBJECT device;
     bool has_message;
     bool stopping;
+    bool stalled;
     pthread_t engine;
     ULONG causes;
     ULONG64 source, destination, count, command;
@@ -109,7 +110,7 @@ static void *run_engine(void *unused)
 {
     pthread_mutex_lock(&lock);
     while (edu.command & EDU_COMMAND_RUN || !edu.stopping) {
-        if (!(edu.command & EDU_COMMAND_RUN)) {
+        if (!(edu.command & EDU_COMMAND_RUN) || (edu.stalled && !edu.stopping)) {
             pthread_cond_wait(&changed, &lock);
             continue;
         }
@@ -142,6 +143,13 @@ NTSTATUS edu_model_start(PDEVICE_OBJECT device, bool has_message)
     if (NT_SUCCESS(status) && pthread_create(&edu.engine, NULL, run_engine, NULL) != 0)
         return STATUS_INSUFFICIENT_RESOURCES;
     return status;
+}
+
+void edu_model_stall(void)
+{
+    pthread_mutex_lock(&lock);
+    edu.stalled = true;
+    pthread_mutex_unlock(&lock);
 }
 
 void edu_model_stop(void)

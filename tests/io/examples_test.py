@@ -24,6 +24,14 @@ class Edu(CommandTest):
             "passed: requests that do not fit",
             "passed: a stop, a cancel and a restart"])
 
+    def test_a_hung_device_is_cut_off_before_its_pages_go(self):
+        output = self.pinion("run", "--machine", f"iommu,{EDU}/edu.ini", "-DEDU_TIMEOUT_MS=1", EDU,
+                             "--", "stall")
+        self.assertEqual(output.splitlines(), [
+            "passed: the start",
+            "passed: a transfer that times out",
+            "passed: no transfer after that"])
+
 
 @unittest.skipUnless(shutil.which("clang"), "libFuzzer comes with clang")
 class Fuzz(CommandTest):
