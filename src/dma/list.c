@@ -58,6 +58,7 @@ static const struct ledger_kind list_kind = {
     .is_memory = true,
     .stale_rule = RULE_DMA_LIST_PUT_TWICE,
     .describe = describe_list,
+    .explain_deadlock = request_explain_wait,
     .discard = discard_list,
 };
 

@@ -57,6 +57,7 @@ static const struct ledger_kind registers_kind = {
     .release = "FreeMapRegisters",
     .stale_rule = RULE_DMA_REGISTERS_FREED,
     .describe = describe_registers,
+    .explain_deadlock = request_explain_wait,
     .discard = discard_registers,
 };
 

@@ -215,6 +215,27 @@ struct request *requests_waiting(const struct device *device)
     return pools[device->index].waiting;
 }
 
+/* Every thread is blocked, so this needs no lock. */
+void request_explain_wait(struct finding *finding, const struct ledger_row *row)
+{
+    const struct request *request = (const struct request *)row;
+
+    if (!request->waiting)
+        return;
+
+    const struct channel *channel = &request->object.adapter->channel;
+    if (channel->held) {
+        finding_note(finding, row->opened_at, "this request waits for the adapter's channel");
+        finding_note(finding, channel->requested_at,
+                     "the channel was taken here, and has been kept: no FreeAdapterChannel");
+    } else {
+        finding_note(finding, row->opened_at,
+                     "this request waits for %u map registers, but %u of the device's %u are taken",
+                     request->terms.registers, (unsigned)pools[request->device->index].taken,
+                     (unsigned)request->device->settings->map_registers);
+    }
+}
+
 void requests_abandon(const struct dma_adapter *adapter)
 {
     struct request *request;

@@ -64,6 +64,9 @@ void requests_serve(struct device *device);
 /* The first of the requests that wait for the device's registers, or NULL. */
 struct request *requests_waiting(const struct device *device);
 
+/* For a deadlock's report: what the request waits for, if it waits. */
+void request_explain_wait(struct finding *finding, const struct ledger_row *row);
+
 /* Sees that none of the adapter's waiting requests is ever served. */
 void requests_abandon(const struct dma_adapter *adapter);
 

@@ -10,12 +10,22 @@ static void forget_packet(struct ledger_row *row)
     visits_drop((struct packet *)row);
 }
 
+static void explain_pending(struct finding *finding, const struct ledger_row *row)
+{
+    const void *routine = visited_routine((const struct packet *)row);
+
+    if (routine)
+        finding_note(finding, stack_of_routine(routine),
+                     "an IRP that this routine got has not been completed");
+}
+
 static const struct ledger_kind irp_kind = {
     .name = "IRP",
     .release = "IoFreeIrp",
     .opened = "built",
     .closed = "completed or freed",
     .is_memory = true,
+    .explain_deadlock = explain_pending,
     .forget = forget_packet,
 };
 

@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "ke/call.h"
+#include "verify/ledger.h"
 #include "verify/record.h"
 
 enum {
@@ -83,6 +84,12 @@ static bool is_drivers(const struct waiter *waiter)
     return waiter->what && waiter->what != awaiting_work;
 }
 
+static void explain(struct ledger_row *row, void *finding)
+{
+    if (row->key.kind->explain_deadlock)
+        row->key.kind->explain_deadlock(finding, row);
+}
+
 /* The driver's newest wait is the one that left no thread running, so it takes the blame. */
 static _Noreturn void stop_deadlocked(const struct waiter *newest)
 {
@@ -100,6 +107,7 @@ static _Noreturn void stop_deadlocked(const struct waiter *newest)
         if (is_drivers(waiter) && waiter != newest)
             finding_note(&finding, waiter->stack, "another thread waits here for %s", waiter->what);
     }
+    ledger_each(explain, &finding);
     finding_stop(&finding);
 }
 

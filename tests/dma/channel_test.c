@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "support/dma.h"
+#include "support/ke.h"
 
 struct grant {
     IO_ALLOCATION_ACTION action;
@@ -219,10 +220,43 @@ TEST(only_a_request_that_has_not_been_served_can_be_cancelled)
     assert_int_equal(waiter.calls, 0);
 }
 
+static void wait_behind(IO_ALLOCATION_ACTION action)
+{
+    struct grant first = {action}, second = {action};
+    KEVENT never;
+
+    start("scarce", 64);
+    ask(&first, 10);
+    ask(&second, 7);
+    KeInitializeEvent(&never, NotificationEvent, FALSE);
+    wait_on(&never);
+}
+
+static void wait_behind_a_kept_channel(void)
+{
+    wait_behind(KeepObject);
+}
+
+static void wait_behind_kept_registers(void)
+{
+    wait_behind(DeallocateObjectKeepRegisters);
+}
+
+TEST(a_deadlock_says_what_a_request_waits_for)
+{
+    const char *output = assert_stops(wait_behind_a_kept_channel, "deadlock");
+
+    assert_contains(output, "note: this request waits for the adapter's channel");
+    assert_contains(output, "note: the channel was taken here");
+    assert_contains(assert_stops(wait_behind_kept_registers, "deadlock"),
+                    "waits for 7 map registers, but 10 of the device's 16 are taken");
+}
+
 RUN_TESTS(DMA_CASE(adapter_control_runs_at_once_with_the_current_irp),
           DMA_CASE(a_kept_channel_makes_the_next_request_wait),
           DMA_CASE(registers_run_out_and_come_back),
           DMA_CASE(an_adapter_is_not_put_with_its_channel_or_registers),
           DMA_CASE(a_late_machine_calls_back_later_unless_told_not_to),
           DMA_CASE(a_synchronous_request_never_waits),
-          DMA_CASE(only_a_request_that_has_not_been_served_can_be_cancelled))
+          DMA_CASE(only_a_request_that_has_not_been_served_can_be_cancelled),
+          CASE(a_deadlock_says_what_a_request_waits_for))

@@ -237,6 +237,20 @@ TEST(cleanup_may_complete_it)
     assert_status(pinion_wait(request, NULL), STATUS_DELETE_PENDING);
 }
 
+static void wait_for_a_held_request(void)
+{
+    call_empty(boot_and_open("default", hold, 0));
+}
+
+TEST(a_deadlock_names_the_routine_that_keeps_an_irp)
+{
+    int status;
+    const char *output = run_in_child(wait_for_a_held_request, &status);
+
+    assert_contains(output, "[deadlock]");
+    assert_contains(output, "note: an IRP that this routine got has not been completed");
+}
+
 RUN_TESTS(CASE(a_completion_routine_runs_for_the_outcomes_that_it_asked_for),
           CASE(a_completion_routine_must_carry_the_pending_mark),
           CASE(the_mark_and_the_returned_status_agree),
@@ -244,4 +258,5 @@ RUN_TESTS(CASE(a_completion_routine_runs_for_the_outcomes_that_it_asked_for),
           CASE(a_dropped_irp_does_not_hang_its_caller),
           CASE(only_a_driver_that_took_an_irp_back_completes_it_again),
           CASE(the_lowest_driver_has_no_next_location), CASE(a_missing_routine_fails_the_irp),
-          CASE(a_request_that_outlasts_its_file_is_given_up), CASE(cleanup_may_complete_it))
+          CASE(a_request_that_outlasts_its_file_is_given_up), CASE(cleanup_may_complete_it),
+          CASE(a_deadlock_names_the_routine_that_keeps_an_irp))
