@@ -62,13 +62,26 @@ struct device *device_of(const DEVICE_OBJECT *pdo)
     return NULL;
 }
 
+static void report_no_pdo(const DEVICE_OBJECT *object)
+{
+    const struct device_object *own = device_object_find(object);
+
+    if (own)
+        report_about(RULE_BAD_POINTER, &own->row,
+                     "%s needs the physical device object that AddDevice got, but got one that a "
+                     "driver created",
+                     current_routine());
+    else
+        report(RULE_BAD_POINTER, "%s needs a physical device object, but got %s", current_routine(),
+               object ? "something else" : "NULL");
+}
+
 struct device *device_require(const DEVICE_OBJECT *pdo)
 {
     struct device *device = device_of(pdo);
 
     if (!device)
-        report(RULE_BAD_POINTER, "%s needs a physical device object, but got %s", current_routine(),
-               pdo ? "something else" : "NULL");
+        report_no_pdo(pdo);
     return device;
 }
 

@@ -48,6 +48,11 @@ struct device_object *device_object_require(const DEVICE_OBJECT *object)
     return ledger_require(&device_kind, object);
 }
 
+struct device_object *device_object_find(const DEVICE_OBJECT *object)
+{
+    return ledger_find(&device_kind, object);
+}
+
 static NTSTATUS give_name(struct device_object *device, PCUNICODE_STRING name)
 {
     static _Atomic unsigned serial;

@@ -32,6 +32,9 @@ struct device_object {
 /* The device object, which may be deleted but still has references; or NULL and a finding. */
 struct device_object *device_object_require(const DEVICE_OBJECT *object);
 
+/* The same, with no finding. */
+struct device_object *device_object_find(const DEVICE_OBJECT *object);
+
 static inline struct device_object *device_object_from(PDEVICE_OBJECT object)
 {
     return CONTAINING_RECORD(object, struct device_object, object);

@@ -286,6 +286,19 @@ TEST(a_deleted_device_lasts_while_it_is_open)
     assert_reports("stale-object", assert_null(IoGetAttachedDevice(device)));
 }
 
+TEST(a_drivers_own_device_is_told_from_a_physical_one)
+{
+    PDEVICE_OBJECT own = boot_and_open("default", succeed, 0)->DeviceObject;
+    USHORT node;
+
+    capture_begin();
+    assert_reports("bad-pointer", IoGetDeviceNumaNode(own, &node));
+
+    const char *output = capture_end();
+    assert_contains(output, "but got one that a driver created");
+    assert_contains(output, "note: created here");
+}
+
 RUN_TESTS(CASE(driver_entry_readies_its_devices), CASE(what_a_failed_entry_leaves_is_a_leak),
           CASE(unloading_closes_files_and_names_leaks),
           CASE(a_driver_has_one_extension_for_each_client),
@@ -293,4 +306,5 @@ RUN_TESTS(CASE(driver_entry_readies_its_devices), CASE(what_a_failed_entry_leave
           CASE(exclusive_and_kernel_only_devices_refuse_an_open),
           CASE(close_follows_the_last_request), CASE(a_driver_that_another_has_open_stays_loaded),
           CASE(each_attachment_goes_on_top), CASE(a_stack_is_taken_apart_in_order),
-          CASE(a_deleted_device_lasts_while_it_is_open))
+          CASE(a_deleted_device_lasts_while_it_is_open),
+          CASE(a_drivers_own_device_is_told_from_a_physical_one))
