@@ -125,7 +125,37 @@ TEST(an_applications_handle_is_not_trusted)
     assert_reports("leak", pinion_shutdown());
 }
 
+static VOID count_and_free(PDEVICE_OBJECT device, PVOID item)
+{
+    (void)device;
+    runs++;
+    IoFreeWorkItem(item);
+}
+
+/* On `late`, work is offered by the kernel's own thread, so it stays queued while this DPC runs. */
+static VOID misuse_queued_item(PKDPC dpc, PVOID item, PVOID argument1, PVOID argument2)
+{
+    (void)dpc, (void)argument1, (void)argument2;
+    IoQueueWorkItem(item, count_and_free, DelayedWorkQueue, item);
+    IoQueueWorkItem(item, count_and_free, DelayedWorkQueue, item);
+    IoFreeWorkItem(item);
+}
+
+TEST(a_queued_work_item_can_be_neither_queued_nor_freed)
+{
+    PDEVICE_OBJECT device = boot_and_open("late", succeed, 0)->DeviceObject;
+    KDPC dpc = {0};
+
+    runs = 0;
+    KeInitializeDpc(&dpc, misuse_queued_item, required(IoAllocateWorkItem(device)));
+    KeInsertQueueDpc(&dpc, NULL, NULL);
+    pinion_drain();
+    assert_int_equal(pinion_take_findings("work-item-queued"), 2);
+    assert_int_equal(runs, 1);
+}
+
 RUN_TESTS(CASE(a_remove_lock_is_released_with_its_tag), CASE(removal_waits_for_each_holder),
           CASE(a_work_item_in_the_drivers_memory_can_queue_itself), CASE(a_work_item_must_be_freed),
           CASE(a_reference_keeps_an_applications_event),
-          CASE(an_applications_handle_is_not_trusted))
+          CASE(an_applications_handle_is_not_trusted),
+          CASE(a_queued_work_item_can_be_neither_queued_nor_freed))
