@@ -11,6 +11,7 @@
 #include "cli/sources.h"
 #include "cli/stand_ins.h"
 #include "cli/terminal.h"
+#include "cli/warnings.h"
 #include "cli/workspace.h"
 
 enum {
@@ -186,7 +187,7 @@ static char *compile(struct build *build)
     }
     text_begin(&warnings);
     for (size_t i = 0; i < count; i++) {
-        fputs(jobs[i].output, warnings.to);
+        copy_warnings(warnings.to, jobs[i].output);
         job_free(&jobs[i]);
     }
     free(jobs);

@@ -264,6 +264,21 @@ class Language(DialectTest):
             }
         """))
 
+    def test_any_pointer_to_a_pointer_passes_for_one_to_void(self):
+        takers = "static void Any(PVOID *Out) {}\nstatic void Number(PULONG Out) {}"
+        self.runs_silently(self.driver("PKEVENT event;\nAny(&event);", takers))
+        self.driver("""
+            PKEVENT event = NULL;
+            ULONG64 wide;
+            Any(&event);
+            Number(&wide); /* width */
+            Any(event); /* depth */
+            Any(&event);
+        """, takers)
+        warned = [line.rsplit(":", 1)[0] for output in self.pinion("run", "d.c", "t.c").splitlines()
+                  for line in output.split(": warning: ")[:-1]]
+        self.assertEqual(warned, [self.place("d.c", "width"), self.place("d.c", "depth")])
+
     def test_raw_long_gets_one_warning_for_each_file_of_the_driver(self):
         self.write("wide.h", "/* long */ long long A; long double B;\n"
                              "extern unsigned long C; /* first */\nextern long D;\n")
