@@ -4,7 +4,8 @@
 #include "support/iwarp.h"
 
 enum {
-    MOST_PRIVATE_DATA = 508
+    MOST_PRIVATE_DATA = 508,
+    UNSTATED = 0x3FFF
 };
 
 static struct calls *accepted;
@@ -202,23 +203,59 @@ TEST(terms_that_the_link_lacks_are_rejected)
 
     start_iwarp("");
     for (size_t i = 0; i < ARRAYSIZE(hellos); i++) {
-        struct calls *connected = new_calls();
         struct peer peer = dial_listener();
 
         peer_greet(&peer, &hellos[i], false);
         assert_true(peer_hear_hello(&peer, true).flags & MPA_REJECT);
         assert_true(peer_hears_end(&peer));
         peer_close(&peer);
-        peer = be_called(connected, &(struct hello){0});
-        peer_greet(&peer, &hellos[i], true);
-        assert_connect_fails(&peer, connected);
     }
     assert_int_equal(settled_count(&listener->events), 0);
+}
 
-    struct calls *connected = new_calls();
-    struct peer peer = be_called(connected, &(struct hello){0});
-    peer_greet(&peer, &(struct hello){MPA_ENHANCED, 2, IRD_PEER_TO_PEER, ORD_READY_BY_READ}, true);
-    assert_connect_fails(&peer, connected);
+TEST(a_reply_with_terms_that_were_not_offered_gets_a_terminate)
+{
+    const struct {
+        struct hello reply;
+        unsigned cause;
+    } cases[] = {
+        {{MPA_MARKERS, 1}}, /* which could not read one */
+        {{0, 1, .length = MOST_PRIVATE_DATA + 1}, 0x2004},
+        {{MPA_ENHANCED | MPA_CRC, 2, .ord = READ_LIMIT + 1}, 0x2006},
+        {{MPA_ENHANCED, 2, IRD_PEER_TO_PEER, ORD_READY_BY_READ}, 0x2007},
+    };
+
+    start_iwarp("");
+    for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
+        struct calls *connected = new_calls();
+        struct peer peer = be_called(connected, &(struct hello){0});
+
+        peer.has_crc = cases[i].reply.flags & MPA_CRC;
+        peer_greet(&peer, &cases[i].reply, true);
+        if (cases[i].cause)
+            assert_int_equal(cause_in(peer_hear(&peer)), cases[i].cause);
+        assert_connect_fails(&peer, connected);
+    }
+}
+
+TEST(a_peer_may_leave_the_read_limits_to_the_consumers)
+{
+    const struct hello hello = {MPA_ENHANCED, 2, UNSTATED, UNSTATED};
+    struct calls *connected;
+    struct hello reply;
+
+    start_iwarp("");
+
+    struct peer peer = request_with(hello, &reply);
+    assert_true(reply.ird == UNSTATED && reply.ord == UNSTATED);
+    assert_heard(&hello, READ_LIMIT, READ_LIMIT);
+    peer_close(&peer);
+
+    peer = be_called(connected = new_calls(), &(struct hello){0});
+    peer_greet(&peer, &hello, true);
+    assert_success(await_calls(connected, 1));
+    assert_heard(&hello, READ_LIMIT, READ_LIMIT);
+    peer_close(&peer);
 }
 
 TEST(a_peer_may_vanish_at_each_step)
@@ -256,4 +293,6 @@ RUN_IWARP_TESTS(NDK_CASE(there_is_a_crc_unless_both_sides_decline),
                 NDK_CASE(without_peer_to_peer_mode_the_responder_waits_for_the_first_frame),
                 NDK_CASE(a_malformed_hello_ends_the_connection),
                 NDK_CASE(terms_that_the_link_lacks_are_rejected),
+                NDK_CASE(a_reply_with_terms_that_were_not_offered_gets_a_terminate),
+                NDK_CASE(a_peer_may_leave_the_read_limits_to_the_consumers),
                 NDK_CASE(a_peer_may_vanish_at_each_step))

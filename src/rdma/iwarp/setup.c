@@ -16,10 +16,16 @@ enum {
     READY_TOKEN = 1 /* nobody checks an empty write's token, but 0 is reserved */
 };
 
+/* A limit that the initiator has left to the consumers is not stated in the reply either. */
+static uint16_t limit_to_state(uint32_t own, uint16_t peers)
+{
+    return peers == READS_UNSTATED ? READS_UNSTATED : (uint16_t)MIN(own, READS_UNSTATED - 1);
+}
+
 static void compose(struct stream *stream, struct hello *hello, const struct greeting *greeting)
 {
-    hello->inbound_reads = (uint16_t)greeting->reads.inbound;
-    hello->outbound_reads = (uint16_t)greeting->reads.outbound;
+    hello->inbound_reads = limit_to_state(greeting->reads.inbound, stream->hello.outbound_reads);
+    hello->outbound_reads = limit_to_state(greeting->reads.outbound, stream->hello.inbound_reads);
     hello->data = greeting->data;
     hello->length = greeting->length;
     stream->hello_length = hello_encode(stream->hello_bytes, hello);
@@ -90,17 +96,40 @@ static void hear_request(struct stream *stream)
     }
 }
 
-static void hear_reply(struct stream *stream)
+static enum cause check_reply(const struct stream *stream)
 {
     const struct hello *hello = &stream->hello;
-    const struct greeting greeting = greeting_in(hello);
 
-    if (hello->rejects) {
+    if (!is_supported(hello))
+        return CAUSE_HELLO;
+    if (hello->outbound_reads != READS_UNSTATED &&
+        hello->outbound_reads > stream->connection->reads.inbound)
+        return CAUSE_READ_LIMIT;
+    if (hello->is_peer_to_peer && !(hello->ready_signals & READY_BY_WRITE))
+        return CAUSE_READY_SIGNAL;
+    return CAUSE_NONE;
+}
+
+/* The responder now expects frames, so a Terminate can say why, unless it needs markers. */
+static void refuse_reply(struct stream *stream, enum cause cause)
+{
+    if (!stream->hello.wants_markers && stream_run(stream)) {
+        stream_refuse(stream, cause, NULL, NULL);
+        return;
+    }
+    report_refusal("an iWARP peer was cut off for %s", cause_text(cause));
+    stream_lose(stream, STATUS_CONNECTION_REFUSED);
+}
+
+static void hear_reply(struct stream *stream)
+{
+    const struct greeting greeting = greeting_in(&stream->hello);
+    enum cause cause = check_reply(stream);
+
+    if (stream->hello.rejects) {
         connection_hear_reject(stream->connection, &greeting);
-    } else if (!is_supported(hello) ||
-               (hello->is_peer_to_peer && !(hello->ready_signals & READY_BY_WRITE))) {
-        report_refusal("an iWARP peer answered with terms that were not offered");
-        stream_lose(stream, STATUS_CONNECTION_REFUSED);
+    } else if (cause != CAUSE_NONE) {
+        refuse_reply(stream, cause);
     } else {
         stream_watch(stream);
         connection_hear_accept(stream->connection, &greeting);

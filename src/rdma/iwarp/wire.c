@@ -105,8 +105,8 @@ void hello_decode(const uint8_t *bytes, struct hello *hello)
         .rejects = bytes[HELLO_FLAGS_AT] & HELLO_REJECT,
         .revision = bytes[HELLO_REVISION_AT],
         .is_enhanced = limits,
-        .inbound_reads = LIMIT_MASK,
-        .outbound_reads = LIMIT_MASK,
+        .inbound_reads = READS_UNSTATED,
+        .outbound_reads = READS_UNSTATED,
         .data = bytes + HELLO_HEADER + limits,
         .length = be16dec(bytes + HELLO_LENGTH_AT) - limits,
     };
@@ -240,6 +240,9 @@ const char *cause_text(enum cause cause)
         {CAUSE_UNTAGGED_VERSION, "an unknown DDP version"},
         {CAUSE_CRC, "a wrong CRC"},
         {CAUSE_LENGTH, "a frame too short for its header"},
+        {CAUSE_HELLO, "terms of set-up that are not supported"},
+        {CAUSE_READ_LIMIT, "asking for more reads in flight than were offered"},
+        {CAUSE_READY_SIGNAL, "asking for a signal of readiness that was not offered"},
     };
 
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {

@@ -9,7 +9,8 @@
 enum {
     HELLO_HEADER = 20,
     HELLO_MOST_DATA = 512,
-    HELLO_MOST = HELLO_HEADER + HELLO_MOST_DATA
+    HELLO_MOST = HELLO_HEADER + HELLO_MOST_DATA,
+    READS_UNSTATED = 0x3FFF /* for a read limit: the consumers settle it by their own means */
 };
 
 /* The empty messages by which an initiator may say that it is ready to receive. */
@@ -87,7 +88,10 @@ enum cause {
     CAUSE_TOO_LONG = 0x1205,
     CAUSE_UNTAGGED_VERSION = 0x1206,
     CAUSE_CRC = 0x2002,
-    CAUSE_LENGTH = 0x2003
+    CAUSE_LENGTH = 0x2003,
+    CAUSE_HELLO = 0x2004,
+    CAUSE_READ_LIMIT = 0x2006,
+    CAUSE_READY_SIGNAL = 0x2007
 };
 
 const char *cause_text(enum cause cause);
