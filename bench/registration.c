@@ -77,27 +77,27 @@ static void lock_and_register(void *context, size_t pages)
 {
     const struct registration *registration = context;
 
-    for (; pages; pages -= registration->length / PAGE_SIZE) {
-        lock_chain(registration->chain);
-        register_and_deregister(context, 1);
-        for (PMDL mdl = registration->chain; mdl; mdl = mdl->Next)
-            MmUnlockPages(mdl);
-    }
+    BENCH_REQUIRE(pages == registration->length / PAGE_SIZE);
+    lock_chain(registration->chain);
+    register_and_deregister(context, 1);
+    for (PMDL mdl = registration->chain; mdl; mdl = mdl->Next)
+        MmUnlockPages(mdl);
 }
 
-static struct contender by_the_page(struct registration *registration, size_t times)
+/* Once in a round, since a repeat would find only the small size in the processor's cache. */
+static struct contender by_the_page(struct registration *registration)
 {
-    return (struct contender){lock_and_register, registration,
-                              times * registration->length / PAGE_SIZE, .prepare = describe_buffer};
+    return (struct contender){lock_and_register, registration, registration->length / PAGE_SIZE,
+                              .prepare = describe_buffer};
 }
 
 BENCHMARK(register_gigabytes)
 {
     struct contender contenders[] = {
-        by_the_page(&(struct registration){RIG_UNVERIFIED, 100 * MIB}, 10),
-        by_the_page(&(struct registration){RIG_UNVERIFIED, GIB}, 1),
-        by_the_page(&(struct registration){RIG_UNVERIFIED, 10 * GIB}, 1),
-        by_the_page(&(struct registration){RIG_MACHINE, GIB}, 1),
+        by_the_page(&(struct registration){RIG_UNVERIFIED, 100 * MIB}),
+        by_the_page(&(struct registration){RIG_UNVERIFIED, GIB}),
+        by_the_page(&(struct registration){RIG_UNVERIFIED, 10 * GIB}),
+        by_the_page(&(struct registration){RIG_MACHINE, GIB}),
     };
 
     bench_race(contenders, 4);

@@ -130,7 +130,7 @@ bool transfer_has_its_pages(const struct transfer *transfer)
         const struct hold *hold = &transfer->pieces[i].mapping.hold;
 
         for (size_t page = 0; page < hold->count; page++) {
-            if (!page_is_resident(hold->pages[page]))
+            if (!page_is_resident(hold_page(hold, page)))
                 return false;
         }
     }
@@ -165,9 +165,8 @@ void transfer_explain(struct finding *finding, const struct transfer *transfer)
 
     finding_note(finding, hold->taken_at, "mapped here");
     if (transfer->bounces)
-        finding_range(finding, SPACE_VIRTUAL,
-                      (uintptr_t)page_address(hold->pages[0]) + hold->offset, hold->length,
-                      "buffer");
+        finding_range(finding, SPACE_VIRTUAL, (uintptr_t)page_address(hold->first) + hold->offset,
+                      hold->length, "buffer");
     mapping_add_ranges(finding, transfer_mapping(transfer));
 }
 

@@ -58,8 +58,8 @@ static void mark_page(const struct page *page, struct page_part part, marker *ma
 static void mark_owned_pages(const struct hold *hold, marker *mark)
 {
     for (size_t i = 0; i < hold->count; i++) {
-        if (hold->pages[i]->span)
-            mark_page(hold->pages[i], hold_part(&hold->links[i]), mark);
+        if (hold_page(hold, i)->span)
+            mark_page(hold_page(hold, i), hold_part(&hold->links[i]), mark);
     }
 }
 

@@ -46,7 +46,7 @@ static struct mapping *last_before(struct domain *domain, uint64_t page)
 static bool matches_a_frame(const struct mapping *mapping, uint64_t first_page)
 {
     for (size_t i = 0; i < mapping->hold.count; i++) {
-        if (mapping->hold.pages[i]->frame == first_page + i * mapping->stride)
+        if (hold_page(&mapping->hold, i)->frame == first_page + i * mapping->stride)
             return true;
     }
     return false;
@@ -168,7 +168,7 @@ void mapping_close(struct mapping *mapping)
 static uint64_t logical_page(const struct mapping *mapping, size_t index)
 {
     return mapping->domain->translates ? mapping->first_page + index * mapping->stride
-                                       : mapping->hold.pages[index]->frame;
+                                       : hold_page(&mapping->hold, index)->frame;
 }
 
 uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run)

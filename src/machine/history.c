@@ -36,7 +36,7 @@ void history_add_hold(const struct hold *hold)
         .what = hold->what, .began_at = hold->taken_at, .ended_at = stack_here()};
     /* Further ranges would only push the first ones out again. */
     for (size_t i = 0, full = added + RANGES_KEPT - 1; i < hold->count && added < full; i++)
-        extend(&range, hold->pages[i]->frame);
+        extend(&range, hold_page(hold, i)->frame);
     history_add(&range);
 }
 

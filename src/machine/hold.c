@@ -24,97 +24,104 @@ static void *allocate_lists(size_t size)
     return lists;
 }
 
-static inline bool make_room(struct hold *hold, size_t offset, size_t length)
+/* A hold on one run of a span lists no pages, so that gigabytes cost it no memory. */
+static inline bool make_room(struct hold *hold, size_t offset, size_t length, bool is_one_run)
 {
     size_t count = pages_spanned(offset, length);
-    size_t per_page = sizeof *hold->pages + (verifying() ? sizeof *hold->links : 0);
+    size_t list_size = is_one_run ? 0 : count * sizeof *hold->list;
+    size_t links_size = verifying() && count > 1 ? count * sizeof *hold->links : 0;
+    char *storage = list_size + links_size ? allocate_lists(list_size + links_size) : NULL;
 
-    hold->storage = count <= 1 ? &hold->only : allocate_lists(count * per_page);
-    hold->pages = hold->storage;
-    hold->links = hold->storage && verifying() ? (void *)(hold->pages + count) : NULL;
+    if (!storage && list_size + links_size)
+        return false;
+    hold->storage = storage;
+    hold->list = list_size ? (void *)storage : NULL;
+    hold->links = links_size    ? (void *)(storage + list_size)
+                  : verifying() ? &hold->only_link
+                                : NULL;
     hold->offset = BYTE_OFFSET(offset);
     hold->length = length;
     hold->count = 0;
     hold->view = NULL;
     hold->taken_at = stack_here();
-    return hold->storage;
+    return true;
 }
 
-/* What the loops need of a hold. As a copy, it need not be reloaded after a store to a page. */
-struct lists {
-    struct hold *hold;
-    struct page **pages;
-    struct hold_link *links;
-    uint32_t locks; /* that it adds to each page */
-};
-
-static inline struct lists lists_of(struct hold *hold)
+/* A span counts its own holds, so its pages are visited only to be locked or to list holders. */
+static inline bool marks_pages(const struct hold *hold, const struct page *first)
 {
-    return (struct lists){hold, hold->pages, hold->links, hold->kind == HOLD_LOCK};
+    return hold->kind == HOLD_LOCK || hold->links || !first->span;
 }
 
-/* True if the page had no hold before. */
-static inline bool take_page(struct lists lists, size_t index, struct page *page)
+static inline void mark_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
 {
-    prefetch_pages_after(page);
-    page->locks += lists.locks;
-    lists.pages[index] = page;
-    if (lists.links) {
-        struct hold_link *link = &lists.links[index];
+    struct hold_link *link = hold->links ? hold->links + hold->count : NULL;
+    uint32_t locks = hold->kind == HOLD_LOCK;
 
-        link->hold = lists.hold;
-        DL_APPEND(page->holders, link);
+    for (struct page *page = first; page < first + count; page++) {
+        prefetch_pages_after(page);
+        page->holds++;
+        page->locks += locks;
+        if (frames)
+            *frames++ = page->frame;
+        if (link) {
+            link->hold = hold;
+            DL_APPEND(page->holders, link);
+            link++;
+        }
     }
-    return page->holds++ == 0;
 }
 
 /* Appends `count` pages of one span, or one that is borrowed. */
-static void take_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
+static inline void take_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
 {
-    struct lists lists = lists_of(hold);
-    size_t newly_held = 0;
-    size_t index = hold->count;
-
-    for (struct page *page = first; page < first + count; page++, index++) {
-        newly_held += take_page(lists, index, page);
-        if (frames)
-            frames[index] = page->frame;
-    }
-    hold->count = index;
+    if (marks_pages(hold, first))
+        mark_run(hold, first, count, frames ? frames + hold->count : NULL);
+    for (size_t i = 0; hold->list && i < count; i++)
+        hold->list[hold->count + i] = first + i;
     if (first->span)
-        first->span->held_pages += newly_held;
+        first->span->holds += count;
+    if (hold->count == 0)
+        hold->first = first;
+    hold->count += count;
 }
 
-static inline void drop_page(struct lists lists, size_t index)
+static inline void drop_run(const struct hold *hold, size_t index, size_t count)
 {
-    struct page *page = lists.pages[index];
+    struct page *first = hold_page(hold, index);
+    struct page *end = marks_pages(hold, first) ? first + count : first;
+    struct hold_link *link = hold->links ? hold->links + index : NULL;
+    uint32_t locks = hold->kind == HOLD_LOCK;
 
-    prefetch_pages_after(page);
-    if (lists.links)
-        DL_DELETE(page->holders, &lists.links[index]);
-    page->locks -= lists.locks;
-    if (--page->holds)
-        return;
-    if (!page->span)
-        borrowed_page_settle(page);
-    else if (--page->span->held_pages == 0)
-        span_release_if_freed(page->span);
+    for (struct page *page = first; page < end; page++) {
+        prefetch_pages_after(page);
+        page->holds--;
+        page->locks -= locks;
+        if (link) {
+            DL_DELETE(page->holders, link);
+            link++;
+        }
+    }
+    if (!first->span)
+        borrowed_page_settle(first);
+    else if ((first->span->holds -= count) == 0)
+        span_release_if_freed(first->span);
 }
 
-static inline void drop_pages(struct hold *hold, size_t count)
+static inline void drop_pages(const struct hold *hold, size_t count)
 {
-    struct lists lists = lists_of(hold);
+    size_t run = hold->list ? 1 : count;
 
-    for (size_t i = 0; i < count; i++)
-        drop_page(lists, i);
+    for (size_t i = 0; i < count; i += run)
+        drop_run(hold, i, run);
 }
 
 static inline void drop_all(struct hold *hold)
 {
     drop_pages(hold, hold->count);
-    if (hold->storage != &hold->only)
+    if (hold->storage)
         free(hold->storage);
-    hold->storage = hold->pages = NULL;
+    hold->storage = hold->list = NULL;
     hold->links = NULL;
     hold->view = NULL;
     hold->offset = hold->length = hold->count = 0;
@@ -123,47 +130,57 @@ static inline void drop_all(struct hold *hold)
 bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames)
 {
     size_t count = pages_spanned((uintptr_t)address, length);
+    const char *start = PAGE_ALIGN(address);
+    struct location location = locate(start);
 
-    if (!make_room(hold, (uintptr_t)address, length))
+    if (!make_room(hold, (uintptr_t)address, length, count <= location_pages(location)))
         return false;
     while (hold->count < count) {
-        const char *start = (const char *)PAGE_ALIGN(address) + hold->count * PAGE_SIZE;
-        struct location location = locate(start);
         struct page *page = location.ours ? location.page : borrow_page(start);
 
         if (!page) {
             drop_all(hold);
             return false;
         }
-        take_run(hold, page, MIN(count - hold->count, location_pages(location)), frames);
+
+        size_t run = MIN(count - hold->count, location_pages(location));
+        take_run(hold, page, run, frames);
+        start += run * PAGE_SIZE;
+        if (hold->count < count)
+            location = locate(start);
     }
     return true;
+}
+
+/* How many of the frames label pages that follow the first one's in its span. At least one. */
+static inline size_t frames_in_run(const uint64_t *frames, size_t count)
+{
+    struct page *const *labels = frame_labels.pages;
+    const struct page *first = labels[*frames];
+    size_t most = first->span ? (size_t)(first->span->pages + first->span->count - first) : 1;
+    size_t run = 1;
+
+    for (most = MIN(most, count); run < most && labels[frames[run]] == first + run;)
+        run++;
+    return run;
 }
 
 bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length)
 {
     size_t count = pages_spanned(offset, length);
 
-    if (!make_room(hold, offset, length))
-        return false;
-
-    struct lists lists = lists_of(hold);
-    struct page *const *labels = frame_labels.pages;
     frames += offset / PAGE_SIZE;
-    for (size_t i = 0; i < count; i++) {
-        struct page *page = labels[frames[i]];
 
-        if (take_page(lists, i, page) && page->span)
-            page->span->held_pages++;
-    }
-    hold->count = count;
+    size_t run = count > 1 ? frames_in_run(frames, count) : count;
+    if (!make_room(hold, offset, length, run == count))
+        return false;
+    for (; hold->count < count; run = 1)
+        take_run(hold, frame_labels.pages[frames[hold->count]], run, NULL);
     return true;
 }
 
 void hold_release(struct hold *hold)
 {
-    if (!hold->storage)
-        return;
     if (hold->kind == HOLD_LOCK) {
         holds_check_unlock(hold, hold->count);
         history_add_hold(hold);
@@ -178,8 +195,10 @@ void hold_advance(struct hold *hold, size_t length)
     if (hold->kind == HOLD_LOCK)
         holds_check_unlock(hold, passed);
     drop_pages(hold, passed);
-    hold->pages += passed;
+    hold->first = hold_page(hold, passed);
     hold->count -= passed;
+    if (hold->list)
+        hold->list += passed;
     if (hold->links)
         hold->links += passed;
     hold->offset = BYTE_OFFSET(hold->offset + length);
@@ -189,7 +208,7 @@ void hold_advance(struct hold *hold, size_t length)
 bool hold_has_borrowed(const struct hold *hold)
 {
     for (size_t i = 0; i < hold->count; i++) {
-        if (!hold->pages[i]->span)
+        if (!hold_page(hold, i)->span)
             return true;
     }
     return false;
@@ -204,21 +223,15 @@ struct page_part hold_part(const struct hold_link *link)
                               MIN(hold->offset + hold->length - before, PAGE_SIZE)};
 }
 
-/* The first test suffices for owned pages, and spares a look at each. */
-static bool follows_in_host(const struct page *page, const struct page *before)
-{
-    return page == before + 1 || page->bus == before->bus + PAGE_SIZE;
-}
-
 char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run)
 {
-    struct page *const *page = &hold->pages[(hold->offset + offset) / PAGE_SIZE];
+    size_t index = (hold->offset + offset) / PAGE_SIZE;
     size_t within = BYTE_OFFSET(hold->offset + offset);
-    size_t adjacent = PAGE_SIZE - within;
-    char *start = (*page)->bus + within;
+    size_t adjacent = hold->list ? PAGE_SIZE - within : SIZE_MAX;
+    char *start = hold_page(hold, index)->bus + within;
 
     most = MIN(most, hold->length - offset);
-    for (; adjacent < most && follows_in_host(page[1], page[0]); page++)
+    while (adjacent < most && hold->list[++index]->bus == start + adjacent)
         adjacent += PAGE_SIZE;
     *run = MIN(adjacent, most);
     return start;

@@ -27,16 +27,18 @@ struct hold {
     size_t offset; /* into the first page */
     size_t length;
     size_t count;
-    struct page **pages;
+    struct page *first;
+    struct page **list;      /* of its pages; NULL if they follow `first` in one span */
     struct hold_link *links; /* one for each page, while verifying */
-    void *storage;
+    void *storage;           /* of the list and the links */
     const struct view *view; /* the one that shows its pages, if any */
-
-    struct {
-        struct page *page;
-        struct hold_link link;
-    } only; /* `storage`, if there is one page */
+    struct hold_link only_link;
 };
+
+static inline struct page *hold_page(const struct hold *hold, size_t index)
+{
+    return hold->list ? hold->list[index] : hold->first + index;
+}
 
 /* A range of bytes within one page. */
 struct page_part {
@@ -47,7 +49,7 @@ struct page_part {
 /*
  * These take the hold; `kind` and `what` must be set. False if the host or the machine is out of
  * memory. The addresses must be accessible, and the frames in use. `offset` counts from the first.
- * hold_addresses also lists the frames, unless `frames` is NULL.
+ * hold_addresses also lists the frames of a lock, unless `frames` is NULL.
  */
 bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames);
 bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length);

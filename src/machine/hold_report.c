@@ -47,7 +47,7 @@ void holds_check_free(const struct span *span, size_t offset, size_t length, con
 {
     const struct hold_link *link;
 
-    for (size_t at = offset, end = offset + length; span->held_pages && at < end;) {
+    for (size_t at = offset, end = offset + length; span->holds && at < end;) {
         const struct page *page = &span->pages[at / PAGE_SIZE];
         struct page_part freed = {BYTE_OFFSET(at), MIN(BYTE_OFFSET(at) + end - at, PAGE_SIZE)};
 
@@ -81,12 +81,19 @@ static bool relies_on(const struct page *page, const struct hold_link *user,
            !has_other_lock(page, lock->hold, hold_part(user));
 }
 
+static bool is_alone_in_span(const struct hold *hold)
+{
+    return hold->count > 1 && !hold->list && hold->first->span->holds == hold->count;
+}
+
 void holds_check_unlock(const struct hold *lock, size_t count)
 {
     const struct hold_link *link;
 
-    for (size_t i = 0; lock->links && i < count; i++) {
-        const struct page *page = lock->pages[i];
+    if (!lock->links || is_alone_in_span(lock))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const struct page *page = hold_page(lock, i);
 
         prefetch_pages_after(page);
         if (page->holds == page->locks || page_is_nonpaged(page))

@@ -29,8 +29,8 @@ struct span {
     bool is_pool;
     bool is_shared; /* by small blocks */
     bool freed;
-    size_t held_pages; /* these keep a freed span's memory and frames */
-    size_t users;      /* blocks that share it */
+    size_t holds; /* by the page; these keep a freed span's memory and frames */
+    size_t users; /* blocks that share it */
     const char *what;
     const struct stack *allocated_at;
 
@@ -45,7 +45,7 @@ struct page {
     struct span *span;              /* NULL if it is borrowed */
     struct hold_link *holders;      /* only while verifying */
     const struct stack *exposed_at; /* the last MmGetPhysicalAddress of it */
-    uint32_t holds;
+    uint32_t holds;                 /* all of them only if it is borrowed, or while verifying */
     uint32_t locks;
     int8_t cache;  /* MEMORY_CACHING_TYPE; MmNotMapped until something decides it */
     bool nonpaged; /* borrowed, and taken for nonpaged memory until shutdown */

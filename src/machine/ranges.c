@@ -17,11 +17,11 @@ static uint64_t held_part(const struct hold *hold, size_t offset, size_t *run,
 {
     size_t index = (hold->offset + offset) / PAGE_SIZE;
     size_t within = BYTE_OFFSET(hold->offset + offset);
-    uint64_t first = address_of(hold->pages[index]);
+    uint64_t first = address_of(hold_page(hold, index));
     size_t adjacent = 1;
 
     while (index + adjacent < hold->count &&
-           address_of(hold->pages[index + adjacent]) == first + adjacent * PAGE_SIZE)
+           address_of(hold_page(hold, index + adjacent)) == first + adjacent * PAGE_SIZE)
         adjacent++;
     *run = MIN(adjacent * PAGE_SIZE - within, hold->length - offset);
     return first + within;

@@ -82,6 +82,6 @@ void span_free(struct span *span)
 {
     history_add_span(span);
     arena_close_addresses(span);
-    if (!span->held_pages)
+    if (!span->holds)
         span_release_if_freed(span);
 }

@@ -21,7 +21,7 @@ static size_t translate(struct bus_transfer *transfer)
         return 0;
     }
     transfer->mapping = domain_translate(domain, transfer->address, &index);
-    transfer->page = transfer->mapping ? transfer->mapping->hold.pages[index] : NULL;
+    transfer->page = transfer->mapping ? hold_page(&transfer->mapping->hold, index) : NULL;
     return index;
 }
 
@@ -150,7 +150,7 @@ static char *bus_address(struct domain *domain, uint64_t logical)
         return frame_page(logical / PAGE_SIZE)->bus + BYTE_OFFSET(logical);
 
     const struct mapping *mapping = domain_translate(domain, logical, &index);
-    return mapping->hold.pages[index]->bus + BYTE_OFFSET(logical);
+    return hold_page(&mapping->hold, index)->bus + BYTE_OFFSET(logical);
 }
 
 /* One copy for each run of pages that are adjacent in the host. */

@@ -125,16 +125,17 @@ bool view_map(struct view *view, struct hold *hold, ULONG protection)
     view->protection = protection;
     view->mapped_at = stack_here();
     for (size_t first = 0, end; first < hold->count; first = end) {
-        for (end = first + 1; end < hold->count && hold->pages[end] == hold->pages[end - 1] + 1;)
+        for (end = first + 1;
+             end < hold->count && hold_page(hold, end) == hold_page(hold, end - 1) + 1;)
             end++;
-        if (!arena_map_again(hold->pages[first], end - first, view->base + first * PAGE_SIZE,
+        if (!arena_map_again(hold_page(hold, first), end - first, view->base + first * PAGE_SIZE,
                              host_protection(view))) {
             view_unmap(view);
             return false;
         }
     }
     for (size_t i = 0; i < hold->count; i++)
-        copy_poison(hold->pages[i], view->base + i * PAGE_SIZE);
+        copy_poison(hold_page(hold, i), view->base + i * PAGE_SIZE);
     return true;
 }
 
@@ -175,5 +176,6 @@ struct location locate(const void *address)
 
     size_t index = ((uintptr_t)address - (uintptr_t)view->base) / PAGE_SIZE - view->first;
     bool mapped = view->hold && index < view->hold->count;
-    return (struct location){true, view->is_user, view, mapped ? view->hold->pages[index] : NULL};
+    return (struct location){true, view->is_user, view,
+                             mapped ? hold_page(view->hold, index) : NULL};
 }

@@ -103,6 +103,18 @@ static bool claims_pinned_pages(const MDL *mdl)
     return mdl->MdlFlags & (MDL_PAGES_LOCKED | MDL_SOURCE_IS_NONPAGED_POOL | MDL_PARTIAL);
 }
 
+/* Passes the frames that the MDL's own lock holds, which spares a cache miss for each. */
+static size_t skip_own_lock(const MDL *mdl, size_t index, size_t end)
+{
+    const struct mdl_lock *lock = end > index + PAGES_AHEAD ? ledger_find(&lock_kind, mdl) : NULL;
+
+    for (end = lock ? min(end, lock->hold.count) : 0; index < end; index++) {
+        if (frame_page(mdl_frames(mdl)[index]) != hold_page(&lock->hold, index))
+            break;
+    }
+    return index;
+}
+
 /* The index of the range's first page that is not resident, or SIZE_MAX. */
 static size_t first_unpinned(const MDL *mdl, size_t offset, size_t length)
 {
@@ -111,7 +123,7 @@ static size_t first_unpinned(const MDL *mdl, size_t offset, size_t length)
     size_t first = (mdl->ByteOffset + offset) / PAGE_SIZE;
     size_t end = first + pages_spanned(mdl->ByteOffset + offset, length);
 
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = skip_own_lock(mdl, first, min(end, capacity)); i < end; i++) {
         const struct page *page = i < capacity ? frame_page(mdl_frames(mdl)[i]) : NULL;
 
         prefetch_pages_after(page);

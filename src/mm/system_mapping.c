@@ -72,7 +72,7 @@ char *borrowed_address(const struct hold *hold, const void *wanted)
     size_t run;
     char *address = hold_bytes(hold, 0, hold->length, &run);
 
-    if (!hold->pages[0]->span && run == hold->length &&
+    if (!hold->first->span && run == hold->length &&
         (!wanted || PAGE_ALIGN(wanted) == PAGE_ALIGN(address)))
         return address;
     report_limit("%s cannot give heap, stack or global memory a second address; take the buffer "
@@ -94,8 +94,8 @@ char *second_address(struct hold *hold, struct view *view, ULONG protection, boo
 void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
 {
     for (size_t i = 0; i < hold->count; i++) {
-        if (hold->pages[i]->cache == MmNotMapped)
-            hold->pages[i]->cache = (int8_t)cache;
+        if (hold_page(hold, i)->cache == MmNotMapped)
+            hold_page(hold, i)->cache = (int8_t)cache;
     }
 }
 

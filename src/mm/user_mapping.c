@@ -71,18 +71,18 @@ static void check_exposure(const struct hold *hold, const void *buffer)
     struct finding finding;
 
     for (size_t i = 0; verifying() && i < hold->count; i++) {
-        if (shows_other_pool(hold->pages[i]))
+        if (shows_other_pool(hold_page(hold, i)))
             finding_begin(&finding, RULE_USER_MAPPING_PARTIAL_PAGE,
                           "%s shows an application a page of pool that the block does not fill",
                           current_routine());
-        else if (is_uncleared(hold->pages[i]))
+        else if (is_uncleared(hold_page(hold, i)))
             finding_begin(&finding, RULE_USER_MAPPING_UNCLEARED,
                           "%s shows an application uninitialised memory, in page %zu",
                           current_routine(), i);
         else
             continue;
         if (!buffer || !ledger_explain_address(&finding, buffer))
-            finding_note(&finding, hold->pages[i]->span->allocated_at, "allocated here");
+            finding_note(&finding, hold_page(hold, i)->span->allocated_at, "allocated here");
         finding_submit(&finding);
         return;
     }
@@ -164,7 +164,7 @@ static bool describes_same_pages(const MDL *mdl, const struct user_mapping *mapp
     if (!mapping->view.base)
         return true;
     return mdl_page_count(mdl) == mapping->hold.count &&
-           (mdl == mapping->mdl || *mdl_frames(mdl) == mapping->hold.pages[0]->frame);
+           (mdl == mapping->mdl || *mdl_frames(mdl) == mapping->hold.first->frame);
 }
 
 static void unmap(struct user_mapping *mapping, const MDL *mdl)

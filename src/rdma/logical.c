@@ -42,7 +42,7 @@ static bool add_parts(struct nic *nic, struct logical_map *map)
         struct logical_page *page = find_page(nic, address / PAGE_SIZE);
         struct logical_part *part = &map->parts[map->count];
 
-        if (!page && !(page = add_page(nic, address / PAGE_SIZE, hold->pages[map->count]->bus)))
+        if (!page && !(page = add_page(nic, address / PAGE_SIZE, hold_page(hold, map->count)->bus)))
             return false;
         *part = (struct logical_part){page, (uint16_t)start, (uint16_t)(start + length)};
         DL_APPEND(page->parts, part);

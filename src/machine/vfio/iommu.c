@@ -127,11 +127,11 @@ static void explain_refusal(const struct hold *hold, int cause)
 /* How many pages from `first` on are adjacent both to the device and in the host. */
 static size_t run_from(const struct mapping *mapping, size_t first)
 {
-    struct page *const *pages = mapping->hold.pages + first;
+    const struct hold *hold = &mapping->hold;
     size_t count = 1;
 
-    while (mapping->stride == 1 && first + count < mapping->hold.count &&
-           pages[count]->bus == pages[0]->bus + count * PAGE_SIZE)
+    while (mapping->stride == 1 && first + count < hold->count &&
+           hold_page(hold, first + count)->bus == hold_page(hold, first)->bus + count * PAGE_SIZE)
         count++;
     return count;
 }
@@ -139,7 +139,7 @@ static size_t run_from(const struct mapping *mapping, size_t first)
 static bool map_run(const struct iommu *iommu, const struct mapping *mapping, size_t first,
                     size_t count)
 {
-    const struct page *page = mapping->hold.pages[first];
+    const struct page *page = hold_page(&mapping->hold, first);
     struct vfio_iommu_type1_dma_map map = {
         .argsz = sizeof map,
         .flags = (mapping->access & DEVICE_READS ? VFIO_DMA_MAP_FLAG_READ : 0) |
