@@ -7,7 +7,7 @@ static void break_object(struct object *object)
 {
     const struct ledger_kind *kind = object->row.key.kind;
 
-    LOCKED(object->nic->lock);
+    LOCKED(object->lock);
     if (kind == &cq_kind.ledger)
         cq_fail(&((struct ndk_cq *)object)->cq, STATUS_INTERNAL_ERROR);
     else if (kind == &srq_kind.ledger)

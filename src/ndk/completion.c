@@ -46,7 +46,7 @@ static NTSTATUS finish(struct operation *operation)
     if (!operation->finish)
         return operation->status;
 
-    LOCKED(operation->object->nic->lock);
+    LOCKED(operation->object->lock);
     return finish_locked(operation);
 }
 
@@ -99,7 +99,7 @@ NTSTATUS operation_run(struct operation *operation, size_t size,
                        NTSTATUS (*begin)(struct operation *operation))
 {
     {
-        LOCKED(operation->object->nic->lock);
+        LOCKED(operation->object->lock);
         NTSTATUS status = begin(operation);
 
         if (!NT_SUCCESS(status))
@@ -146,12 +146,12 @@ static void deliver(struct deferred *work)
     struct notice *notice = CONTAINING_RECORD(work, struct notice, work);
     struct object *object = notice->object;
 
-    quick_take(object->nic->lock);
+    quick_take(object->lock);
     NTSTATUS status = notice->status;
     bool is_owed = notice->is_completion || !object->is_closing;
     if (--notice->due)
         deferred_queue(work);
-    quick_release(object->nic->lock);
+    quick_release(object->lock);
 
     object_in_event = notice->is_completion ? NULL : object;
     if (is_owed && notice->call) {

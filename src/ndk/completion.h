@@ -91,7 +91,7 @@ static inline struct turn turn_begin(struct object *object, struct turnstile *tu
 {
     struct turn turn = {object, verifying() ? turnstile_enter(turnstile, object) : NULL};
 
-    quick_take(object->nic->lock);
+    quick_take(object->lock);
     return turn;
 }
 
@@ -100,7 +100,7 @@ static inline void turn_end(const struct turn *turn)
 {
     if (turn->taken)
         atomic_store_explicit(&turn->taken->is_taken, false, memory_order_release);
-    quick_release(turn->object->nic->lock);
+    quick_release(turn->object->lock);
 }
 
 /* Holds the engine's lock for the rest of the block, and reports an overlap. */

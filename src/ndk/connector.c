@@ -110,7 +110,7 @@ static NTSTATUS NdkGetConnectionData(NDK_CONNECTOR *pNdkConnector, ULONG *pInbou
          !require_pointer(pPrivateData, *pPrivateDataLength, "pPrivateData")))
         return STATUS_INVALID_PARAMETER;
 
-    LOCKED(connector->object.nic->lock);
+    LOCKED(connector->object.lock);
     const struct connection *connection = &connector->connection;
     ULONG size = private_data_size(connection);
     ULONG room = *pPrivateDataLength;
@@ -135,7 +135,7 @@ static NTSTATUS export_address(NDK_CONNECTOR *handle, bool of_peer, SOCKADDR *ad
     if (!connector)
         return STATUS_INVALID_PARAMETER;
 
-    LOCKED(connector->object.nic->lock);
+    LOCKED(connector->object.lock);
     const struct connection *connection = &connector->connection;
     if (connection->state == CONNECTION_NEW)
         return STATUS_CONNECTION_INVALID;
@@ -158,7 +158,7 @@ static NTSTATUS NdkGetPeerAddress(NDK_CONNECTOR *pNdkConnector, PSOCKADDR pAddre
 
 static NTSTATUS begin_disconnect(struct ndk_connector *connector, const struct operation *operation)
 {
-    LOCKED(connector->object.nic->lock);
+    LOCKED(connector->object.lock);
     if (!connector->is_connected)
         return STATUS_CONNECTION_INVALID;
     connector->is_connected = false;

@@ -117,7 +117,7 @@ static NTSTATUS NdkControlCqInterruptModeration(NDK_CQ *pNdkCq, ULONG Moderation
         return STATUS_NOT_SUPPORTED;
     }
 
-    LOCKED(cq->object.nic->lock);
+    LOCKED(cq->object.lock);
     if (ModerationInterval == MAXULONG && ModerationCount > cq->cq.depth)
         return STATUS_INVALID_PARAMETER_MIX;
     cq_moderate(&cq->cq, ModerationInterval, ModerationCount);

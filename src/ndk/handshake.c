@@ -94,7 +94,7 @@ static NTSTATUS begin_connect(struct step *step)
 
 static NTSTATUS take_step(struct step *step, NTSTATUS (*begin)(struct step *step))
 {
-    struct quick_lock *lock = step->operation.object->nic->lock;
+    struct quick_lock *lock = step->operation.object->lock;
 
     quick_take(lock);
     NTSTATUS status = begin(step);
@@ -281,7 +281,7 @@ NTSTATUS NdkReject(NDK_CONNECTOR *pNdkConnector, const VOID *pPrivateData, ULONG
     if (!connector || !is_valid_data(&greeting, connector->object.nic->settings->max_callee_data))
         return STATUS_INVALID_PARAMETER;
 
-    LOCKED(connector->object.nic->lock);
+    LOCKED(connector->object.lock);
     if (!connector->was_offered && !connector->was_answered)
         return refuse_answer(connector);
     connector->was_offered = connector->was_answered = false;

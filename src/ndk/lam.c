@@ -79,7 +79,7 @@ static NTSTATUS map_chain(struct ndk_lam *lam, const struct chain *chain)
 {
     struct hold *hold = &lam->map.mapping.hold;
 
-    LOCKED(lam->object.nic->lock);
+    LOCKED(lam->object.lock);
     LOCKED(&memory_lock);
     *hold = (struct hold){.kind = HOLD_DEVICE, .what = lam_kind.ledger.name};
 

@@ -52,7 +52,7 @@ static VOID NdkControlConnectEvents(NDK_LISTENER *pNdkListener, BOOLEAN Pause)
     struct ndk_endpoint *listener = object_require(&listener_kind, pNdkListener);
 
     if (listener) {
-        LOCKED(listener->object.nic->lock);
+        LOCKED(listener->object.lock);
         listener->is_paused = Pause;
     }
 }
@@ -62,7 +62,7 @@ static NTSTATUS export_address(struct ndk_endpoint *holder, SOCKADDR *address, U
     if (!holder)
         return STATUS_INVALID_PARAMETER;
 
-    LOCKED(holder->object.nic->lock);
+    LOCKED(holder->object.lock);
     return address_export(holder->endpoint.nic ? &holder->endpoint.address : NULL, address, length);
 }
 
@@ -153,7 +153,7 @@ NTSTATUS NdkCreateSharedEndpoint(NDK_ADAPTER *pNdkAdapter, const SOCKADDR *pAddr
 
     struct ndk_endpoint *shared = creation_begin(&creation, &shared_endpoint_kind);
     if (shared) {
-        LOCKED(shared->object.nic->lock);
+        LOCKED(shared->object.lock);
         creation.operation.status = endpoint_open(&shared->endpoint, shared->object.nic, &address);
     }
     return creation_end(&creation);

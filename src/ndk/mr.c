@@ -241,7 +241,7 @@ static UINT32 token_of(NDK_MR *handle)
     if (!mr)
         return 0;
 
-    LOCKED(mr->object.nic->lock);
+    LOCKED(mr->object.lock);
     return mr_require_state(mr, MR_READY) ? mr->region.token : 0;
 }
 

@@ -31,7 +31,7 @@ static UINT32 NdkGetRemoteTokenFromMw(NDK_MW *pNdkMw)
     if (!mw)
         return 0;
 
-    LOCKED(mw->object.nic->lock);
+    LOCKED(mw->object.lock);
     if (!mw->newest_token)
         report_about(RULE_NDK_REGION_STATE, &mw->object.row,
                      "%s got a window that has never been bound", current_routine());

@@ -38,6 +38,7 @@ static void *enter(const struct object_kind *kind, struct nic *nic, NDK_VERSION 
     object->face.Header.ObjectType = kind->type;
     object->face.Dispatch = kind->dispatch;
     object->nic = nic;
+    object->lock = nic->lock;
     atomic_init(&object->anchor.count, 1);
     object->anchor.on_last = end_later;
     object->ending.run = end_deferred;
@@ -106,7 +107,7 @@ void *object_require_unknown(const struct object_kind *kind, const void *handle)
         return ledger_require(&kind->ledger, handle);
 
     /* Under the lock, or a close in between would leave the object known. */
-    LOCKED(object->nic->lock);
+    LOCKED(object->lock);
     if (object->is_closing && object == object_in_event)
         return object;
     if (object->is_closing) {
@@ -131,7 +132,7 @@ void *object_require_beside(const struct object_kind *kind, const void *handle,
 
 bool object_begin_close(struct object *object)
 {
-    LOCKED(object->nic->lock);
+    LOCKED(object->lock);
     if (object->is_closing) {
         report_closed(object);
         return false;
@@ -152,7 +153,7 @@ bool object_begin_close(struct object *object)
 static void destroy(struct object *object)
 {
     if (kind_of(object)->destroy) {
-        LOCKED(object->nic->lock);
+        LOCKED(object->lock);
         kind_of(object)->destroy(object);
     }
 }

@@ -42,6 +42,7 @@ struct object {
     } face;
 
     struct nic *nic;
+    struct quick_lock *lock; /* the engine's, a load nearer to each post */
     struct ndk_adapter *adapter;
 
     /* One until it is closed, and one for each dependant, request and callback. */

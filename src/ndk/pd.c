@@ -42,7 +42,7 @@ NTSTATUS NdkCreatePd(NDK_ADAPTER *pNdkAdapter, NDK_FN_CREATE_COMPLETION CreateCo
 
     struct ndk_pd *pd = creation_begin(&creation, &pd_kind);
     if (pd) {
-        LOCKED(pd->object.nic->lock);
+        LOCKED(pd->object.lock);
         if (!pd_open(&pd->pd, pd->object.nic))
             creation.operation.status = STATUS_INSUFFICIENT_RESOURCES;
     }

@@ -20,7 +20,7 @@ static VOID NdkFlush(NDK_QP *pNdkQp)
     struct ndk_qp *qp = object_require(&qp_kind, pNdkQp);
 
     if (qp) {
-        LOCKED(qp->object.nic->lock);
+        LOCKED(qp->object.lock);
         qp_flush(&qp->qp);
     }
 }
@@ -95,7 +95,7 @@ static NTSTATUS create_qp(struct creation *creation, const struct qp_order *orde
         if (order->srq)
             object_depend(&qp->object, &order->srq->object);
 
-        LOCKED(qp->object.nic->lock);
+        LOCKED(qp->object.lock);
         qp_open(&qp->qp);
     }
     return creation_end(creation);

@@ -101,13 +101,25 @@ enum denial access_bytes(struct pd *pd, const struct access *access, struct piec
     return add_runs(region, access->address - region->grant.base, access->length, pieces);
 }
 
-char *access_one_run(struct pd *pd, const struct access *access)
+__attribute__((noinline)) static bool renew(struct pass *pass, struct pd *pd, struct access access)
 {
     struct region *region;
 
-    if (judge(pd, access, &region) || region->kind != REGION_PINNED || region->run_count != 1)
+    if (judge(pd, &access, &region) || region->token != access.token ||
+        region->kind != REGION_PINNED || region->run_count != 1)
+        return false;
+    *pass = (struct pass){pd->nic->revocations, access.token, region->grant, region->runs->bytes};
+    return true;
+}
+
+char *access_one_run(struct pd *pd, const struct access *access, struct pass *pass)
+{
+    bool is_current = pass->token == access->token && pass->revocations == pd->nic->revocations;
+
+    if (!(is_current || renew(pass, pd, *access)) ||
+        !grant_covers(&pass->grant, access->address, access->length))
         return NULL;
-    return region->first_run.bytes + (access->address - region->grant.base);
+    return pass->bytes + (access->address - pass->grant.base);
 }
 
 bool region_bytes(const struct region *region, uint64_t address, size_t length,

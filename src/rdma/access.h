@@ -28,8 +28,19 @@ enum denial {
 /* Appends the bytes to `pieces`. It makes no finding, since the access may be a stranger's. */
 enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces);
 
-/* Where those bytes are, if they may be had and their region is pinned in one run; or NULL. */
-char *access_one_run(struct pd *pd, const struct access *access);
+/* A token's latest admission. It holds until the engine next revokes any region. Zero it first. */
+struct pass {
+    uint64_t revocations;
+    uint32_t token;
+    struct grant grant;
+    char *bytes;
+};
+
+/*
+ * Where those bytes are, if they may be had and their region is pinned in one run; or NULL. All
+ * calls with one `pass` must have the same domain and ask for the same rights, and for some bytes.
+ */
+char *access_one_run(struct pd *pd, const struct access *access, struct pass *pass);
 
 /* As access_bytes with no check, for a region's own. False if the host is out of memory. */
 bool region_bytes(const struct region *region, uint64_t address, size_t length,

@@ -27,6 +27,7 @@ struct nic {
     struct quick_lock *lock;
 
     struct tokens tokens;
+    uint64_t revocations; /* of regions and windows */
     struct timers timers;
     struct qp *qps;
 

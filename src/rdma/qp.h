@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "rdma/access.h"
 #include "rdma/cq.h"
 #include "rdma/receive.h"
 
@@ -29,6 +30,8 @@ struct qp {
 
     enum qp_state state;
     struct connection *connection;
+    struct qp *wired_to;              /* the other end, on a link that has both in this process */
+    struct pass as_source, as_target; /* of writes that need no request */
 
     uint32_t slots_used;
     struct request *requests;  /* all that have no result yet */

@@ -214,6 +214,7 @@ void region_revoke(struct region *region, const struct stack *where)
     if (region->is_valid)
         region->revoked_at = where;
     region->is_valid = false;
+    region->pd->nic->revocations++;
     if (region->link_state)
         region->pd->nic->offload->revoke(region);
     drop_memory(region);

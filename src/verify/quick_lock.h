@@ -18,7 +18,8 @@ __attribute__((cold)) void quick_wake(struct quick_lock *lock);
 
 static inline bool quick_try(struct quick_lock *lock)
 {
-    return !atomic_exchange_explicit(&lock->is_taken, true, memory_order_acquire);
+    return atomic_compare_exchange_strong_explicit(&lock->is_taken, &(int){false}, true,
+                                                   memory_order_acquire, memory_order_relaxed);
 }
 
 static inline void quick_take(struct quick_lock *lock)

@@ -297,6 +297,39 @@ TEST(pages_stay_locked_under_a_region)
     assert_finding("released-in-use");
 }
 
+TEST(every_frame_of_a_long_locked_mdl_is_judged_by_itself)
+{
+    enum {
+        PAGES = 200,
+        ODD = 150
+    };
+
+    start_connected("default");
+    struct buffer *local = new_buffer(client.pd, 2 * PAGE_SIZE, 0);
+    struct buffer *remote = new_buffer(NULL, PAGES * PAGE_SIZE, 0);
+    struct buffer *other = new_buffer(NULL, PAGE_SIZE, 0);
+    PMDL unlocked = lock_buffer(pinion_user_alloc(PAGE_SIZE), PAGE_SIZE);
+    PFN_NUMBER *odd = &MmGetMdlPfnArray(remote->mdl)[ODD];
+    const PFN_NUMBER own = *odd;
+    UCHAR *target = remote->bytes + ODD * PAGE_SIZE;
+    NDK_MR *mr = new_mr(server.pd);
+
+    *odd = *MmGetMdlPfnArray(unlocked);
+    unlock_buffer(unlocked);
+    assert_status(REGISTER(mr, remote->mdl, remote->length, ALL_RIGHTS), STATUS_INVALID_PARAMETER);
+    assert_finding("mdl-not-pinned");
+
+    *odd = *MmGetMdlPfnArray(other->mdl);
+    assert_success(REGISTER(mr, remote->mdl, remote->length, ALL_RIGHTS));
+    fill_pattern(local->bytes, local->length, 3);
+    assert_success(write_to(WHOLE(local), target, CALL(mr, NdkGetRemoteTokenFromMr)));
+    assert_memory_equal(other->bytes, local->bytes, PAGE_SIZE);
+    assert_true(is_filled_with(target, PAGE_SIZE, 0));
+    assert_memory_equal(target + PAGE_SIZE, local->bytes + PAGE_SIZE, PAGE_SIZE);
+    assert_success(REQUEST(mr, NdkDeregisterMr));
+    *odd = own;
+}
+
 /* NDK-40 */
 TEST(a_stale_token_moves_nothing_and_is_named_at_its_post)
 {
@@ -307,6 +340,8 @@ TEST(a_stale_token_moves_nothing_and_is_named_at_its_post)
         const NDK_SGE source = *WHOLE(local);
         UINT32 token = remote->token;
 
+        /* Having been admitted before counts for nothing. */
+        assert_success(write_to(&source, remote->bytes, token));
         fill_pattern(local->bytes, 64, 5);
         deregister(is_remote ? remote : local);
         capture_begin();
@@ -380,6 +415,7 @@ RUN_NDK_TESTS(NDK_CASE(a_peer_reaches_exactly_the_registered_bytes),
               NDK_CASE(a_region_is_registered_and_deregistered_in_turn),
               NDK_CASE(a_pending_registration_is_left_alone),
               NDK_CASE(pages_stay_locked_under_a_region),
+              NDK_CASE(every_frame_of_a_long_locked_mdl_is_judged_by_itself),
               NDK_CASE(a_stale_token_moves_nothing_and_is_named_at_its_post),
               NDK_CASE(a_token_works_only_in_its_protection_domain),
               NDK_CASE(a_writable_region_over_read_locked_pages_is_a_warning),

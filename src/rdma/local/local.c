@@ -58,7 +58,11 @@ static NTSTATUS send_request(struct connection *connection, const struct greetin
 
 static void send_accept(struct connection *connection, const struct greeting *greeting)
 {
-    connection_hear_accept(peer_of(connection), greeting);
+    struct connection *peer = peer_of(connection);
+
+    connection->qp->wired_to = peer->qp;
+    peer->qp->wired_to = connection->qp;
+    connection_hear_accept(peer, greeting);
 }
 
 /* Parts the two ends, so that what the peer then does is not heard here. */

@@ -32,9 +32,7 @@ static struct wire_end *end_of(const struct qp *qp)
 /* The QP at the other end, if it still answers. */
 static struct qp *peer_qp(const struct qp *qp)
 {
-    struct qp *peer = end_of(qp)->peer->connection->qp;
-
-    return peer->state == QP_FLUSHED ? NULL : peer;
+    return qp->wired_to->state == QP_FLUSHED ? NULL : qp->wired_to;
 }
 
 static NTSTATUS move(const struct pieces *to, const struct pieces *from,
@@ -236,9 +234,9 @@ FLATTENED bool local_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_
                                 (uint64_t)source->LogicalAddress.QuadPart, source->Length,
                                 RIGHT_LOCAL_READ};
     const struct access far = {token, address, near.length, RIGHT_REMOTE_WRITE};
-    const struct qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
-    const char *from = peer && near.length ? access_one_run(qp->pd, &near) : NULL;
-    char *to = from ? access_one_run(peer->pd, &far) : NULL;
+    struct qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
+    const char *from = peer && near.length ? access_one_run(qp->pd, &near, &qp->as_source) : NULL;
+    char *to = from ? access_one_run(peer->pd, &far, &peer->as_target) : NULL;
 
     if (to)
         copy_ending_last(to, from, near.length);
