@@ -16,9 +16,9 @@ def rows(output):
 
 
 class Perf(CommandTest):
-    def start_server(self):
+    def start_server(self, *options):
         server = self.enterContext(subprocess.Popen(
-            [PINION, "perf", "--listen"], env=self.environment, text=True,
+            [PINION, "perf", "--listen", *options], env=self.environment, text=True,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT))
         self.addCleanup(server.kill)
         return server, server.stdout.readline().split()[-1]
@@ -44,6 +44,26 @@ class Perf(CommandTest):
         self.assertEqual(rows(output), ALL_ROWS, output)
         self.assertEqual(server.wait(TIMEOUT), 0)
 
+    def test_it_suits_itself_to_a_small_adapter(self):
+        layers = "nic0.interface=3,nic0.max_initiator_depth=16,nic0.max_receive_depth=32"
+        output = self.pinion("perf", *BRIEFLY, "--size", "1K", "--with", layers)
+        self.assertEqual(rows(output), ALL_ROWS, output)
+
+    def test_a_limit_that_is_too_low_is_named(self):
+        for key, limit, wanted in (("max_transfer_length", 4096, 8192), ("max_cq_depth", 20, 48),
+                                   ("max_outbound_reads", 0, 1), ("max_callee_data", 8, 16)):
+            output = self.pinion("perf", "send", "bandwidth", "--size", "8K", "--depth", "8",
+                                 "--with", f"nic0.{key}={limit}", status=2)
+            self.assertIn(f"needs a {key} of {wanted}, but the adapter's is {limit}", output)
+
+    def test_a_server_outlasts_a_client_that_asks_for_too_much(self):
+        server, port = self.start_server("--with", "nic0.max_transfer_length=4K")
+        client = ("perf", "--connect", "127.0.0.1", "--port", port, *BRIEFLY, "--size")
+        self.assertIn("it has refused", self.pinion(*client, "8K", status=2))
+        self.assertIn("max_transfer_length", server.stdout.readline())
+        self.assertEqual(rows(self.pinion(*client, "4K")), ALL_ROWS)
+        self.assertEqual(server.wait(TIMEOUT), 0)
+
     def test_a_client_says_that_nobody_listens(self):
         with socket.socket() as deaf:
             deaf.bind(("127.0.0.1", 0))
@@ -63,6 +83,8 @@ class Perf(CommandTest):
             "--port 65536": "from 0 to 65535",
             "--cpus 1023": "processor 1023",
             "--address localhost": "takes an IP address",
+            "--address 0.0.0.0": "not the wildcard",
+            "--with nic0.interface=0": "nic0 has no adapter",
             "--connect 127.0.0.1": "needs the server's --port",
             "--listen --connect 127.0.0.1": "--listen or --connect",
             "--listen --with nic0.link=local": "no other process",

@@ -3,11 +3,10 @@
 #include <stdlib.h>
 
 #include "cli/base.h"
+#include "cli/perf/limits.h"
 
 enum {
-    FIRST_INTERFACE = 1,
     RESULTS_AT_ONCE = 256,
-    SPARE_SLOTS = 8,
     RIGHTS =
         NDK_MR_FLAG_ALLOW_REMOTE_READ | NDK_MR_FLAG_ALLOW_REMOTE_WRITE | NDK_MR_FLAG_RDMA_READ_SINK
 };
@@ -18,7 +17,7 @@ static WSK_REGISTRATION registration;
 static WSK_PROVIDER_NPI wsk;
 static WSK_PROVIDER_NDK_DISPATCH ndk;
 
-void adapter_open(const char *machine)
+void adapter_open(const char *machine, ULONG interface_index)
 {
     static const WSK_CLIENT_DISPATCH client = {MAKE_WSK_VERSION(1, 0)};
 
@@ -30,7 +29,7 @@ void adapter_open(const char *machine)
                     wsk.Dispatch->WskControlClient(wsk.Client, WSKNDK_GET_WSK_PROVIDER_NDK_DISPATCH,
                                                    0, NULL, sizeof ndk, &ndk, NULL, NULL));
     require_success("WskOpenNdkAdapter", ndk.WskOpenNdkAdapter(wsk.Client, (NDK_VERSION){1, 2},
-                                                               FIRST_INTERFACE, &adapter));
+                                                               interface_index, &adapter));
 }
 
 void adapter_close(void)
@@ -78,8 +77,8 @@ static void post_receives(struct end *end)
 
 void end_open(struct end *end, const struct plan *plan)
 {
-    ULONG slots = plan->depth + SPARE_SLOTS;
-    ULONG receives = plan->operation == OPERATION_SEND ? 2 * slots : SPARE_SLOTS;
+    ULONG slots = initiator_slots(plan);
+    ULONG receives = receive_slots(plan);
 
     *end = (struct end){*plan, CREATE(adapter, NdkCreatePd), .receives_owed = receives};
     end->cq = CREATE(adapter, NdkCreateCq, slots + receives, NULL, NULL, NULL);

@@ -29,8 +29,8 @@ struct end {
     uint64_t empty_messages;
 };
 
-/* Boots the machine, and opens its first interface. */
-void adapter_open(const char *machine);
+/* Boots the machine, and opens that interface. */
+void adapter_open(const char *machine, ULONG interface_index);
 void adapter_close(void);
 extern NDK_ADAPTER *adapter;
 

@@ -12,7 +12,6 @@
 #include "settings/nearest.h"
 
 enum {
-    DEFAULT_DEPTH = 512,
     MOST_COUNT = 100 * 1000 * 1000
 };
 
@@ -26,7 +25,7 @@ static const char help[] =
     "nic0.link=iwarp,verify=off. iWARP neither authenticates nor encrypts.\n\n"
     "  --size BYTES        of each operation, as 8, 64K or 1M (latency: 8; bandwidth: 1M)\n"
     "  --count N           operations to time (enough for about a second)\n"
-    "  --depth N           in flight at once, for bandwidth (512)\n"
+    "  --depth N           in flight at once, for bandwidth (512, or what fits)\n"
     "  --with LAYERS       add these layers to the machine, such as nic0.crc=off\n"
     "  --address IP        this end's own address (127.0.0.1)\n"
     "  --listen            be only the server, for one client\n"
@@ -153,6 +152,8 @@ static SOCKADDR_INET parse_address(const char *option, const char *text, size_t 
                     &(struct settings_error){0}) ||
         device.address.count != 1)
         die("--%s takes an IP address, not '%s'", option, text);
+    if (memcmp(ip->bytes, &(IN6_ADDR){0}, ip->size) == 0)
+        die("--%s takes one host's address, not the wildcard '%s'", option, text);
     if (ip->size == sizeof address.Ipv4.sin_addr) {
         address.si_family = AF_INET;
         memcpy(&address.Ipv4.sin_addr, ip->bytes, ip->size);
@@ -183,6 +184,9 @@ static void find_machine(struct perf_options *options, struct parts *parts)
     options->machine = machine_prepare(&parts->machine, base);
 
     struct settings *settings = settings_load(options->machine, &(struct settings_error){0});
+    options->interface_index = (ULONG)settings->devices[0].interface;
+    if (!options->interface_index)
+        die("%s has no adapter to measure, since its `interface` is 0", settings->devices[0].name);
     options->is_local = settings->devices[0].link == LINK_LOCAL;
     if (options->is_local && options->role != ROLE_BOTH)
         die("the link `local` reaches no other process, so it takes no --listen or --connect");
@@ -195,7 +199,7 @@ void perf_options_parse(struct perf_options *options, int argc, char **argv)
 {
     struct parts parts = {.address = "127.0.0.1"};
 
-    *options = (struct perf_options){.depth = DEFAULT_DEPTH, .processors = {-1, -1}};
+    *options = (struct perf_options){.processors = {-1, -1}};
     for (;;) {
         const char *word = argv[optind];
         int key = getopt_long(argc, argv, "-:h", names, NULL);

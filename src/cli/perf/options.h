@@ -14,11 +14,12 @@ struct perf_options {
     enum role role;
     SOCKADDR_INET server;
     const char *machine;
-    bool is_local; /* its link reaches no other process */
+    ULONG interface_index; /* its first device's */
+    bool is_local;         /* its link reaches no other process */
 
     unsigned operations; /* a bit for each, as in the next */
     unsigned figures;
-    uint32_t size; /* this and the next are 0 for the default */
+    uint32_t size; /* this and the next two are 0 for the default */
     size_t count;
     uint32_t depth;
 

@@ -14,12 +14,14 @@
 #include "cli/commands.h"
 #include "cli/perf/client.h"
 #include "cli/perf/end.h"
+#include "cli/perf/limits.h"
 #include "cli/perf/options.h"
 #include "cli/perf/server.h"
 
 enum {
     LATENCY_SIZE = 8,
     BANDWIDTH_SIZE = 1 << 20,
+    BANDWIDTH_DEPTH = 512,
 
     /* The default count moves this much, and takes an operation to cost as much as these bytes. */
     MEBIBYTES_TO_MOVE = 4096,
@@ -52,7 +54,11 @@ static void measure_row(const struct perf_options *options, struct plan plan)
     bool is_latency = plan.figure == FIGURE_LATENCY;
 
     plan.size = options->size ?: is_latency ? LATENCY_SIZE : BANDWIDTH_SIZE;
-    plan.depth = is_latency ? 1 : options->depth;
+    plan.depth = is_latency ? 1 : options->depth ?: BANDWIDTH_DEPTH;
+    if (!options->depth)
+        fit_depth(&plan);
+    if (!check_limits(&plan))
+        exit(EXIT_USAGE);
 
     size_t count = options->count ?: default_count(&plan);
     struct timing timing = client_measure(&options->server, &plan, count);
@@ -113,7 +119,7 @@ static _Noreturn void serve_in_child(struct perf_options *options, int to_parent
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     stay_on(options->processors[1]);
-    adapter_open(options->machine);
+    adapter_open(options->machine, options->interface_index);
     server_listen(&options->server);
     if (write(to_parent, &options->server, sizeof options->server) < 0)
         exit(EXIT_USAGE);
@@ -150,7 +156,7 @@ int command_perf(int argc, char **argv)
     pid_t server = options.role == ROLE_BOTH && !options.is_local ? start_server(&options) : 0;
     if (!options.is_local)
         stay_on(options.processors[0]);
-    adapter_open(options.machine);
+    adapter_open(options.machine, options.interface_index);
     if (options.is_local)
         run_both_in_threads(&options);
     else if (options.role == ROLE_SERVER)

@@ -40,7 +40,7 @@ static const char *meaning_of(NTSTATUS status)
 {
     switch (status) {
     case STATUS_CONNECTION_REFUSED:
-        return "no `pinion perf --listen` answers there";
+        return "no `pinion perf --listen` answers there, or it has refused and says why";
     case STATUS_SHARING_VIOLATION:
         return "the port is in use";
     case STATUS_ACCESS_DENIED:

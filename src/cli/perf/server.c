@@ -4,6 +4,7 @@
 
 #include "cli/base.h"
 #include "cli/perf/end.h"
+#include "cli/perf/limits.h"
 
 static NDK_LISTENER *listener;
 static _Atomic(NDK_CONNECTOR *) next_caller;
@@ -46,7 +47,10 @@ static bool read_plan(NDK_CONNECTOR *connector, struct plan *plan)
 
     *plan = (struct plan){0};
     CALL(connector, NdkGetConnectionData, NULL, NULL, plan, &length);
-    return length >= sizeof *plan && plan_is_valid(plan);
+    if (length >= sizeof *plan && plan_is_valid(plan))
+        return check_limits(plan);
+    complain("refused a peer that is not `pinion perf`");
+    return false;
 }
 
 /* An empty message always gets one back. For latency, so does each send or write. */
@@ -75,7 +79,6 @@ static bool serve(NDK_CONNECTOR *connector)
     struct end end;
 
     if (!read_plan(connector, &plan)) {
-        complain("refused a peer that is not `pinion perf`");
         turn_away(connector);
         return false;
     }
