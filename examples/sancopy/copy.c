@@ -1,7 +1,10 @@
 #include "copy.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,17 +22,27 @@ struct end {
     size_t bytes;
 };
 
+/* The name under which the file grows, beside its own so that a rename can put it in place. */
+static char partial[PATH_MAX];
+
+/* With both ends in one process, the second failure is only the echo of the first. */
+static bool fail(const char *subject, const char *cause)
+{
+    static atomic_flag has_failed = ATOMIC_FLAG_INIT;
+
+    if (!atomic_flag_test_and_set(&has_failed))
+        fprintf(stderr, "sancopy: %s: %s\n", subject, cause);
+    return false;
+}
+
 bool went_well(const char *step, int error)
 {
-    if (error)
-        fprintf(stderr, "sancopy: %s: %s\n", step, error_text(error));
-    return !error;
+    return !error || fail(step, error_text(error));
 }
 
 static bool file_failed(const char *path)
 {
-    fprintf(stderr, "sancopy: %s: %s\n", path, strerror(errno));
-    return false;
+    return fail(path, strerror(errno));
 }
 
 static bool prepare(struct end *end)
@@ -100,22 +113,46 @@ static bool receive_pieces(struct end *end)
     return true;
 }
 
-/* The file grows under another name, beside its own so that a rename can put it in place. */
-static bool create_partial(struct end *end, char *name, size_t room)
+static void remove_and_stop(int number)
 {
-    struct stat old;
-
-    if (stat(end->path, &old) == 0 && !S_ISREG(old.st_mode)) {
-        fprintf(stderr, "sancopy: %s: not a regular file\n", end->path);
-        return false;
-    }
-    errno = ENAMETOOLONG;
-    if ((size_t)snprintf(name, room, "%s.%d.partial", end->path, getpid()) < room)
-        end->file = fopen(name, "wbxe");
-    return end->file || file_failed(errno == EEXIST ? name : end->path);
+    unlink(partial);
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
-static bool publish(const struct end *end, const char *partial)
+static void remove_partial_on(int number)
+{
+    if (signal(number, remove_and_stop) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
+static bool create_partial(struct end *end)
+{
+    struct stat old;
+    bool replaces = stat(end->path, &old) == 0;
+
+    if (replaces && !S_ISREG(old.st_mode))
+        return fail(end->path, "not a regular file");
+    if (snprintf(partial, sizeof partial, "%s.%d.partial", end->path, getpid()) >= PATH_MAX)
+        return fail(end->path, strerror(ENAMETOOLONG));
+
+    /* A private file must not be readable by others, even while its replacement grows. */
+    int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                  replaces ? old.st_mode & 0777 : 0666);
+    if (fd < 0)
+        return file_failed(errno == EEXIST ? partial : end->path);
+    if (!(end->file = fdopen(fd, "wb"))) {
+        close(fd);
+        unlink(partial);
+        return fail(end->path, strerror(ENOMEM));
+    }
+    remove_partial_on(SIGHUP);
+    remove_partial_on(SIGINT);
+    remove_partial_on(SIGTERM);
+    return true;
+}
+
+static bool publish(const struct end *end)
 {
     if (fflush(end->file) != 0 || fsync(fileno(end->file)) != 0 || rename(partial, end->path) != 0)
         return file_failed(end->path);
@@ -134,16 +171,15 @@ static void answer(struct end *end)
 bool receive_file(const char *path, SOCKET listener)
 {
     struct end end = {path};
-    char partial[PATH_MAX];
     SOCKET socket;
-    bool is_ready = prepare(&end) && create_partial(&end, partial, sizeof partial);
+    bool is_ready = prepare(&end) && create_partial(&end);
 
     if (!is_ready)
         switch_close(listener);
 
     bool received = is_ready && went_well("accepting", switch_accept(listener, &socket)) &&
                     went_well("greeting", session_begin(&end.session, socket)) &&
-                    receive_pieces(&end) && publish(&end, partial);
+                    receive_pieces(&end) && publish(&end);
     if (received)
         answer(&end);
     else if (is_ready)

@@ -1,6 +1,6 @@
 /*
  * The two ends of a copy. The sender sends the file in pieces and then an empty one; the receiver
- * answers with an empty one once the file has its name. Each prints why it failed.
+ * answers with an empty one once the file has its name. The first to fail prints why.
  */
 #pragma once
 
@@ -13,5 +13,5 @@ bool send_file(const char *path, const SOCKADDR_IN *receiver, ULONG piece_size);
 /* Closes the listener. */
 bool receive_file(const char *path, SOCKET listener);
 
-/* Prints the error, unless it is 0. */
+/* False for an error, which is printed if it is the first. */
 bool went_well(const char *step, int error);

@@ -82,6 +82,10 @@ static bool run_both_ends(struct job *job)
 
 static bool run(struct job *job)
 {
+    if ((!job->source || !job->target) && !getenv("PINION_MACHINE"))
+        fputs("sancopy: warning: the default link reaches no other process; "
+              "set PINION_MACHINE=nic0.link=iwarp\n",
+              stderr);
     if (!job->target)
         return send_file(job->source, &job->address, job->piece_size);
     if (!went_well("listening", switch_listen(&job->address, &job->listener)))

@@ -2,6 +2,7 @@
 import filecmp
 import os
 import re
+import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -111,8 +112,23 @@ class Copy(CommandTest):
                 (("send", "source", "127.0.0.1:1"), 1, "WSAECONNREFUSED"),
                 (("--piece=0", "copy", "source", "target"), 2, "usage:"),
                 (("send", "source", "nowhere"), 2, "usage:")):
-            self.assertIn(cause, self.execute(SANCOPY, *arguments, status=status))
+            output = self.execute(SANCOPY, *arguments, status=status)
+            self.assertIn(cause, output)
+            self.assertLessEqual(output.count("sancopy:"), 1, output)
             self.assertEqual(os.listdir(self.folder), ["source"])
+
+    def test_a_private_target_stays_private(self):
+        self.make_source(1)
+        self.target.touch(0o600)
+        self.execute(SANCOPY, "copy", "source", "target")
+        self.assertEqual(self.target.stat().st_mode & 0o777, 0o600)
+        self.assertEqual(self.target.read_bytes(), self.source.read_bytes())
+
+    def test_one_end_alone_says_that_the_default_link_will_not_do(self):
+        self.make_source(1)
+        del self.environment["PINION_MACHINE"]
+        self.assertIn("nic0.link=iwarp",
+                      self.execute(SANCOPY, "send", "source", "127.0.0.1:1", status=1))
 
     def test_two_processes_on_iwarp(self):
         self.make_source(5 * MIB + 1)
@@ -123,12 +139,22 @@ class Copy(CommandTest):
             output += receiver.stdout.read().decode()
             self.assertEqual(self.check_report(output)[1], {way: 5, "small": 1})
 
-    def test_a_sender_that_is_killed_leaves_no_file(self):
+    def start_endless_copy(self):
         receiver, address = self.start_receiver()
         sender = self.start("send", "/dev/stdin", address, stdin=subprocess.PIPE, bufsize=0)
         # The pipe holds far less, so by the end of this some pieces have arrived.
         sender.stdin.write(bytes(4 * MIB))
         self.assertFalse(self.target.exists())
+        return sender, receiver
+
+    def test_a_receiver_that_is_interrupted_leaves_no_file(self):
+        _, receiver = self.start_endless_copy()
+        receiver.terminate()
+        self.assertEqual(receiver.wait(TIMEOUT), -signal.SIGTERM)
+        self.assertEqual(os.listdir(self.folder), [])
+
+    def test_a_sender_that_is_killed_leaves_no_file(self):
+        sender, receiver = self.start_endless_copy()
         sender.kill()
         self.assertEqual(receiver.wait(TIMEOUT), 1)
         self.assertIn(b"receiving: the peer has gone", receiver.stdout.read())
