@@ -63,6 +63,8 @@ def is_excused(command):
 
 def comparable(report):
     """A replay line holds the command's path, and an id that depends on the compiler."""
+    # The two threads of a file copy allocate in any order.
+    report = re.sub(r"low memory at 0x\w+", "low memory", report)
     return re.sub(r"--fault \w+", "--fault", re.sub(r"(?m)^replay: .* run ", "replay: ", report))
 
 
