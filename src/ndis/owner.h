@@ -28,6 +28,7 @@ struct memory_owner {
     struct owner_id id;
     bool is_inactive; /* a VPort that has not been activated */
     bool is_on_vf;
+    bool is_indicated_alone; /* a queue whose frames share no indication with another's */
     bool is_closing;
     bool has_stopped_dma;
     struct ndis_block *blocks;

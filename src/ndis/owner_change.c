@@ -52,8 +52,11 @@ static NDIS_STATUS allocate_queue(struct owner_change *change, struct ndis_adapt
         create_owner(change, adapter, (struct owner_id){.queue = 1},
                      adapter->attributes.is_sriov ? 0 : adapter->attributes.queues);
 
-    if (change->created)
+    if (change->created) {
         parameters->QueueId = change->created->id.queue;
+        change->created->is_indicated_alone =
+            parameters->Flags & NDIS_RECEIVE_QUEUE_PARAMETERS_PER_QUEUE_RECEIVE_INDICATION;
+    }
     return status;
 }
 

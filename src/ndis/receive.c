@@ -297,10 +297,29 @@ static struct range pass_up(struct ndis_adapter *adapter, PNET_BUFFER_LIST list,
     return first;
 }
 
+/* `first` is the owner of the indication's first list. */
+static void check_single_queue(struct ndis_adapter *adapter, struct owner_id id,
+                               struct owner_id first, ULONG flags)
+{
+    const struct memory_owner *owner = owner_find(adapter, id);
+    bool is_single = flags & NDIS_RECEIVE_FLAGS_SINGLE_QUEUE;
+
+    if (is_single && id.queue != first.queue)
+        report(RULE_NDIS_BAD_INDICATION,
+               "an indication with NDIS_RECEIVE_FLAGS_SINGLE_QUEUE has frames on %s and on %s",
+               owner_text(first).text, owner_text(id).text);
+    else if (!is_single && owner && owner->is_indicated_alone)
+        report(RULE_NDIS_BAD_INDICATION,
+               "a frame on %s, which was allocated with PER_QUEUE_RECEIVE_INDICATION, has no "
+               "NDIS_RECEIVE_FLAGS_SINGLE_QUEUE",
+               owner_text(id).text);
+}
+
 static void take_indication(struct ndis_adapter *adapter, PNET_BUFFER_LIST given, ULONG claimed,
                             ULONG flags)
 {
     bool is_lent = flags & NDIS_RECEIVE_FLAGS_RESOURCES;
+    struct owner_id first = {0};
     ULONG count = 0;
 
     LOCKED(&memory_lock);
@@ -315,6 +334,9 @@ static void take_indication(struct ndis_adapter *adapter, PNET_BUFFER_LIST given
         }
 
         struct owner_id id = owner_named_by(adapter, given);
+        first = count ? first : id;
+        check_single_queue(adapter, id, first, flags);
+
         struct range data = pass_up(adapter, given, id, flags);
         if (!is_lent)
             hold(adapter, list, id, data);

@@ -191,6 +191,34 @@ TEST(a_malformed_indication_is_reported)
     stop_receiving();
 }
 
+/* NDIS-78 */
+TEST(the_single_queue_flag_is_true_and_is_there_if_asked_for)
+{
+    const NDIS_RECEIVE_QUEUE_PARAMETERS alone = {
+        .Flags = NDIS_RECEIVE_QUEUE_PARAMETERS_PER_QUEUE_RECEIVE_INDICATION};
+    const ULONG single = NDIS_RECEIVE_FLAGS_SINGLE_QUEUE;
+    ULONG other_queue;
+
+    start_receiving("default");
+    indicate(INFO_VALID | single);
+
+    PNET_BUFFER_LIST other = list_over(block.bytes, 100);
+    list->Next = other;
+    NdisMIndicateReceiveNetBufferLists(miniport.handle, list, 0, 2,
+                                       INFO_VALID | NDIS_RECEIVE_FLAGS_RESOURCES);
+    assert_reports("ndis-bad-indication", NdisMIndicateReceiveNetBufferLists(
+                                              miniport.handle, list, 0, 2, INFO_VALID | single));
+
+    assert_success(pinion_ndis_allocate_queue(pdo, &alone, &other_queue));
+    list->Next = other->Next = NULL;
+    NET_BUFFER_LIST_RECEIVE_QUEUE_ID(other) = (USHORT)other_queue;
+    NdisMIndicateReceiveNetBufferLists(miniport.handle, other, 0, 1, single);
+    assert_reports("ndis-bad-indication",
+                   NdisMIndicateReceiveNetBufferLists(miniport.handle, other, 0, 1, 0));
+    free_list_over(other);
+    stop_receiving();
+}
+
 TEST(the_oldest_frames_make_way)
 {
     struct pinion_frame frame;
@@ -297,5 +325,6 @@ RUN_TESTS(CASE(a_sent_frame_is_in_pieces_and_its_status_comes_back),
           CASE(an_indicated_frame_reaches_the_test_and_its_list_returns),
           CASE(shared_memory_information_must_hold_the_data),
           CASE(a_split_frame_has_an_entry_for_each_mdl), CASE(a_malformed_indication_is_reported),
+          CASE(the_single_queue_flag_is_true_and_is_there_if_asked_for),
           CASE(the_oldest_frames_make_way), CASE(a_pause_waits_for_the_lists_that_the_protocol_has),
           CASE(a_queue_and_its_memory_wait_for_them_too))
