@@ -154,7 +154,7 @@ ULONG NdisQueryNetBufferPhysicalCount(PNET_BUFFER NetBuffer)
 
 VOID NdisAdjustNetBufferCurrentMdl(PNET_BUFFER NetBuffer)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     if (REQUIRE_POINTER(NetBuffer))
         seek_data(NetBuffer);
 }

@@ -142,7 +142,7 @@ static struct configuration *begin(PNDIS_STATUS Status, NDIS_HANDLE handle)
 VOID NdisOpenConfigurationKeyByName(PNDIS_STATUS Status, NDIS_HANDLE ConfigurationHandle,
                                     PNDIS_STRING SubKeyName, PNDIS_HANDLE SubKeyHandle)
 {
-    KERNEL_CALL(PASSIVE_LEVEL);
+    KERNEL_CALL(APC_LEVEL);
     LOCKED(&io_lock);
     struct configuration *parent = begin(Status, ConfigurationHandle);
     struct registry_key *key;

@@ -49,6 +49,11 @@ bool control_device_dispatch(PDEVICE_OBJECT device, PIRP irp, NTSTATUS *status)
     return true;
 }
 
+PDRIVER_OBJECT control_device_driver(NDIS_HANDLE handle)
+{
+    return ledger_find(&registration_kind, handle) ? ((PDEVICE_OBJECT)handle)->DriverObject : NULL;
+}
+
 static bool require_attributes(const NDIS_DEVICE_OBJECT_ATTRIBUTES *attributes)
 {
     static const struct versioned_type type = {
@@ -158,7 +163,7 @@ VOID NdisDeregisterDeviceEx(NDIS_HANDLE NdisDeviceHandle)
 
 PVOID NdisGetDeviceReservedExtension(PDEVICE_OBJECT DeviceObject)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     struct control *control = device_object_require(DeviceObject) ? control_of(DeviceObject) : NULL;
 
     return control ? control->drivers_extension : NULL;

@@ -34,6 +34,9 @@ DRIVER_DISPATCH miniport_dispatch;
 /* Answers an IRP for a device from NdisRegisterDeviceEx. False if `device` is no such device. */
 bool control_device_dispatch(PDEVICE_OBJECT device, PIRP irp, NTSTATUS *status);
 
+/* NULL, with no finding, unless `handle` is a live one from NdisRegisterDeviceEx. */
+PDRIVER_OBJECT control_device_driver(NDIS_HANDLE handle);
+
 static inline NTSTATUS complete_irp(PIRP irp, NTSTATUS status)
 {
     irp->IoStatus.Status = status;

@@ -84,13 +84,13 @@ static ULONG move_config(NDIS_HANDLE handle, bool write, ULONG space, ULONG offs
 ULONG NdisMGetBusData(NDIS_HANDLE NdisMiniportHandle, ULONG WhichSpace, ULONG Offset, PVOID Buffer,
                       ULONG Length)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     return move_config(NdisMiniportHandle, false, WhichSpace, Offset, Buffer, Length);
 }
 
 ULONG NdisMSetBusData(NDIS_HANDLE NdisMiniportHandle, ULONG WhichSpace, ULONG Offset, PVOID Buffer,
                       ULONG Length)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL(HIGH_LEVEL);
     return move_config(NdisMiniportHandle, true, WhichSpace, Offset, Buffer, Length);
 }

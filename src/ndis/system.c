@@ -54,7 +54,7 @@ PROCESSOR_NUMBER NdisCurrentGroupAndProcessor(void)
 NDIS_STATUS NdisGetRssProcessorInformation(NDIS_HANDLE NdisHandle,
                                            PNDIS_RSS_PROCESSOR_INFO RssProcessorInfo, PSIZE_T Size)
 {
-    KERNEL_CALL(PASSIVE_LEVEL);
+    KERNEL_CALL(DISPATCH_LEVEL);
     ULONG count = (ULONG)machine_settings->processors;
     size_t needed = sizeof *RssProcessorInfo + count * sizeof(NDIS_RSS_PROCESSOR);
 

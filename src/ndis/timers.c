@@ -2,6 +2,7 @@
 #include "io/io.h"
 #include "ke/worker.h"
 #include "ndis/client.h"
+#include "ndis/driver.h"
 #include "ndis/header.h"
 #include "verify/fault.h"
 
@@ -26,9 +27,9 @@ static const struct ledger_kind timer_kind = {.name = "NDIS timer",
 static const struct ledger_kind work_item_kind = {.name = "NDIS work item",
                                                   .release = "NdisFreeIoWorkItem"};
 
-static void *create(const struct ledger_kind *kind, size_t size, NDIS_HANDLE handle)
+static void *create(const struct ledger_kind *kind, size_t size, const void *owner)
 {
-    OWNED_BY(client_owner(handle));
+    OWNED_BY(owner);
     return fault_injected() ? NULL : ledger_create(kind, size);
 }
 
@@ -58,7 +59,7 @@ NDIS_STATUS NdisAllocateTimerObject(NDIS_HANDLE NdisHandle,
         !REQUIRE_HANDLER(TimerCharacteristics, TimerFunction))
         return NDIS_STATUS_BAD_CHARACTERISTICS;
 
-    struct ndis_timer *timer = create(&timer_kind, sizeof *timer, NdisHandle);
+    struct ndis_timer *timer = create(&timer_kind, sizeof *timer, client_owner(NdisHandle));
     if (!timer)
         return NDIS_STATUS_RESOURCES;
     timer->function = TimerCharacteristics->TimerFunction;
@@ -130,10 +131,13 @@ static void run_work_item(struct work *work)
 NDIS_HANDLE NdisAllocateIoWorkItem(NDIS_HANDLE NdisObjectHandle)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct ndis_work_item *item = client_require(NdisObjectHandle)
-                                      ? create(&work_item_kind, sizeof *item, NdisObjectHandle)
-                                      : NULL;
+    const void *driver = control_device_driver(NdisObjectHandle);
 
+    if (!driver && !client_require(NdisObjectHandle))
+        return NULL;
+
+    struct ndis_work_item *item =
+        create(&work_item_kind, sizeof *item, driver ? driver : client_owner(NdisObjectHandle));
     if (item)
         item->work.run = run_work_item;
     return item;

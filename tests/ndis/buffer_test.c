@@ -109,7 +109,10 @@ TEST(data_is_found_and_copied_across_mdls)
     assert_int_equal(copied, 140);
     assert_true(has_pattern(data_of(to, 150) + 10, 140, 1));
     from->DataOffset = 60;
+
+    KIRQL before = KfRaiseIrql(HIGH_LEVEL);
     NdisAdjustNetBufferCurrentMdl(from);
+    KeLowerIrql(before);
     assert_ptr_equal(from->CurrentMdl, head->Next);
     assert_int_equal(from->CurrentMdlOffset, 10);
     NdisFreeNetBuffer(from);

@@ -131,12 +131,15 @@ TEST(registers_are_mapped_from_the_adapters_own_resources)
     NdisReadRegisterUlong(registers, &value);
     assert_int_equal(value, 42);
     NdisMUnmapIoSpace(miniport.handle, registers, PAGE_SIZE);
+
+    KIRQL before = KfRaiseIrql(HIGH_LEVEL);
     assert_int_equal(NdisMGetBusData(miniport.handle, PCI_WHICHSPACE_CONFIG, 0, &word, sizeof word),
                      sizeof word);
     assert_int_equal(word, 0x1234);
     assert_int_equal(
         NdisMSetBusData(miniport.handle, PCI_WHICHSPACE_CONFIG, 0x80, &value, sizeof value),
         sizeof value);
+    KeLowerIrql(before);
     assert_success(NdisMMapIoSpace(&registers, miniport.handle, start, PAGE_SIZE));
     assert_reports("leak", pinion_stop_device(pdo));
 }

@@ -307,7 +307,14 @@ TEST(a_control_device_has_routines_of_its_own)
     assert_success(pinion_open("\\\\.\\Knob", &file));
     assert_status(pinion_read(file, NULL, 0, 0, NULL), STATUS_INVALID_DEVICE_REQUEST);
     pinion_close(file);
+
+    KIRQL before = KfRaiseIrql(HIGH_LEVEL);
     assert_int_equal(*(int *)NdisGetDeviceReservedExtension(device), 2);
+    KeLowerIrql(before);
+
+    NDIS_HANDLE item = NdisAllocateIoWorkItem(handle);
+    assert_non_null(item);
+    NdisFreeIoWorkItem(item);
     NdisDeregisterDeviceEx(handle);
     assert_status(pinion_open("\\\\.\\Knob", &file), STATUS_OBJECT_NAME_NOT_FOUND);
     assert_reports("stale-object", NdisDeregisterDeviceEx(handle));

@@ -225,7 +225,7 @@ TEST(ndis_describes_the_machine)
         NDIS_RSS_PROCESSOR processors[3];
     } rss;
     SIZE_T size = 0;
-    LARGE_INTEGER before, after;
+    LARGE_INTEGER earlier, later;
     NDIS_STRING text;
 
     start_miniport("processors=3");
@@ -236,12 +236,13 @@ TEST(ndis_describes_the_machine)
     assert_status(NdisGetRssProcessorInformation(miniport.handle, NULL, &size),
                   NDIS_STATUS_BUFFER_TOO_SHORT);
     assert_int_equal(size, sizeof rss);
-    assert_success(NdisGetRssProcessorInformation(miniport.handle, &rss.info, &size));
+    AT_DISPATCH
+        assert_success(NdisGetRssProcessorInformation(miniport.handle, &rss.info, &size));
     assert_int_equal(rss.processors[2].ProcNum.Number, 2);
-    NdisGetSystemUpTimeEx(&before);
+    NdisGetSystemUpTimeEx(&earlier);
     NdisMSleep(3000);
-    NdisGetSystemUpTimeEx(&after);
-    assert_true(after.QuadPart - before.QuadPart >= 2);
+    NdisGetSystemUpTimeEx(&later);
+    assert_true(later.QuadPart - earlier.QuadPart >= 2);
     assert_success(NdisMQueryAdapterInstanceName(&text, miniport.handle));
     assert_true(NdisEqualString(&text, TEXT_OF("nic0"), FALSE));
     NdisFreeString(text);
