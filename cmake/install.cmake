@@ -32,8 +32,11 @@ set(libdir ${CMAKE_INSTALL_LIBDIR})
 if(IS_ABSOLUTE ${libdir})
   file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX} ${libdir})
 endif()
-set_target_properties(pinion_command PROPERTIES INSTALL_RPATH $ORIGIN/../${libdir})
+set_target_properties(pinion_command PROPERTIES INSTALL_RPATH "$ORIGIN/../${libdir};$ORIGIN/../lib")
 set_target_properties(pinion_san PROPERTIES INSTALL_RPATH $ORIGIN)
+# The same paths serve the build tree. CMake would otherwise leave an empty entry there to make room
+# for them, and the loader takes that for the working folder.
+set_target_properties(pinion_command pinion_san PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS ${own_names} EXPORT Pinion
         RUNTIME DESTINATION bin LIBRARY DESTINATION ${libdir} INCLUDES DESTINATION include/pinion)

@@ -80,6 +80,13 @@ class Libraries(unittest.TestCase):
         self.assertEqual(listed, exported_by("--dynamic", LIB / "libpinion.so")
                          | exported_by("--dynamic", LIB / "libpinion_san.so"))
 
+    def test_no_library_is_looked_for_in_the_working_folder(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "libinih.so.1").write_text("not a library")
+            result = subprocess.run([os.environ["PINION"], "machines"], cwd=folder,
+                                    capture_output=True, text=True)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
     def test_the_static_library_reports_the_drivers_line(self):
         with tempfile.TemporaryDirectory() as folder:
             source, program = Path(folder, "driver.c"), Path(folder, "driver")
