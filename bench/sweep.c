@@ -55,9 +55,9 @@ BENCHMARK(sweep)
         {start, (const char *[]){places, "skip", NULL}, RUNS / 3},
     };
 
-    /* Both have one compiler; and `check` turns the search for leaks off, so both do without. */
+    /* All have one compiler, and the options that `check` gives to ASan. */
     BENCH_REQUIRE(setenv("PINION_CC", "clang", 0) == 0);
-    BENCH_REQUIRE(setenv("ASAN_OPTIONS", "detect_leaks=0", 1) == 0);
+    BENCH_REQUIRE(setenv("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=1", 1) == 0);
 
     const char *compiler = getenv("PINION_CC");
     BENCH_REQUIRE(compiler);

@@ -40,8 +40,6 @@ static void read_place(struct reader *reader, char **fields)
 {
     struct place *place;
 
-    if (reader->run->fault)
-        return;
     /* Each child of a test framework that forks lists the places again. */
     DL_FOREACH (reader->run->places, place) {
         if (same_text(place->id, fields[0]))

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,16 @@
 
 enum {
     READ_END,
-    WRITE_END
+    WRITE_END,
+    CHILD_STACK_SIZE = 64 * 1024
+};
+
+/* Until its exec the child shares the command's memory, which is quicker than a copy. */
+struct child {
+    const struct job *job;
+    struct words environment;
+    int output;
+    int error; /* why there was no exec, or 0 */
 };
 
 /* A session of its own is a group to kill, and has no terminal to write to. */
@@ -27,22 +37,47 @@ static bool detach(int output)
            dup2(output, STDERR_FILENO) >= 0;
 }
 
-/* Returns only on failure, with errno set. */
-static void become(const struct job *job, int output)
+static int become(void *context)
 {
+    struct child *child = context;
+    const struct job *job = child->job;
+
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (!job->attached && !detach(output))
-        return;
     if (job->fixed_addresses)
         personality(ADDR_NO_RANDOMIZE);
-    for (size_t i = 0; i < job->variables.count; i++) {
-        char *variable = (char *)job->variables.items[i];
-
-        if ((strchr(variable, '=') ? putenv(variable) : unsetenv(variable)) != 0)
-            return;
-    }
     workspace_restore_signals();
-    execvp(job->command.items[0], (char *const *)job->command.items);
+    if (job->attached || detach(child->output))
+        execvpe(job->command.items[0], (char *const *)job->command.items,
+                (char *const *)child->environment.items);
+    child->error = errno;
+    _exit(EXIT_USAGE);
+}
+
+static bool is_named_from(const char *variable, const struct words *changes, size_t first)
+{
+    size_t length = strcspn(variable, "=");
+
+    for (size_t i = first; i < changes->count; i++) {
+        if (strcspn(changes->items[i], "=") == length &&
+            strncmp(changes->items[i], variable, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct words environment_with(const struct words *changes)
+{
+    struct words environment = {allocate(sizeof(char *))};
+
+    for (char **variable = environ; *variable; variable++) {
+        if (!is_named_from(*variable, changes, 0))
+            words_add(&environment, *variable);
+    }
+    for (size_t i = 0; i < changes->count; i++) {
+        if (strchr(changes->items[i], '=') && !is_named_from(changes->items[i], changes, i + 1))
+            words_add(&environment, changes->items[i]);
+    }
+    return environment;
 }
 
 static _Noreturn void fail(const struct job *job, int error)
@@ -50,26 +85,30 @@ static _Noreturn void fail(const struct job *job, int error)
     die("cannot run %s: %s", job->command.items[0], strerror(error));
 }
 
+/* posix_spawn does the same, but cannot turn ASLR off or tie the child's life to the command's. */
+static pid_t start(struct child *child)
+{
+    /* To run a script, execvpe copies the arguments to the stack. */
+    size_t size = CHILD_STACK_SIZE + child->job->command.count * sizeof(char *);
+    char *stack = reallocate(NULL, size);
+    pid_t process = clone(become, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, child);
+
+    if (process < 0 || child->error)
+        fail(child->job, process < 0 ? errno : child->error);
+    free(stack);
+    return process;
+}
+
 void spawn(struct job *job)
 {
     int output[2] = {-1, -1};
-    int failure[2]; /* carries errno, or closes at a successful exec */
-    int error;
 
-    if (pipe2(failure, O_CLOEXEC) != 0 || (!job->attached && pipe2(output, O_CLOEXEC) != 0))
+    if (!job->attached && pipe2(output, O_CLOEXEC) != 0)
         fail(job, errno);
-    job->process = fork();
-    if (job->process < 0)
-        fail(job, errno);
-    if (job->process == 0) {
-        become(job, output[WRITE_END]);
-        error = errno;
-        _exit(write(failure[WRITE_END], &error, sizeof error) < 0 ? EXIT_FAULTS : EXIT_USAGE);
-    }
-    close(failure[WRITE_END]);
-    if (read(failure[READ_END], &error, sizeof error) == sizeof error)
-        fail(job, error);
-    close(failure[READ_END]);
+
+    struct child child = {job, environment_with(&job->variables), output[WRITE_END]};
+    job->process = start(&child);
+    words_free(&child.environment);
     job->pipe = output[READ_END];
     if (!job->attached) {
         close(output[WRITE_END]);

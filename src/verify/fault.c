@@ -97,7 +97,8 @@ static bool is_chosen(const struct stack *stack, uint64_t fingerprint, enum pini
     if (!reached_first_time(hash_mix(fingerprint, way)))
         return false;
     snprintf(id, sizeof id, "%010" PRIx64 "%s", fingerprint >> 24, id_suffix(way));
-    record_line("place", id, current_routine(), NULL);
+    if (!chosen_id)
+        record_line("place", id, current_routine(), NULL);
     if (!chosen_id || strcmp(id, chosen_id) != 0)
         return false;
     record_line("injected", id, current_routine(), NULL);

@@ -14,6 +14,7 @@
 static pthread_mutex_t record_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_once_t opened = PTHREAD_ONCE_INIT;
 static FILE *record;
+static unsigned depth; /* of record_begin */
 
 static void open_record(void)
 {
@@ -31,10 +32,13 @@ bool recording(void)
 void record_begin(void)
 {
     pthread_mutex_lock(&record_lock);
+    depth++;
 }
 
 void record_end(void)
 {
+    if (--depth == 0 && recording())
+        fflush(record);
     pthread_mutex_unlock(&record_lock);
 }
 
@@ -61,7 +65,6 @@ void record_line(const char *keyword, ...)
         write_field(field);
     va_end(fields);
     fputc('\n', record);
-    fflush(record);
     record_end();
 }
 

@@ -2,12 +2,12 @@
  * The record of a run, which tells `pinion check` and `pinion run` what happened inside a program.
  *
  * The library appends to the file that $PINION_RECORD names. A line is a keyword and its fields,
- * separated by tabs; in a field, a backslash, tab and newline are written \\, \t and \n. Each line
+ * separated by tabs; in a field, a backslash, tab and newline are written \\, \t and \n. Each entry
  * is written at once, so the record is whole up to a crash.
  *
  *   boot      layers                    a machine started
  *   shutdown                            leaks follow, if there are any
- *   place     fault-id routine          a way to fail a call; listed once, when first reached
+ *   place     fault-id routine          a way to fail a call; listed once, unless one is chosen
  *   injected  fault-id routine          $PINION_FAULT took effect; addresses follow
  *   refused   message                   the machine could not meet a request; frames follow
  *   finding   serial severity rule code is-leak message
