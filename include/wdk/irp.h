@@ -58,6 +58,10 @@ NTSTATUS IoSetCompletionRoutineEx(PDEVICE_OBJECT DeviceObject, PIRP Irp,
                                   BOOLEAN InvokeOnSuccess, BOOLEAN InvokeOnError,
                                   BOOLEAN InvokeOnCancel);
 
+/* The process that sent the IRP. NULL, or 0, for a driver's own IRP that names no thread. */
+PEPROCESS IoGetRequestorProcess(PIRP Irp);
+ULONG IoGetRequestorProcessId(PIRP Irp);
+
 /* Every caller is a 64-bit process. */
 BOOLEAN IoIs32bitProcess(PIRP Irp);
 

@@ -55,6 +55,27 @@ PEPROCESS IoGetCurrentProcess(void);
 HANDLE PsGetCurrentProcessId(void);
 HANDLE PsGetProcessId(PEPROCESS Process);
 
+/* The process that the thread belongs to, whichever it is attached to. */
+PEPROCESS IoThreadToProcess(PETHREAD Thread);
+#define PsGetThreadProcess           IoThreadToProcess
+#define PsGetThreadProcessId(Thread) PsGetProcessId(IoThreadToProcess(Thread))
+
+/* Adds a reference, for ObDereferenceObject. STATUS_INVALID_CID once the process has ended. */
+NTSTATUS PsLookupProcessByProcessId(HANDLE ProcessId, PEPROCESS *Process);
+
+/* UserMode inside the dispatch of an application's request, and otherwise KernelMode. */
+KPROCESSOR_MODE ExGetPreviousMode(void);
+
+typedef PEPROCESS PKPROCESS, PRKPROCESS;
+
+typedef struct _KAPC_STATE {
+    PVOID Reserved[6];
+} KAPC_STATE, *PKAPC_STATE, *PRKAPC_STATE;
+
+/* Makes Process the current one, which decides whose user mappings the thread makes and ends. */
+VOID KeStackAttachProcess(PRKPROCESS Process, PRKAPC_STATE ApcState);
+VOID KeUnstackDetachProcess(PRKAPC_STATE ApcState);
+
 typedef struct _PS_CREATE_NOTIFY_INFO {
     SIZE_T Size;
     __extension__ union {

@@ -128,6 +128,7 @@ static NTSTATUS call_entry(struct driver *driver)
         return STATUS_INSUFFICIENT_RESOURCES;
 
     PWCH buffer = path.Buffer;
+    AS_SYSTEM();
     DRIVER_ROUTINE(&driver->object, "DriverEntry", driver->object.DriverInit);
     NTSTATUS status = driver->object.DriverInit(&driver->object, &path);
     free(buffer);
@@ -184,6 +185,7 @@ static bool is_in_use(const struct driver *driver)
 
 static void call_unload(struct driver *driver)
 {
+    AS_SYSTEM();
     DRIVER_ROUTINE(&driver->object, "DriverUnload", driver->object.DriverUnload);
     driver->object.DriverUnload(&driver->object);
 }

@@ -49,6 +49,7 @@ struct packet *file_packet(struct file *file, UCHAR major, KPROCESSOR_MODE mode,
 static NTSTATUS tell_driver(struct file *file, UCHAR major, KPROCESSOR_MODE mode,
                             ACCESS_MASK access)
 {
+    CALLED_FROM(mode);
     IO_SECURITY_CONTEXT security = {.DesiredAccess = access};
     struct device_object *top;
     struct packet *packet = file_packet(file, major, mode, &top);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ke/call.h"
-#include "ke/object.h"
+#include "ke/process.h"
 
 /* Guards this floor's lists and counts. It is recursive. Never call a driver or wait under it. */
 extern pthread_mutex_t io_lock;

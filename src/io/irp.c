@@ -241,3 +241,21 @@ BOOLEAN IoIs32bitProcess(PIRP Irp)
         packet_require(Irp);
     return FALSE;
 }
+
+PEPROCESS IoGetRequestorProcess(PIRP Irp)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    const struct packet *packet = packet_require(Irp);
+
+    if (!packet || !Irp->Tail.Overlay.Thread)
+        return NULL;
+    return packet->requestor ? packet->requestor : IoThreadToProcess(Irp->Tail.Overlay.Thread);
+}
+
+ULONG IoGetRequestorProcessId(PIRP Irp)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    PEPROCESS process = IoGetRequestorProcess(Irp);
+
+    return process ? HandleToULong(PsGetProcessId(process)) : 0;
+}

@@ -18,6 +18,7 @@ struct packet {
     struct visit *visits; /* the calls that have not been completed yet, innermost first */
 
     /* Only for what the I/O manager builds. */
+    PEPROCESS requestor;
     ULONG output_length;
     struct object *file;   /* a reference */
     struct packet **watch; /* cleared, under the I/O lock, when the IRP finishes */

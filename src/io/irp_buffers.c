@@ -18,6 +18,7 @@ struct packet *packet_for(const DEVICE_OBJECT *target, UCHAR major, KPROCESSOR_M
     struct packet *packet = packet_new((CCHAR)max(target->StackSize, 1), IRP_ENDED_BY_MANAGER);
     if (!packet)
         return NULL;
+    packet->requestor = PsGetCurrentProcess();
     packet->irp->RequestorMode = mode;
     packet->irp->Tail.Overlay.Thread = PsGetCurrentThread();
     IoGetNextIrpStackLocation(packet->irp)->MajorFunction = major;

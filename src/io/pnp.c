@@ -29,6 +29,7 @@ static bool may_fail(UCHAR minor)
 
 static NTSTATUS send_request(struct node *node, UCHAR minor, void *first, void *second)
 {
+    AS_SYSTEM();
     struct device_object *top = stack_top_referenced(node->pdo);
     struct packet *packet = packet_for(&top->object, IRP_MJ_PNP, KernelMode);
     NTSTATUS status = STATUS_INSUFFICIENT_RESOURCES;
@@ -74,6 +75,7 @@ static void check_added(struct device_object *device)
 
 static NTSTATUS call_add_device(struct driver *driver, struct node *node)
 {
+    AS_SYSTEM();
     DRIVER_ROUTINE(&driver->object, "AddDevice routine", driver->extension.AddDevice);
     return driver->extension.AddDevice(&driver->object, &node->pdo->object);
 }

@@ -44,6 +44,7 @@ static struct packet *power_packet(struct device_object *top, UCHAR minor, POWER
 
 static NTSTATUS send_system_state(struct node *node, UCHAR minor, SYSTEM_POWER_STATE state)
 {
+    AS_SYSTEM();
     struct device_object *top = stack_top(node->pdo);
     struct packet *packet =
         power_packet(top, minor, SystemPowerState, (POWER_STATE){.SystemState = state});

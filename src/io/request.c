@@ -59,6 +59,8 @@ static void send(struct pinion_request *request, struct packet *packet, struct d
         LOCKED(&io_lock);
         request->packet = packet;
     }
+
+    CALLED_FROM(packet->irp->RequestorMode);
     packet_send(packet, top);
 }
 

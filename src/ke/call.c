@@ -90,7 +90,8 @@ struct callback callback_enter(const char *what, const void *routine, const void
                                 current_thread.irql,
                                 current_thread.innermost_try,
                                 current_thread.driver_entry,
-                                current_thread.regions};
+                                current_thread.regions,
+                                current_thread.attached};
 
     current_thread.innermost_try = NULL;
     if (!current_thread.driver_entry)
@@ -113,11 +114,21 @@ static void check_regions(const struct callback *callback)
     current_thread.regions = callback->regions;
 }
 
+static void report_still_attached(const struct callback *callback)
+{
+    report_at(RULE_ATTACH_UNBALANCED, stack_of_routine(callback->routine),
+              "this %s returned attached to another process: no KeUnstackDetachProcess",
+              callback->what);
+    current_thread.attached = callback->attached;
+}
+
 void callback_leave(const struct callback *callback)
 {
     /* An inner callback may be one half of a pair, which takes a lock for the other to release. */
     if (!callback->driver_entry)
         check_regions(callback);
+    if (current_thread.attached != callback->attached)
+        report_still_attached(callback);
     current_thread.innermost_try = callback->innermost_try;
     current_thread.driver_entry = callback->driver_entry;
     if (current_thread.irql == callback->irql)

@@ -58,6 +58,7 @@ struct callback {
     struct pinion_try *innermost_try;
     const void *driver_entry;
     struct regions regions;
+    struct process *attached;
 };
 
 struct callback callback_enter(const char *what, const void *routine, const void *frame);

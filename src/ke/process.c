@@ -34,6 +34,7 @@ PEPROCESS PsInitialSystemProcess;
 /* Each process keeps its first reference until shutdown, since any thread may be looking at it. */
 static struct process *system_process;
 static struct process *_Atomic application;
+static struct process *_Atomic newest;
 static atomic_ulong last_id;
 
 /* A kernel mutex, because it is held while the driver's routines run. */
@@ -62,12 +63,15 @@ static struct process *process_new(void)
     }
     process->header.Type = DISPATCHER_PROCESS;
     process->id = next_client_id();
+    process->older = newest;
+    newest = process;
     return process;
 }
 
 bool processes_start(void)
 {
     last_id = 0;
+    newest = NULL;
     system_process = process_new();
     application = process_new();
     if (!system_process || !application)
@@ -80,7 +84,14 @@ bool processes_start(void)
 
 struct process *this_process(void)
 {
+    if (current_thread.attached)
+        return current_thread.attached;
     return current_thread.in_system_process ? system_process : application;
+}
+
+struct process *process_of_thread(const struct thread_object *thread)
+{
+    return thread->is_system ? system_process : application;
 }
 
 PEPROCESS PsGetCurrentProcess(void)
@@ -107,6 +118,21 @@ HANDLE PsGetProcessId(PEPROCESS Process)
     const struct process *process = object_of(Process, &process_type);
 
     return process ? process->id : NULL;
+}
+
+NTSTATUS PsLookupProcessByProcessId(HANDLE ProcessId, PEPROCESS *Process)
+{
+    KERNEL_CALL(APC_LEVEL);
+    struct process *process = newest;
+
+    if (!require_pointer(Process, sizeof(PEPROCESS), "Process"))
+        return STATUS_INVALID_PARAMETER;
+    while (process && process->id != ProcessId)
+        process = process->older;
+    if (!process || dispatcher_poll(&process->header))
+        return STATUS_INVALID_CID;
+    *Process = object_give(&process->object);
+    return STATUS_SUCCESS;
 }
 
 /* The slot of the listener with this routine, or a free one for NULL. NULL if there is none. */

@@ -8,18 +8,39 @@ struct process {
     struct object object;
     DISPATCHER_HEADER header;
     HANDLE id;
+    struct process *older;
 };
 
 struct thread_object {
     struct object object;
     DISPATCHER_HEADER header;
     HANDLE id;
+    bool is_system;
     _Atomic KPRIORITY priority;
 };
 
 /* Never NULL. A thread that Pinion did not start gets its object when it first asks. */
 struct process *this_process(void);
 struct thread_object *this_thread(void);
+
+/* The process that a thread belongs to, whichever it is attached to. */
+struct process *process_of_thread(const struct thread_object *thread);
+
+/* On whose behalf the thread runs. */
+struct caller {
+    struct process *attached;
+    KPROCESSOR_MODE mode;
+};
+
+struct caller caller_become_system(void);
+struct caller caller_enter_from(KPROCESSOR_MODE mode);
+void caller_restore(const struct caller *outer);
+
+/* The rest of the block runs in the System process, as loading and plug and play do on Windows. */
+#define AS_SYSTEM() SCOPED(struct caller, caller_restore) = caller_become_system()
+
+/* The rest of the block serves a request from this mode. */
+#define CALLED_FROM(mode) SCOPED(struct caller, caller_restore) = caller_enter_from(mode)
 
 /* For a routine that can fail: false if the host has no room for the thread's object. */
 bool this_thread_prepare(void);

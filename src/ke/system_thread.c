@@ -45,7 +45,7 @@ static unsigned machine_serial = 1;
 static _Thread_local struct thread_object *own_object;
 static _Thread_local unsigned own_object_serial;
 
-static void *thread_object_new(size_t size)
+static void *thread_object_new(size_t size, bool is_system)
 {
     struct thread_object *thread = object_create(&thread_type, size);
 
@@ -55,6 +55,7 @@ static void *thread_object_new(size_t size)
     }
     thread->header.Type = DISPATCHER_THREAD;
     thread->id = next_client_id();
+    thread->is_system = is_system;
     thread->priority = DEFAULT_PRIORITY;
     return thread;
 }
@@ -68,7 +69,7 @@ static void adopt(struct thread_object *thread)
 bool this_thread_prepare(void)
 {
     if (own_object_serial != machine_serial || !own_object)
-        adopt(thread_object_new(sizeof *own_object));
+        adopt(thread_object_new(sizeof *own_object, current_thread.in_system_process));
     return own_object;
 }
 
@@ -101,6 +102,7 @@ static _Noreturn void evict(const char *what)
     finding_submit(&finding);
     irql_lower(PASSIVE_LEVEL);
     current_thread.regions = (struct regions){0};
+    current_thread.attached = NULL;
     exit_thread();
 }
 
@@ -175,7 +177,8 @@ NTSTATUS PsCreateSystemThread(PHANDLE ThreadHandle, ULONG DesiredAccess,
     if (ProcessHandle && ProcessHandle != ZwCurrentProcess())
         return STATUS_INVALID_HANDLE;
 
-    struct system_thread *thread = fault_injected() ? NULL : thread_object_new(sizeof *thread);
+    struct system_thread *thread =
+        fault_injected() ? NULL : thread_object_new(sizeof *thread, true);
     if (!thread)
         return STATUS_INSUFFICIENT_RESOURCES;
     thread->routine = StartRoutine;
@@ -261,6 +264,14 @@ HANDLE PsGetThreadId(PETHREAD Thread)
     const struct thread_object *thread = object_of(Thread, &thread_type);
 
     return thread ? thread->id : NULL;
+}
+
+PEPROCESS IoThreadToProcess(PETHREAD Thread)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    const struct thread_object *thread = object_of(Thread, &thread_type);
+
+    return thread ? object_body(&process_of_thread(thread)->object) : NULL;
 }
 
 KPRIORITY KeQueryPriorityThread(PKTHREAD Thread)

@@ -25,6 +25,8 @@ struct thread {
     bool has_dpcs;
     bool hides_paged_pool;
     bool in_system_process;
+    KPROCESSOR_MODE previous_mode;
+    struct process *attached; /* NULL while it runs in its own process */
     struct regions regions;
     struct callback_chain chain;          /* of the DPC or work that it is running */
     void (*evict)(const char *waits_for); /* ends a driver's system thread, and does not return */
