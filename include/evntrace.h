@@ -1,6 +1,8 @@
 /* The levels of trace messages. Event tracing itself is not implemented. */
 #pragma once
 
+typedef unsigned long long TRACEHANDLE, *PTRACEHANDLE;
+
 #define TRACE_LEVEL_NONE        0
 #define TRACE_LEVEL_CRITICAL    1
 #define TRACE_LEVEL_FATAL       1

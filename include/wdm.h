@@ -12,7 +12,10 @@
 #include <wdk/device.h>
 #include <wdk/dma.h>
 #include <wdk/dpc.h>
+#include <wdk/error_log.h>
 #include <wdk/etw.h>
+#include <wdk/ex_timer.h>
+#include <wdk/image.h>
 #include <wdk/interlocked.h>
 #include <wdk/interrupt.h>
 #include <wdk/intrinsics.h>

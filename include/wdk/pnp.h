@@ -26,6 +26,10 @@ PINION_BEGIN_DECLS
 #define CM_RESOURCE_MEMORY_WRITE_ONLY         0x02
 #define CM_RESOURCE_MEMORY_PREFETCHABLE       0x04
 #define CM_RESOURCE_MEMORY_BAR                0x80
+#define CM_RESOURCE_MEMORY_LARGE_40           0x200
+#define CM_RESOURCE_MEMORY_LARGE_48           0x400
+#define CM_RESOURCE_MEMORY_LARGE_64           0x800
+#define CM_RESOURCE_MEMORY_LARGE              0xE00
 #define CM_RESOURCE_PORT_MEMORY               0x0
 #define CM_RESOURCE_PORT_IO                   0x1
 
@@ -46,6 +50,18 @@ typedef struct _CM_PARTIAL_RESOURCE_DESCRIPTOR {
             PHYSICAL_ADDRESS Start;
             ULONG Length;
         } Generic, Port, Memory;
+        struct {
+            PHYSICAL_ADDRESS Start;
+            ULONG Length40;
+        } Memory40;
+        struct {
+            PHYSICAL_ADDRESS Start;
+            ULONG Length48;
+        } Memory48;
+        struct {
+            PHYSICAL_ADDRESS Start;
+            ULONG Length64;
+        } Memory64;
         struct {
             ULONG Level;
             ULONG Vector;
@@ -184,5 +200,8 @@ NTSTATUS IoRegisterDeviceInterface(PDEVICE_OBJECT PhysicalDeviceObject,
                                    const GUID *InterfaceClassGuid, PUNICODE_STRING ReferenceString,
                                    PUNICODE_STRING SymbolicLinkName);
 NTSTATUS IoSetDeviceInterfaceState(PUNICODE_STRING SymbolicLinkName, BOOLEAN Enable);
+
+/* The length of a memory or port resource, however it is encoded. Start may be NULL. */
+ULONGLONG RtlCmDecodeMemIoResource(PCM_PARTIAL_RESOURCE_DESCRIPTOR Descriptor, PULONGLONG Start);
 
 PINION_END_DECLS

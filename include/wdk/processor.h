@@ -64,8 +64,15 @@ USHORT KeQueryHighestNodeNumber(void);
 VOID KeQueryNodeActiveAffinity(USHORT NodeNumber, PGROUP_AFFINITY Affinity, PUSHORT Count);
 VOID KeSetSystemGroupAffinityThread(PGROUP_AFFINITY Affinity, PGROUP_AFFINITY PreviousAffinity);
 VOID KeRevertToUserGroupAffinityThread(PGROUP_AFFINITY PreviousAffinity);
+KAFFINITY KeQueryActiveProcessors(void);
+KAFFINITY KeSetSystemAffinityThreadEx(KAFFINITY Affinity);
+VOID KeRevertToUserAffinityThreadEx(KAFFINITY Affinity);
+#define KeGetCurrentProcessorIndex() KeGetCurrentProcessorNumberEx(NULL)
+#define KeQueryActiveGroupCount()    ((USHORT)1)
+#define KeQueryMaximumGroupCount()   ((USHORT)1)
 
-#define KeMemoryBarrier() __atomic_thread_fence(__ATOMIC_SEQ_CST)
-#define YieldProcessor()  __builtin_ia32_pause()
+#define KeMemoryBarrierWithoutFence() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define KeMemoryBarrier()             __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define YieldProcessor()              __builtin_ia32_pause()
 
 PINION_END_DECLS

@@ -28,8 +28,21 @@ typedef enum _KWAIT_REASON {
     UserRequest
 } KWAIT_REASON;
 
-#define IO_NO_INCREMENT      0
-#define IO_NETWORK_INCREMENT 2
+#define IO_NO_INCREMENT         0
+#define EVENT_INCREMENT         1
+#define SEMAPHORE_INCREMENT     1
+#define IO_CD_ROM_INCREMENT     1
+#define IO_DISK_INCREMENT       1
+#define IO_PARALLEL_INCREMENT   1
+#define IO_VIDEO_INCREMENT      1
+#define IO_MAILSLOT_INCREMENT   2
+#define IO_NAMED_PIPE_INCREMENT 2
+#define IO_NETWORK_INCREMENT    2
+#define IO_SERIAL_INCREMENT     2
+#define IO_KEYBOARD_INCREMENT   6
+#define IO_MOUSE_INCREMENT      6
+#define IO_SOUND_INCREMENT      8
+
 #define THREAD_WAIT_OBJECTS  3
 #define MAXIMUM_WAIT_OBJECTS 64
 

@@ -187,6 +187,7 @@ void device_object_delete(struct device_object *device)
     PDEVICE_OBJECT *link = &device->driver->object.DeviceObject;
 
     LOCKED(&io_lock);
+    device_timer_stop(device);
     if (device->lower)
         detach(device);
     if (device->name)

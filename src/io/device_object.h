@@ -26,6 +26,14 @@ struct device_object {
         } next;
     } start_io;
 
+    struct _IO_TIMER {
+        KTIMER clock;
+        KDPC tick;
+        PIO_TIMER_ROUTINE routine;
+        PVOID context;
+        bool is_started;
+    } timer;
+
     DEVICE_OBJECT object; /* the driver's extension follows */
 };
 
@@ -49,3 +57,6 @@ struct device_object *stack_top_referenced(struct device_object *device);
 
 /* The lowest of the driver's objects from `device` upwards, or NULL. */
 struct device_object *stack_find(struct device_object *device, const DRIVER_OBJECT *driver);
+
+/* Expects the I/O lock. */
+void device_timer_stop(struct device_object *device);

@@ -251,13 +251,18 @@ static void flush(struct deferred *runner)
     current_thread.evict = evict;
 }
 
+void dpcs_flush_elsewhere(void)
+{
+    flush(&kernel_thread);
+    flush(&paced);
+}
+
 VOID KeFlushQueuedDpcs(void)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     if (current_thread.irql >= DISPATCH_LEVEL)
         return;
-    flush(&kernel_thread);
-    flush(&paced);
+    dpcs_flush_elsewhere();
 
     /* Another thread runs its DPCs before it gives up its processor, so visit each one. */
     KAFFINITY affinity = current_thread.affinity;

@@ -22,6 +22,11 @@ bool require_dpc(const KDPC *Dpc);
 /* Queues a DPC for the kernel's own thread. False if it was queued already. */
 bool dpc_queue_elsewhere(PKDPC dpc, struct callback_chain chain, PVOID argument1, PVOID argument2);
 
+/* Waits for the DPCs that the kernel's own thread has now. */
+void dpcs_flush_elsewhere(void);
+
+bool timer_is_set(const KTIMER *timer);
+
 /* Each reports and cancels what lies in memory that is about to be freed. */
 void timers_check_freed(struct extent memory);
 void dpcs_check_freed(struct extent memory);

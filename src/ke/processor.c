@@ -181,3 +181,25 @@ VOID KeRevertToUserGroupAffinityThread(PGROUP_AFFINITY PreviousAffinity)
     if (REQUIRE_POINTER(PreviousAffinity))
         set_affinity(PreviousAffinity->Mask & all_processors());
 }
+
+KAFFINITY KeQueryActiveProcessors(void)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return all_processors();
+}
+
+KAFFINITY KeSetSystemAffinityThreadEx(KAFFINITY Affinity)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    KAFFINITY previous = current_thread.affinity;
+
+    if (Affinity & all_processors())
+        set_affinity(Affinity & all_processors());
+    return previous;
+}
+
+VOID KeRevertToUserAffinityThreadEx(KAFFINITY Affinity)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    set_affinity(Affinity & all_processors());
+}

@@ -119,6 +119,12 @@ static struct setting *setting_of(const KTIMER *timer)
     return setting;
 }
 
+bool timer_is_set(const KTIMER *timer)
+{
+    LOCKED(&timer_lock);
+    return setting_of(timer);
+}
+
 static bool cancel(const KTIMER *timer)
 {
     struct setting *setting = setting_of(timer);

@@ -154,8 +154,50 @@ TEST(a_queued_work_item_can_be_neither_queued_nor_freed)
     assert_int_equal(runs, 1);
 }
 
+static VOID signal_tick(PDEVICE_OBJECT device, PVOID event)
+{
+    runs += device->Timer && KeGetCurrentIrql() == DISPATCH_LEVEL;
+    KeSetEvent(event, IO_NO_INCREMENT, FALSE);
+}
+
+TEST(a_devices_timer_ticks_until_the_device_is_deleted)
+{
+    static KEVENT ticked;
+    PDEVICE_OBJECT device = boot_device();
+
+    KeInitializeEvent(&ticked, NotificationEvent, FALSE);
+    assert_reports("bad-argument", IoStartTimer(device));
+    assert_success(IoInitializeTimer(device, signal_tick, &ticked));
+    IoStartTimer(device);
+    IoStopTimer(device);
+    IoStartTimer(device);
+    assert_success(KeWaitForSingleObject(&ticked, Executive, KernelMode, FALSE, NULL));
+    assert_int_not_equal(runs, 0);
+    assert_int_equal(pinion_shutdown(), 0);
+}
+
+TEST(an_error_log_entry_is_written_or_freed_once)
+{
+    PDEVICE_OBJECT device = boot_device();
+    PIO_ERROR_LOG_PACKET entry = required(IoAllocateErrorLogEntry(device, sizeof *entry));
+
+    entry->ErrorCode = STATUS_IO_TIMEOUT;
+    entry->UniqueErrorValue = 7;
+    capture_begin();
+    IoWriteErrorLogEntry(entry);
+    assert_string_equal(capture_end(),
+                        "event log: code 0xC00000B5, value 7, final status 0x00000000\n");
+    assert_reports("stale-object", IoFreeErrorLogEntry(entry));
+    assert_null(IoAllocateErrorLogEntry(device, ERROR_LOG_MAXIMUM_SIZE + 1));
+    IoFreeErrorLogEntry(IoAllocateErrorLogEntry(device->DriverObject, ERROR_LOG_MAXIMUM_SIZE));
+    assert_non_null(IoAllocateErrorLogEntry(device, sizeof *entry));
+    assert_reports("leak", pinion_shutdown());
+}
+
 RUN_TESTS(CASE(a_remove_lock_is_released_with_its_tag), CASE(removal_waits_for_each_holder),
           CASE(a_work_item_in_the_drivers_memory_can_queue_itself), CASE(a_work_item_must_be_freed),
           CASE(a_reference_keeps_an_applications_event),
           CASE(an_applications_handle_is_not_trusted),
-          CASE(a_queued_work_item_can_be_neither_queued_nor_freed))
+          CASE(a_queued_work_item_can_be_neither_queued_nor_freed),
+          CASE(a_devices_timer_ticks_until_the_device_is_deleted),
+          CASE(an_error_log_entry_is_written_or_freed_once))

@@ -302,10 +302,27 @@ TEST(a_device_has_the_properties_of_its_slot)
                    IoGetDeviceNumaNode(create_device(load_bare_driver("a", NULL), NULL, 0), &node));
 }
 
+TEST(a_large_resource_is_decoded)
+{
+    CM_PARTIAL_RESOURCE_DESCRIPTOR resource = {CmResourceTypeMemory,
+                                               .u.Memory = {address_of(GIB), 3}};
+    ULONGLONG start;
+
+    assert_int_equal(RtlCmDecodeMemIoResource(&resource, &start), 3);
+    assert_int_equal(start, GIB);
+    resource.Type = CmResourceTypeMemoryLarge;
+    resource.Flags = CM_RESOURCE_MEMORY_LARGE_40;
+    assert_int_equal(RtlCmDecodeMemIoResource(&resource, NULL), 0x300);
+    resource.Flags = CM_RESOURCE_MEMORY_LARGE_48;
+    assert_int_equal(RtlCmDecodeMemIoResource(&resource, NULL), 0x30000);
+    resource.Flags = CM_RESOURCE_MEMORY_LARGE_64;
+    assert_int_equal(RtlCmDecodeMemIoResource(&resource, NULL), 0x300000000);
+}
+
 RUN_TESTS(CASE(a_device_starts_stops_and_goes), CASE(a_veto_is_followed_by_a_cancel),
           CASE(a_failed_start_removes_the_stack),
           CASE(a_change_must_reach_the_bus_and_some_may_not_fail), CASE(a_removal_must_detach),
           CASE(add_device_leaves_a_ready_device_or_none),
           CASE(the_start_lists_each_bar_and_the_interrupt),
           CASE(an_interface_opens_a_started_device_and_a_file_keeps_it),
-          CASE(a_device_has_the_properties_of_its_slot))
+          CASE(a_device_has_the_properties_of_its_slot), CASE(a_large_resource_is_decoded))

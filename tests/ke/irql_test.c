@@ -200,10 +200,37 @@ TEST(processors_are_one_group_shared_among_nodes)
     KeRevertToUserGroupAffinityThread(&previous);
 }
 
+TEST(a_section_is_locked_and_unlocked_below_dispatch_level)
+{
+    boot("default");
+
+    PVOID section = MmLockPagableCodeSection(boot);
+    KIRQL irql = KeRaiseIrqlToDpcLevel();
+    MmUnlockPagableImageSection(section);
+    assert_finding("irql-too-high");
+    KeLowerIrql(irql);
+    MmUnlockPagableImageSection(section);
+    assert_no_findings();
+}
+
+TEST(an_affinity_mask_moves_the_thread)
+{
+    boot("processors=4");
+    assert_int_equal(KeQueryActiveProcessors(), 0xF);
+
+    KAFFINITY before = KeSetSystemAffinityThreadEx(1 << 2);
+    assert_int_equal(KeGetCurrentProcessorIndex(), 2);
+    assert_int_equal(KeSetSystemAffinityThreadEx(1 << 9), 1 << 2);
+    KeRevertToUserAffinityThreadEx(before);
+    assert_int_equal(KeSetSystemAffinityThreadEx(1), 0);
+}
+
 RUN_TESTS(CASE(irql_goes_up_and_comes_down), CASE(paged_code_may_run_up_to_apc_level),
           CASE(a_report_names_both_levels), CASE(a_spin_lock_has_one_owner),
           CASE(a_spin_lock_is_held_at_dispatch_level),
           CASE(queued_spin_locks_keep_the_level_in_their_handle),
           CASE(readers_share_a_spin_lock_and_a_writer_does_not),
           CASE(locks_and_dispatch_level_exclude_other_threads),
-          CASE(processors_are_one_group_shared_among_nodes))
+          CASE(processors_are_one_group_shared_among_nodes),
+          CASE(a_section_is_locked_and_unlocked_below_dispatch_level),
+          CASE(an_affinity_mask_moves_the_thread))
