@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <wdmsec.h>
 
+#include "io/device.h"
 #include "io/names.h"
 #include "io/text.h"
 #include "verify/fault.h"
@@ -212,6 +213,11 @@ VOID IoDeleteDevice(PDEVICE_OBJECT DeviceObject)
     if (device->deleted) {
         report_with_note(RULE_STALE_OBJECT, device->row.closed_at, "deleted here",
                          "%s got the device object after it was deleted", current_routine());
+        return;
+    }
+    if (device_of(DeviceObject)) {
+        report(RULE_DEVICE_STACK, "%s got the physical device object, which is the bus driver's",
+               current_routine());
         return;
     }
     if (device->lower)

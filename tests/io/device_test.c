@@ -299,6 +299,13 @@ TEST(a_drivers_own_device_is_told_from_a_physical_one)
     assert_contains(output, "note: created here");
 }
 
+TEST(a_physical_device_object_is_not_the_drivers_to_delete)
+{
+    boot("default");
+    assert_reports("device-stack", IoDeleteDevice(pinion_device(NULL)));
+    assert_success(pinion_add_device(load_pnp_driver("next", pass_pnp_down), pinion_device(NULL)));
+}
+
 RUN_TESTS(CASE(driver_entry_readies_its_devices), CASE(what_a_failed_entry_leaves_is_a_leak),
           CASE(unloading_closes_files_and_names_leaks),
           CASE(a_driver_has_one_extension_for_each_client),
@@ -307,4 +314,5 @@ RUN_TESTS(CASE(driver_entry_readies_its_devices), CASE(what_a_failed_entry_leave
           CASE(close_follows_the_last_request), CASE(a_driver_that_another_has_open_stays_loaded),
           CASE(each_attachment_goes_on_top), CASE(a_stack_is_taken_apart_in_order),
           CASE(a_deleted_device_lasts_while_it_is_open),
-          CASE(a_drivers_own_device_is_told_from_a_physical_one))
+          CASE(a_drivers_own_device_is_told_from_a_physical_one),
+          CASE(a_physical_device_object_is_not_the_drivers_to_delete))
