@@ -98,4 +98,16 @@ int strcat_s(PSTR to, size_t size, PCSTR from);
 int wcscpy_s(PWSTR to, size_t size, PCWSTR from);
 int wcscat_s(PWSTR to, size_t size, PCWSTR from);
 
+/* With a `most` of _TRUNCATE these keep what fits, and give STRUNCATE if that is not all. */
+#define STRUNCATE 80
+int strncpy_s(PSTR to, size_t size, PCSTR from, size_t most);
+int wcsncpy_s(PWSTR to, size_t size, PCWSTR from, size_t most);
+
+/* 0 for NULL. */
+size_t strnlen_s(PCSTR text, size_t most);
+size_t wcsnlen_s(PCWSTR text, size_t most);
+
+/* If the bytes do not fit, it zeroes the buffer and gives ERANGE. */
+int memcpy_s(void *to, size_t size, const void *from, size_t count);
+
 PINION_END_DECLS

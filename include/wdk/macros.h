@@ -31,6 +31,22 @@
 #define UlongToHandle        ULongToPtr
 #define LongToHandle         LongToPtr
 
+PINION_INLINE LARGE_INTEGER RtlConvertLongToLargeInteger(LONG SignedInteger)
+{
+    LARGE_INTEGER result;
+
+    result.QuadPart = SignedInteger;
+    return result;
+}
+
+PINION_INLINE LARGE_INTEGER RtlConvertUlongToLargeInteger(ULONG UnsignedInteger)
+{
+    LARGE_INTEGER result;
+
+    result.QuadPart = UnsignedInteger;
+    return result;
+}
+
 #define ANSI_NULL    ((CHAR)0)
 #define UNICODE_NULL ((WCHAR)0)
 

@@ -77,6 +77,8 @@ static void add_warning_exceptions(struct words *command)
         return;
     WORDS_ADD(command, "-Wno-microsoft", "-Wno-invalid-token-paste", "-Wno-pragma-pack");
     WORDS_ADD(command, "-Wno-invalid-source-encoding", "-Wno-incompatible-ms-struct");
+    /* Open-ended structures end in ANYSIZE_ARRAY. A real overrun is found when it happens. */
+    WORDS_ADD(command, "-Wno-array-bounds", "-Wno-gnu-variable-sized-type-not-at-end");
 }
 
 void add_dialect_flags(struct words *command)

@@ -1,6 +1,7 @@
 /* The C library's routines for terminated strings. The host's wide ones have 32-bit characters. */
 #include <errno.h>
 #include <ntstrsafe.h>
+#include <string.h>
 
 #include "ke/call.h"
 #include "rtl/chars.h"
@@ -218,4 +219,56 @@ int wcscat_s(PWSTR to, size_t size, PCWSTR from)
 {
     LIBRARY_CALL();
     return error_of(RtlStringCchCatExW(to, size, from, NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+static int truncation_of(NTSTATUS status)
+{
+    return status == STATUS_BUFFER_OVERFLOW ? STRUNCATE : error_of(status);
+}
+
+int strncpy_s(PSTR to, size_t size, PCSTR from, size_t most)
+{
+    LIBRARY_CALL();
+    if (most == _TRUNCATE)
+        return truncation_of(RtlStringCchCopyA(to, size, from));
+    return error_of(
+        RtlStringCchCopyNExA(to, size, from, min(most, size), NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+int wcsncpy_s(PWSTR to, size_t size, PCWSTR from, size_t most)
+{
+    LIBRARY_CALL();
+    if (most == _TRUNCATE)
+        return truncation_of(RtlStringCchCopyW(to, size, from));
+    return error_of(
+        RtlStringCchCopyNExW(to, size, from, min(most, size), NULL, NULL, STRSAFE_NULL_ON_FAILURE));
+}
+
+size_t strnlen_s(PCSTR text, size_t most)
+{
+    LIBRARY_CALL();
+    return text ? read_text(text, NARROW, most).count : 0;
+}
+
+size_t wcsnlen_s(PCWSTR text, size_t most)
+{
+    LIBRARY_CALL();
+    return text ? read_text(text, WIDE, most).count : 0;
+}
+
+int memcpy_s(void *to, size_t size, const void *from, size_t count)
+{
+    LIBRARY_CALL();
+    if (!count)
+        return 0;
+    if (!require_pointer(to, min(size, count), "the destination"))
+        return EINVAL;
+    if (count > size) {
+        memset(to, 0, size);
+        return ERANGE;
+    }
+    if (!require_pointer(from, count, "the source"))
+        return EINVAL;
+    memmove(to, from, count);
+    return 0;
 }

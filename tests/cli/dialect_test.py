@@ -264,6 +264,25 @@ class Language(DialectTest):
             }
         """))
 
+    def test_open_ended_structures_and_the_macros_of_applications(self):
+        self.runs_silently(self.driver("""
+            LIST *list = ExAllocatePool2(POOL_FLAG_NON_PAGED, FIELD_OFFSET(LIST, Items[3]), 'tsiL');
+            PCI_SLOT_NUMBER slot = {0};
+
+            list->Items[2] = MAKELONG(0x1234, 0x8765);
+            ASSERT(LOWORD(list->Items[2]) == 0x1234 && HIBYTE(HIWORD(list->Items[2])) == 0x87);
+            ExFreePool(list);
+            slot.u.bits.FunctionNumber = 1;
+            ASSERT(slot.u.AsULONG == 0x20 && RtlConvertLongToLargeInteger(-1).HighPart == -1);
+            ASSERT(RtlConvertUlongToLargeInteger(MAXULONG).HighPart == 0);
+        """, """
+            #include <csq.h>
+            #include <guiddef.h>
+            #include <minwindef.h>
+            #include <warning.h>
+            typedef struct { BOOL IsSorted; DWORD Items[ANYSIZE_ARRAY]; } LIST;
+        """))
+
     def test_any_pointer_to_a_pointer_passes_for_one_to_void(self):
         takers = "static void Any(PVOID *Out) {}\nstatic void Number(PULONG Out) {}"
         self.runs_silently(self.driver("PKEVENT event;\nAny(&event);", takers))

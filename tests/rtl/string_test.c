@@ -167,8 +167,30 @@ TEST(the_c_library_works_on_16_bit_characters)
     assert_true(wcscpy_s(buffer, 8, text) == 0 && wcscat_s(buffer, 8, text) == 34);
 }
 
+TEST(bounded_copies_cut_only_when_asked)
+{
+    char bytes[4];
+    WCHAR wide[4];
+
+    assert_int_equal(strncpy_s(bytes, 4, "abcdef", 2), 0);
+    assert_string_equal(bytes, "ab");
+    assert_int_equal(strncpy_s(bytes, 4, "abcdef", _TRUNCATE), STRUNCATE);
+    assert_string_equal(bytes, "abc");
+    assert_int_equal(strncpy_s(bytes, 4, "abcdef", 4), 34);
+    assert_int_equal(strnlen_s(bytes, 4) + strnlen_s(NULL, 4), 0);
+    assert_int_equal(wcsncpy_s(wide, 4, u"abc", 100), 0);
+    assert_int_equal(wcsnlen_s(wide, 2), 2);
+    assert_int_equal(wcsncpy_s(wide, 4, u"wxyz", _TRUNCATE), STRUNCATE);
+    assert_memory_equal(wide, u"wxy", sizeof wide);
+
+    assert_int_equal(memcpy_s(bytes, 4, "wxyz", 4), 0);
+    assert_memory_equal(bytes, "wxyz", 4);
+    assert_int_equal(memcpy_s(bytes, 4, "vwxyz", 5), 34);
+    assert_true(is_filled_with(bytes, 4, 0));
+}
+
 RUN_TESTS(CASE(a_string_borrows_its_source), CASE(copying_cuts_and_appending_refuses),
           CASE(comparison_can_ignore_case_and_is_pageable),
           CASE(numbers_are_read_and_written_in_four_bases), CASE(a_guid_goes_to_text_and_back),
           CASE(utf8_and_utf16_convert_whole_characters),
-          CASE(the_c_library_works_on_16_bit_characters))
+          CASE(the_c_library_works_on_16_bit_characters), CASE(bounded_copies_cut_only_when_asked))

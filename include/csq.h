@@ -1,0 +1,4 @@
+/* Cancel-safe queues are in wdm.h. */
+#pragma once
+
+#include <wdm.h>

@@ -1,0 +1,4 @@
+/* GUIDs, for a header that needs nothing else. */
+#pragma once
+
+#include <wdk/guid.h>
