@@ -58,11 +58,11 @@ static bool is_mapped(const void *pointer)
 
 bool is_live_memory(const void *pointer, size_t size)
 {
-    const char *last = (const char *)pointer + size - 1;
+    const char *last = (const char *)((uintptr_t)pointer + size - 1); /* it may wrap */
 
     if (!verifying() || size == 0)
         return true;
-    return last >= (const char *)pointer && is_mapped(pointer) &&
+    return (uintptr_t)last >= (uintptr_t)pointer && is_mapped(pointer) &&
            (PAGE_ALIGN(last) == PAGE_ALIGN(pointer) || is_mapped(last)) &&
            !first_poisoned(pointer, size);
 }

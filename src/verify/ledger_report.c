@@ -173,8 +173,9 @@ static void group_leak(struct ledger_row *row, void *context)
     struct leak_key key = {row->key.kind, row->opened_at};
     struct leak_group *group;
 
-    if (!row->key.kind->release || row->leak_reported ||
-        (search->owner && row->owner != search->owner))
+    /* The owner first, since other threads may be at work on the rows of others. */
+    if ((search->owner && row->owner != search->owner) || !row->key.kind->release ||
+        row->leak_reported)
         return;
     row->leak_reported = true;
     HASH_FIND(hh, *groups, &key, sizeof key, group);
@@ -216,7 +217,8 @@ void ledger_report_leaks_of(const void *owner)
 
 static void excuse(struct ledger_row *row, void *owner)
 {
-    row->leak_reported |= row->owner == owner;
+    if (row->owner == owner)
+        row->leak_reported = true;
 }
 
 void ledger_excuse_leaks_of(const void *owner)

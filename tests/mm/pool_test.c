@@ -111,6 +111,11 @@ TEST(a_failure_gives_null_or_raises)
     assert_null(allocate(POOL_FLAG_NON_PAGED, 8));
 }
 
+__attribute__((no_sanitize("address"))) static void write_unsanitized(volatile char *byte)
+{
+    *byte = 1;
+}
+
 /* MM-5, MM-G4 */
 TEST(only_the_bytes_asked_for_may_be_written)
 {
@@ -118,12 +123,9 @@ TEST(only_the_bytes_asked_for_may_be_written)
     assert_reports("0xC4/00", assert_null(allocate(POOL_FLAG_PAGED, 0)));
     for (size_t i = 0; i < RTL_NUMBER_OF(sizes); i++) {
         char *block = nonpaged(sizes[i]);
-        char byte = 1;
 
-        /* The device makes the write, since a sanitizer would stop the processor's. */
         if (sizes[i] <= 2032) {
-            assert_success(pinion_dma_write(pinion_device(NULL),
-                                            address_of(physical(block) + sizes[i]), &byte, 1));
+            write_unsanitized(block + sizes[i]);
             assert_reports("0xC4/51", ExFreePool(block));
         } else {
             expect_filled(block, sizes[i], 0);

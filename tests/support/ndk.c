@@ -1,5 +1,6 @@
 #include "support/ndk.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,21 +24,32 @@ static WSK_REGISTRATION registration;
 /* What the test has made, in that order. */
 static struct list {
     void *items[MOST_OBJECTS];
-    atomic_size_t count;
+    size_t count;
 } memory, objects, buffers, adapters;
+
+/* Callbacks add to the lists too. */
+static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *append(struct list *list, void *item)
 {
-    size_t index = list->count++;
-
     assert_non_null(item);
-    assert_true(index < MOST_OBJECTS);
-    return list->items[index] = item;
+    pthread_mutex_lock(&lists_lock);
+
+    bool has_room = list->count < MOST_OBJECTS;
+    if (has_room)
+        list->items[list->count++] = item;
+    pthread_mutex_unlock(&lists_lock);
+    assert_true(has_room);
+    return item;
 }
 
 static void *take_newest(struct list *list)
 {
-    return list->count ? list->items[--list->count] : NULL;
+    pthread_mutex_lock(&lists_lock);
+
+    void *item = list->count ? list->items[--list->count] : NULL;
+    pthread_mutex_unlock(&lists_lock);
+    return item;
 }
 
 bool next_completion_mode(void)
@@ -166,12 +178,14 @@ NTSTATUS begin_close(void *object, struct calls *calls)
 {
     NDK_MW *any = object; /* the close is the first slot of each table */
 
+    pthread_mutex_lock(&lists_lock);
     for (size_t i = objects.count; i-- > 0;) {
         if (objects.items[i] == object) {
-            objects.items[i] = take_newest(&objects);
+            objects.items[i] = objects.items[--objects.count];
             break;
         }
     }
+    pthread_mutex_unlock(&lists_lock);
     return any->Dispatch->NdkCloseMw(&any->Header, on_close, calls);
 }
 
