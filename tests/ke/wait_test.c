@@ -1,6 +1,4 @@
 /* Events, semaphores, and waits: those that end, and those that cannot. */
-#include <dlfcn.h>
-
 #include "support/ke.h"
 
 TEST(only_a_synchronization_event_resets_itself)
@@ -197,10 +195,8 @@ static void drain_a_stuck_work_item(void)
 
 TEST(a_wait_that_cannot_end_is_reported_with_its_stack)
 {
-    if (dlsym(RTLD_DEFAULT, "__tsan_init"))
-        skip(); /* the sanitizer's own thread counts as one that might signal */
-
     const char *output = assert_stops(wait_alone, "deadlock");
+
     assert_contains(output, "this wait for an event can never end");
     output = assert_stops(drain_a_stuck_work_item, "deadlock");
     assert_contains(output, "this wait for an event can never end");

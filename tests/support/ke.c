@@ -1,5 +1,6 @@
 #include "support/ke.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,6 +61,9 @@ const char *assert_stops(void (*body)(void), const char *rule)
     char expected[64];
     int status;
 
+    /* ThreadSanitizer has a thread of its own, which counts as one that might yet signal. */
+    if (strcmp(rule, "deadlock") == 0 && dlsym(RTLD_DEFAULT, "__tsan_init"))
+        skip();
     fatal_body = body;
     const char *output = run_in_child(boot_and_run, &status);
     assert_int_not_equal(status, 0);
