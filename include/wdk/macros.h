@@ -81,12 +81,14 @@ PINION_INLINE LARGE_INTEGER RtlConvertUlongToLargeInteger(ULONG UnsignedInteger)
 #elif defined(PINION_DRIVER_SOURCE) && !defined(NOMINMAX)
 /* Macros would break the C++ library's headers. */
 extern "C++" {
-template <typename A, typename B> constexpr auto(min)(A a, B b) -> decltype(true ? A() : B())
+template <typename PinionLeft, typename PinionRight>
+constexpr auto(min)(PinionLeft a, PinionRight b) -> decltype(true ? PinionLeft() : PinionRight())
 {
     return a < b ? a : b;
 }
 
-template <typename A, typename B> constexpr auto(max)(A a, B b) -> decltype(true ? A() : B())
+template <typename PinionLeft, typename PinionRight>
+constexpr auto(max)(PinionLeft a, PinionRight b) -> decltype(true ? PinionLeft() : PinionRight())
 {
     return a > b ? a : b;
 }
