@@ -150,13 +150,15 @@ bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_ac
 void mapping_close(struct mapping *mapping)
 {
     struct domain *domain = mapping->domain;
+    const struct hold *hold = &mapping->hold;
 
     if (domain && domain->iommu)
         iommu_unmap(domain->iommu, mapping->first_page, extent_of(mapping));
     if (domain && domain->translates) {
         history_add(&(struct ended_range){domain, mapping->first_page * PAGE_SIZE,
-                                          extent_of(mapping) * PAGE_SIZE, mapping->hold.what,
-                                          mapping->hold.taken_at, stack_here()});
+                                          extent_of(mapping) * PAGE_SIZE, hold->what,
+                                          hold->taken_at, stack_here(), hold->offset,
+                                          BYTE_OFFSET(-(hold->offset + hold->length))});
         RB_REMOVE(mapping_tree, &domain->mappings, mapping);
     }
     if (domain)

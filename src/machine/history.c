@@ -19,8 +19,10 @@ void history_add(const struct ended_range *range)
 static void extend(struct ended_range *range, uint64_t frame)
 {
     if (range->start + range->length != frame * PAGE_SIZE) {
-        if (range->length)
+        if (range->length) {
             history_add(range);
+            range->before = 0;
+        }
         range->start = frame * PAGE_SIZE;
         range->length = 0;
     }
@@ -32,11 +34,14 @@ void history_add_hold(const struct hold *hold)
     if (!verifying() || !hold->count)
         return;
 
-    struct ended_range range = {
-        .what = hold->what, .began_at = hold->taken_at, .ended_at = stack_here()};
+    struct ended_range range = {.what = hold->what,
+                                .began_at = hold->taken_at,
+                                .ended_at = stack_here(),
+                                .before = hold->offset};
     /* Further ranges would only push the first ones out again. */
     for (size_t i = 0, full = added + RANGES_KEPT - 1; i < hold->count && added < full; i++)
         extend(&range, hold_page(hold, i)->frame);
+    range.after = BYTE_OFFSET(-(hold->offset + hold->length));
     history_add(&range);
 }
 
@@ -49,6 +54,7 @@ void history_add_span(const struct span *span)
         .what = span->what, .began_at = span->allocated_at, .ended_at = stack_here()};
     for (size_t i = 0; i < span->count; i++)
         extend(&range, span->pages[i].frame);
+    range.after = BYTE_OFFSET(-span->length);
     history_add(&range);
 }
 

@@ -10,6 +10,7 @@ struct ended_range {
     const char *what;
     const struct stack *began_at;
     const struct stack *ended_at;
+    uint16_t before, after; /* bytes of its first and last page that were not its own */
 };
 
 void history_add(const struct ended_range *range);

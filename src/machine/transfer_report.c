@@ -191,10 +191,13 @@ static bool explain_release(struct finding *finding, const struct bus_transfer *
     snprintf(cause, sizeof cause, "after the %s there was released here", ended->what);
     begin(finding, transfer, RULE_DMA_AFTER_RELEASE, ended->ended_at, cause);
     finding_note(finding, ended->began_at, "the %s began here", ended->what);
+
+    uint64_t start = ended->start + ended->before;
+    uint64_t length = ended->length - ended->before - ended->after;
     if (!ended->domain)
-        finding_ended(finding, SPACE_PHYSICAL, ended->start, ended->length, ended->what);
+        finding_ended(finding, SPACE_PHYSICAL, start, length, ended->what);
     if (ended->domain || !domain->translates)
-        finding_ended(finding, SPACE_LOGICAL, ended->start, ended->length, ended->what);
+        finding_ended(finding, SPACE_LOGICAL, start, length, ended->what);
     return true;
 }
 
@@ -211,7 +214,14 @@ static bool explain_physical(struct finding *finding, const struct bus_transfer 
           "a physical address; under remapping it needs a logical one");
     if (page->exposed_at && origin)
         finding_note(finding, origin, "the memory came from here");
-    extent_add_ranges(finding, &extent);
+
+    size_t offset = BYTE_OFFSET(transfer->address);
+    const struct hold_link *mapped =
+        next_mapped(transfer->device, page, (struct page_part){offset, offset + 1}, NULL);
+    if (mapped)
+        mapping_add_ranges(finding, (const struct mapping *)mapped->hold);
+    else
+        extent_add_ranges(finding, &extent);
     return true;
 }
 
@@ -224,7 +234,12 @@ static const struct stack *origin_at(const struct device *device, uint64_t logic
 
     if (mapping)
         return mapping->hold.taken_at;
-    return page && page_is_resident(page) ? origin_of(page, BYTE_OFFSET(logical)) : NULL;
+    if (!page || !page_is_resident(page))
+        return NULL;
+    /* The driver has no say in where an application's buffer lies. */
+    if (page->span && page->span->kind == MEMORY_USER && (page->exposed_at || page->holders))
+        return page->exposed_at ? page->exposed_at : page->holders->hold->taken_at;
+    return origin_of(page, BYTE_OFFSET(logical));
 }
 
 static bool explain_truncation(struct finding *finding, const struct bus_transfer *transfer)

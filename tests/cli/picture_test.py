@@ -22,6 +22,7 @@ static void misuse_dma(void)
     char *ring = DMA(AllocateCommonBuffer, 1000, &logical, TRUE);
     pinion_dma_write(pdo, (PHYSICAL_ADDRESS){.QuadPart = logical.QuadPart + 984}, bytes, 64);
     pinion_dma_read(pdo, (PHYSICAL_ADDRESS){.QuadPart = logical.LowPart}, bytes, 8);
+    pinion_dma_read(pdo, MmGetPhysicalAddress(ring), bytes, 8);
     DMA(FreeCommonBuffer, 2000, logical, ring, TRUE);
     pinion_dma_read(pdo, logical, bytes, 32);
 
@@ -96,6 +97,11 @@ class Picture(ReportTest):
                          "freed 1000 bytes miss")
         ended, access = found["dma-after-release"]["logical"]
         self.assertEqual((set(ended.shapes), access.shapes), ({"ended"}, ["stray"]))
+        self.assertEqual((ended.start, ended.length), (ring.start, 1000))
+        if "iommu" in machine:
+            self.assertEqual({(bar.start, *bar.shapes)
+                              for bar in found["dma-physical-address"]["logical"]},
+                             {(ring.start, "memory"), (overrun["physical"][0].start, "stray")})
 
         *parts, access = found["dma-direction"]["logical"]
         self.assertEqual(access.shapes, ["access"])

@@ -146,7 +146,21 @@ TEST(an_address_cut_to_32_bits_is_named_as_such)
     }
 }
 
-TEST(so_is_one_that_went_through_a_signed_number)
+TEST(for_an_applications_buffer_that_is_blamed_on_whoever_took_the_address)
+{
+    char line[40];
+
+    start("nolowmem", 64);
+    PMDL mdl = user_buffer(0, 100);
+    snprintf(line, sizeof line, "device_test.c:%d: error", __LINE__ + 1);
+    PHYSICAL_ADDRESS physical = MmGetPhysicalAddress(BYTES_OF(mdl));
+    capture_begin();
+    assert_write_refused(address_of(physical.LowPart), 100, "dma-address-truncated");
+    assert_contains(capture_end(), line);
+    unlock_buffer(mdl);
+}
+
+TEST(an_address_that_went_through_a_signed_number_is_named_too)
 {
     const char *const machines[] = {"default", "iommu", "nic0.address_bits=32"};
     PHYSICAL_ADDRESS logical;
@@ -183,7 +197,8 @@ RUN_TESTS(DMA_CASE(a_common_buffer_is_open_for_its_length_and_its_life),
           DMA_CASE(a_list_is_open_one_way_and_one_element_at_a_time),
           DMA_CASE(a_miss_names_the_mapping_and_its_end),
           DMA_CASE(without_remapping_an_access_does_not_run_from_a_mapping_into_live_memory),
-          DMA_CASE(so_is_one_that_went_through_a_signed_number),
+          DMA_CASE(an_address_that_went_through_a_signed_number_is_named_too),
           DMA_CASE(the_hardware_has_only_its_own_address_bits),
           DMA_CASE(an_address_cut_to_32_bits_is_named_as_such),
+          DMA_CASE(for_an_applications_buffer_that_is_blamed_on_whoever_took_the_address),
           DMA_CASE(a_physical_address_works_only_without_remapping))
