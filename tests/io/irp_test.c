@@ -245,8 +245,10 @@ static void wait_for_a_held_request(void)
 TEST(a_deadlock_names_the_routine_that_keeps_an_irp)
 {
     int status;
-    const char *output = run_in_child(wait_for_a_held_request, &status);
 
+    skip_unless_deadlocks_show();
+
+    const char *output = run_in_child(wait_for_a_held_request, &status);
     assert_contains(output, "[deadlock]");
     assert_contains(output, "note: an IRP that this routine got has not been completed");
 }

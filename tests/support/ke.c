@@ -1,6 +1,5 @@
 #include "support/ke.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,9 +60,8 @@ const char *assert_stops(void (*body)(void), const char *rule)
     char expected[64];
     int status;
 
-    /* ThreadSanitizer has a thread of its own, which counts as one that might yet signal. */
-    if (strcmp(rule, "deadlock") == 0 && dlsym(RTLD_DEFAULT, "__tsan_init"))
-        skip();
+    if (strcmp(rule, "deadlock") == 0)
+        skip_unless_deadlocks_show();
     fatal_body = body;
     const char *output = run_in_child(boot_and_run, &status);
     assert_int_not_equal(status, 0);

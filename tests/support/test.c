@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -103,6 +104,12 @@ const char *run_in_child(void (*body)(void), int *wait_status)
     }
     assert_int_equal(waitpid(child, wait_status, 0), child);
     return capture_end();
+}
+
+void skip_unless_deadlocks_show(void)
+{
+    if (dlsym(RTLD_DEFAULT, "__tsan_init"))
+        skip();
 }
 
 void assert_contains_at(const char *text, const char *part, const char *file, int line)

@@ -60,5 +60,8 @@ const char *capture_end(void);
 /* Runs `body` in a child process, for what ends a run. Returns its standard error. */
 const char *run_in_child(void (*body)(void), int *wait_status);
 
+/* ThreadSanitizer has a thread of its own, which counts as one that might yet end any wait. */
+void skip_unless_deadlocks_show(void);
+
 #define assert_contains(text, part) assert_contains_at(text, part, __FILE__, __LINE__)
 void assert_contains_at(const char *text, const char *part, const char *file, int line);
