@@ -35,6 +35,16 @@ static void destroy_qp(struct object *object)
     qp_close(&((struct ndk_qp *)object)->qp);
 }
 
+/* Every thread is blocked, so the queue can be read without its lock. */
+static void explain_deadlock(struct finding *finding, const struct ledger_row *row)
+{
+    const struct request *held = ((const struct ndk_qp *)row)->qp.held_back;
+
+    if (held)
+        finding_note(finding, held->posted_at,
+                     "this request has NDK_OP_FLAG_DEFER, and none without it has followed");
+}
+
 CLOSE_SLOT(NdkCloseQp, qp_kind)
 
 static const NDK_QP_DISPATCH qp_dispatch = {
@@ -44,6 +54,7 @@ static const NDK_QP_DISPATCH qp_dispatch = {
 
 const struct object_kind qp_kind = {
     OBJECT_LEDGER("queue pair", "NdkCloseQp"),
+    .ledger.explain_deadlock = explain_deadlock,
     .type = NdkObjectTypeQp,
     .size = sizeof(struct ndk_qp),
     .dispatch = &qp_dispatch,

@@ -172,7 +172,32 @@ TEST(tokens_follow_from_the_seed_but_not_from_each_other)
     assert_in_range(changed_bits / TOKENS, 14, 17);
 }
 
-RUN_NDK_TESTS(NDK_CASE(two_devices_reach_each_other_with_no_socket),
+static void wait_for_a_deferred_send(void)
+{
+    int capture = dup(STDERR_FILENO); /* a start ends the capture */
+    KEVENT never;
+
+    start_connected("default");
+    dup2(capture, STDERR_FILENO);
+    CALL(client.qp, NdkSend, NULL, NULL, 0, NDK_OP_FLAG_DEFER);
+    KeInitializeEvent(&never, NotificationEvent, FALSE);
+    KeWaitForSingleObject(&never, Executive, KernelMode, FALSE, NULL);
+}
+
+/* NDK-75 */
+TEST(a_deadlock_names_a_chain_that_was_never_ended)
+{
+    int status;
+
+    skip_unless_deadlocks_show();
+
+    const char *output = run_in_child(wait_for_a_deferred_send, &status);
+    assert_contains(output, "[deadlock]");
+    assert_contains(output, "note: this request has NDK_OP_FLAG_DEFER");
+}
+
+RUN_NDK_TESTS(NDK_CASE(a_deadlock_names_a_chain_that_was_never_ended),
+              NDK_CASE(two_devices_reach_each_other_with_no_socket),
               NDK_CASE(an_address_that_no_device_has_is_unreachable),
               NDK_CASE(the_dynamic_ports_run_out),
               NDK_CASE(a_first_message_waits_for_a_thread_that_is_still_setting_up),
