@@ -18,7 +18,8 @@ enum {
     ROUNDS_IN_A_SHIFT = 5,
     STAGES = 10,
     /* Freed memory rests before it is used again, and it takes this long to fill those queues. */
-    ROUNDS_TO_SETTLE = 20000
+    ROUNDS_TO_SETTLE = 20000,
+    ENDED_OBJECTS_KEPT = 8192
 };
 
 /* What may come and go: stacks of ended threads, and the C library's arenas and caches. */
@@ -108,6 +109,17 @@ TEST(many_boots_leave_the_process_no_larger)
     }
 }
 
+/*
+ * An ended mapping keeps its addresses while it is remembered, and how many of those the host has
+ * merged is chance. So other objects push them out first.
+ */
+static struct footprint measure_machine(void)
+{
+    for (int i = 0; i < ENDED_OBJECTS_KEPT; i++)
+        ExFreePool(ExAllocatePool2(POOL_FLAG_NON_PAGED, 1, TEST_TAG));
+    return measure();
+}
+
 static void work_until(time_t end)
 {
     do
@@ -125,12 +137,12 @@ TEST(many_threads_leave_a_machine_no_larger)
         work_a_shift(THREADS, ROUNDS_IN_A_SHIFT);
     while (seconds && rounds_done < ROUNDS_TO_SETTLE);
 
-    struct footprint first = measure();
+    struct footprint first = measure_machine();
     time_t began = time(NULL);
     for (int stage = 1; stage <= (seconds ? STAGES : 1); stage++) {
         work_until(began + seconds * stage / STAGES);
 
-        struct footprint now = measure();
+        struct footprint now = measure_machine();
         if (seconds)
             assert_no_larger(now, first);
         assert_int_equal(now.descriptors, first.descriptors);
