@@ -93,6 +93,8 @@ add_library(pinion_static STATIC ${whole_object})
 pinion_version_library(pinion)
 # A driver may define a routine of the same name; Pinion's own calls still mean Pinion's.
 target_link_options(pinion PRIVATE LINKER:-Bsymbolic-functions)
+# ASan lists a program's mappings a dozen times as it starts, so each one shows in every run.
+target_link_options(pinion PRIVATE LINKER:-z,noseparate-code)
 foreach(library pinion pinion_static)
   add_dependencies(${library} pinion_object)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME pinion LINKER_LANGUAGE C)

@@ -108,6 +108,9 @@ static void finish(struct job *job)
     job->output = capture_finish(&job->capture);
     DL_DELETE(running, job);
     running_count--;
+    /* First, so that the next job need not wait while this one's results are read. */
+    if (waiting)
+        start_next();
     if (job->finished)
         job->finished(job);
 }

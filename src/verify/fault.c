@@ -24,8 +24,9 @@ static _Atomic enum pinion_fault requested;
 static const char *chosen_id;
 static bool sweeping;
 
-/* Never emptied: a program that boots twice still has each place failed once. */
+/* Never reset: a program that boots twice still has each place failed once. */
 static struct place *places;
+static bool was_injected;
 
 void pinion_set_faults(bool enabled)
 {
@@ -94,13 +95,14 @@ static bool is_chosen(const struct stack *stack, uint64_t fingerprint, enum pini
 {
     char id[FAULT_ID_SIZE];
 
-    if (!reached_first_time(hash_mix(fingerprint, way)))
+    if (chosen_id ? was_injected : !reached_first_time(hash_mix(fingerprint, way)))
         return false;
     snprintf(id, sizeof id, "%010" PRIx64 "%s", fingerprint >> 24, id_suffix(way));
     if (!chosen_id)
         record_line("place", id, current_routine(), NULL);
     if (!chosen_id || strcmp(id, chosen_id) != 0)
         return false;
+    was_injected = true;
     record_line("injected", id, current_routine(), NULL);
     record_addresses(stack);
     return true;

@@ -18,9 +18,12 @@ static unsigned depth; /* of record_begin */
 
 static void open_record(void)
 {
+    static char buffer[BUFSIZ]; /* under ASan, each new size on the heap costs page faults */
     const char *path = getenv(RECORD_VARIABLE);
 
     record = path ? fopen(path, "ae") : NULL;
+    if (record)
+        setvbuf(record, buffer, _IOFBF, sizeof buffer);
 }
 
 bool recording(void)
