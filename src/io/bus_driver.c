@@ -38,8 +38,7 @@ static NTSTATUS complete_or_pend(PIRP irp, NTSTATUS status)
     return STATUS_PENDING;
 }
 
-/* Stopping does not cut the device off: it ran until now, so a late access is the driver's fault.
- */
+/* A stop does not cut the device off: it ran until now, so a late access is the driver's fault. */
 static void enable_decoding(struct node *node, bool enable)
 {
     USHORT command = enable ? PCI_ENABLE_MEMORY_SPACE | PCI_ENABLE_BUS_MASTER : 0;

@@ -3,10 +3,7 @@
 
 #include "io/file.h"
 #include "io/visit.h"
-
-enum {
-    TICKS_PER_MILLISECOND = 10 * 1000
-};
+#include "ke/clock.h"
 
 static struct pinion_request *requests;
 
@@ -148,7 +145,7 @@ static void give_up(struct pinion_request *request)
 void requests_await(const struct file *file)
 {
     LARGE_INTEGER patience = {.QuadPart = -(LONGLONG)machine_settings->close_timeout_ms *
-                                          TICKS_PER_MILLISECOND};
+                                          UNITS_PER_MILLISECOND};
 
     for (struct pinion_request *request; (request = first_pending(file, false));) {
         if (KeWaitForSingleObject(&request->done, UserRequest, UserMode, FALSE, &patience) ==

@@ -1,10 +1,10 @@
 /* A device object's timer, which ticks once a second. */
 #include "io/device_object.h"
+#include "ke/clock.h"
 #include "verify/fault.h"
 
 enum {
-    PERIOD_MILLISECONDS = 1000,
-    TICKS_PER_MILLISECOND = 10 * 1000
+    PERIOD_MILLISECONDS = 1000
 };
 
 static bool retain_if_started(struct device_object *device)
@@ -79,7 +79,7 @@ VOID IoStartTimer(PDEVICE_OBJECT DeviceObject)
     KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&io_lock);
     struct device_object *device = require_timer(DeviceObject);
-    LARGE_INTEGER due = {.QuadPart = -(LONGLONG)PERIOD_MILLISECONDS * TICKS_PER_MILLISECOND};
+    LARGE_INTEGER due = {.QuadPart = -(LONGLONG)PERIOD_MILLISECONDS * UNITS_PER_MILLISECOND};
 
     if (!device || device->timer.is_started || device->deleted)
         return;

@@ -1,4 +1,6 @@
 /* The clocks, which are the host's. */
+#include "ke/clock.h"
+
 #include <time.h>
 
 #include "ke/call.h"
@@ -8,7 +10,6 @@
 
 enum {
     NANOSECONDS_PER_UNIT = 100,
-    UNITS_PER_MILLISECOND = 10 * 1000,
     UNITS_PER_SECOND = 1000 * UNITS_PER_MILLISECOND,
     UNITS_PER_TICK = UNITS_PER_SECOND / 64,
     TM_FIRST_YEAR = 1900

@@ -2,13 +2,10 @@
 #include <stdlib.h>
 
 #include "ke/call.h"
+#include "ke/clock.h"
 #include "ke/pending.h"
 #include "verify/fault.h"
 #include "verify/ledger.h"
-
-enum {
-    TICKS_PER_MILLISECOND = 10 * 1000
-};
 
 struct ex_timer {
     struct ledger_row row; /* its key is `timer` */
@@ -145,7 +142,7 @@ BOOLEAN ExSetTimer(PEX_TIMER Timer, LONGLONG DueTime, LONGLONG Period,
 
     return timer && require_times(timer, DueTime, Period) &&
            KeSetTimerEx(&timer->timer, (LARGE_INTEGER){.QuadPart = DueTime},
-                        (LONG)((Period + TICKS_PER_MILLISECOND - 1) / TICKS_PER_MILLISECOND),
+                        (LONG)((Period + UNITS_PER_MILLISECOND - 1) / UNITS_PER_MILLISECOND),
                         &timer->expiry);
 }
 

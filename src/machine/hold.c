@@ -157,10 +157,10 @@ static inline size_t frames_in_run(const uint64_t *frames, size_t count)
 {
     struct page *const *labels = frame_labels.pages;
     const struct page *first = labels[*frames];
-    size_t most = first->span ? (size_t)(first->span->pages + first->span->count - first) : 1;
+    size_t most = MIN(pages_from(first), count);
     size_t run = 1;
 
-    for (most = MIN(most, count); run < most && labels[frames[run]] == first + run;)
+    while (run < most && labels[frames[run]] == first + run)
         run++;
     return run;
 }

@@ -62,6 +62,12 @@ static inline char *page_address(const struct page *page)
     return page->span ? page->span->address + (page - page->span->pages) * PAGE_SIZE : page->bus;
 }
 
+/* How many pages its span has from this one on; 1 if it is borrowed. */
+static inline size_t pages_from(const struct page *page)
+{
+    return page->span ? page->span->count - (size_t)(page - page->span->pages) : 1;
+}
+
 /* Whether a device may count on the page staying where it is. */
 static inline bool page_is_resident(const struct page *page)
 {

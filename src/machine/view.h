@@ -47,7 +47,5 @@ struct location locate(const void *address);
 /* How many pages, from the located one on, are sure to follow it in one span. At least 1. */
 static inline size_t location_pages(struct location location)
 {
-    const struct page *page = location.page;
-
-    return page && !location.view ? page->span->count - (size_t)(page - page->span->pages) : 1;
+    return location.page && !location.view ? pages_from(location.page) : 1;
 }

@@ -91,16 +91,25 @@ static uint64_t place_fingerprint(const struct stack *stack)
     return fingerprint;
 }
 
+static const char *write_id(char id[FAULT_ID_SIZE], uint64_t fingerprint, enum pinion_fault way)
+{
+    snprintf(id, FAULT_ID_SIZE, "%010" PRIx64 "%s", fingerprint >> 24, id_suffix(way));
+    return id;
+}
+
+static void list_place(uint64_t fingerprint, enum pinion_fault way)
+{
+    char id[FAULT_ID_SIZE];
+
+    if (reached_first_time(hash_mix(fingerprint, way)))
+        record_line("place", write_id(id, fingerprint, way), current_routine(), NULL);
+}
+
 static bool is_chosen(const struct stack *stack, uint64_t fingerprint, enum pinion_fault way)
 {
     char id[FAULT_ID_SIZE];
 
-    if (chosen_id ? was_injected : !reached_first_time(hash_mix(fingerprint, way)))
-        return false;
-    snprintf(id, sizeof id, "%010" PRIx64 "%s", fingerprint >> 24, id_suffix(way));
-    if (!chosen_id)
-        record_line("place", id, current_routine(), NULL);
-    if (!chosen_id || strcmp(id, chosen_id) != 0)
+    if (was_injected || strcmp(write_id(id, fingerprint, way), chosen_id) != 0)
         return false;
     was_injected = true;
     record_line("injected", id, current_routine(), NULL);
@@ -116,7 +125,11 @@ static enum pinion_fault sweep(unsigned ways)
 
     record_begin();
     for (unsigned way = 1; way <= ways; way <<= 1) {
-        if ((ways & way) && is_chosen(stack, fingerprint, way))
+        if (!(ways & way))
+            continue;
+        if (!chosen_id)
+            list_place(fingerprint, way);
+        else if (is_chosen(stack, fingerprint, way))
             fault = way;
     }
     record_end();
