@@ -63,6 +63,9 @@ target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 set(hot_objects $<TARGET_OBJECTS:pinion_hot>)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT PINION_SANITIZE)
   target_compile_options(pinion_hot PRIVATE -flto)
+  # Together these take a twentieth off a registration. gcc would put the usual exit among cold code.
+  target_compile_options(pinion_hot PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O3>
+                         -fno-reorder-blocks-and-partition -fno-tree-slp-vectorize)
   add_custom_command(
     OUTPUT ${PROJECT_BINARY_DIR}/hot.o
     COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -fPIC -flto -flto-partition=one
