@@ -2,9 +2,9 @@
 #pragma once
 
 #include <ndkinfo.h>
-#include <wdk/ndk_adapter.h>
-#include <wdk/ndk_connection.h>
-#include <wdk/ndk_memory.h>
-#include <wdk/ndk_object.h>
-#include <wdk/ndk_queue.h>
-#include <wdk/ndk_request.h>
+#include <wdk/ndk/adapter.h>
+#include <wdk/ndk/connection.h>
+#include <wdk/ndk/memory.h>
+#include <wdk/ndk/object.h>
+#include <wdk/ndk/queue.h>
+#include <wdk/ndk/request.h>

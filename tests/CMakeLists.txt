@@ -13,7 +13,7 @@ add_library(san_rig OBJECT san/rig.c)
 target_link_libraries(san_rig PUBLIC test_support pinion_san)
 
 # Each FLOOR/NAME_test.c is a program, and the test FLOOR/NAME.
-file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(source ${test_sources})
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
   string(REPLACE "/" "_" program ${name}_test)
@@ -46,7 +46,7 @@ if(PINION_COVERAGE)
 endif()
 
 # Each FLOOR/NAME_test.py drives the command, which it finds in $PINION.
-file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+file(GLOB_RECURSE script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
 foreach(script ${script_tests})
   string(REGEX REPLACE "_test\\.py$" "" name ${script})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})

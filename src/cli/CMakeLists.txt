@@ -1,5 +1,5 @@
 # The `pinion` command. The target `pinion` is the library, hence the other name.
-file(GLOB command_sources CONFIGURE_DEPENDS *.c perf/*.c report/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c)
 
 # The HTML report's style sheet, as a C string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)

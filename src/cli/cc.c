@@ -5,13 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/build/compiler.h"
+#include "cli/build/sources.h"
+#include "cli/build/stand_ins.h"
 #include "cli/commands.h"
-#include "cli/compiler.h"
-#include "cli/files.h"
-#include "cli/jobs.h"
-#include "cli/sources.h"
-#include "cli/stand_ins.h"
-#include "cli/workspace.h"
+#include "cli/support/files.h"
+#include "cli/support/jobs.h"
+#include "cli/support/workspace.h"
 
 static const char *const stop_before_link[] = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
                                                NULL};
@@ -31,7 +31,7 @@ struct request {
     int count;
     char **words;
     enum role *roles;
-    struct search_path search;
+    struct include_path search;
     size_t source_count;
     bool has_input; /* `cc -v` has none, and would try to link if it were given a library */
     bool has_cxx;
@@ -60,7 +60,7 @@ static enum role role_of(const char *word)
     return ROLE_FLAG;
 }
 
-static void note_folder(struct search_path *search, const char *word, const char *next)
+static void note_folder(struct include_path *search, const char *word, const char *next)
 {
     if (same_text(word, "-idirafter") && *next)
         words_add(&search->last, next);
@@ -110,9 +110,9 @@ static bool is_cxx_source(const struct request *request, int index)
     return file_kind_of(request->words[index]) == FILE_CXX;
 }
 
-static void add_source_flags(struct words *command, const struct request *request, int index)
+static void add_source_flags(struct word_list *command, const struct request *request, int index)
 {
-    const struct unit *unit =
+    const struct translation_unit *unit =
         unit_scan(request->words[index], is_cxx_source(request, index), &request->search);
 
     if (unit->source->is_utf16 && unit_complain_of_utf16(unit))
@@ -125,7 +125,7 @@ static void add_source_flags(struct words *command, const struct request *reques
         words_add(command, "-fcommon");
 }
 
-static void add_ending(struct words *command, const struct request *request)
+static void add_ending(struct word_list *command, const struct request *request)
 {
     add_sanitizer_exceptions(command);
     if (request->stops_early)
@@ -138,7 +138,7 @@ static void add_ending(struct words *command, const struct request *request)
         WORDS_ADD(command, "-lstdc++", "-lm");
 }
 
-static void run_or_exit(struct job *job)
+static void run_or_exit(struct cli_job *job)
 {
     job->attached = true;
     jobs_add(job);
@@ -151,7 +151,7 @@ static void run_or_exit(struct job *job)
 /* If a link follows, an object takes the source's place in the request. */
 static void compile_alone(struct request *request, int index)
 {
-    struct job job = {0};
+    struct cli_job job = {0};
 
     words_add(&job.command, compiler_path());
     add_dialect_flags(&job.command);
@@ -171,7 +171,7 @@ static void compile_alone(struct request *request, int index)
 /* A driver and its test need different flags, which one run of the compiler cannot give them. */
 static int compile_each(struct request *request)
 {
-    struct job link = {0};
+    struct cli_job link = {0};
 
     workspace_open();
     for (int i = 0; i < request->count; i++) {
@@ -197,7 +197,7 @@ static int compile_each(struct request *request)
 int command_cc(int argc, char **argv)
 {
     struct request request = read_request(argc - 1, argv + 1);
-    struct words command = {0};
+    struct word_list command = {0};
 
     /* Several sources for one output with no link is a mistake, which the compiler will name. */
     if (request.source_count > 1 && !(request.stops_early && has_word(&request, "-o")))

@@ -1,21 +1,21 @@
 /* `pinion check` */
-#include "cli/build.h"
+#include "cli/build/build.h"
 #include "cli/commands.h"
-#include "cli/machines.h"
 #include "cli/report/report_files.h"
-#include "cli/sweep.h"
-#include "cli/text_report.h"
-#include "cli/workspace.h"
+#include "cli/report/text.h"
+#include "cli/support/workspace.h"
+#include "cli/sweep/machines.h"
+#include "cli/sweep/sweep.h"
 
 int command_check(int argc, char **argv)
 {
-    struct options options;
-    struct results results = {.options = &options};
+    struct cli_options options;
+    struct check_results results = {.options = &options};
 
     options_parse(&options, COMMAND_CHECK, argc, argv);
     report_files_check(&options);
 
-    struct words machines = machines_to_check(&options);
+    struct word_list machines = machines_to_check(&options);
     workspace_open();
     sweep(&results, build_program(&options), &machines);
     workspace_close();

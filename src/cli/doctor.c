@@ -1,11 +1,11 @@
 /* `pinion doctor` */
-#include "cli/doctor.h"
+#include "cli/doctor/doctor.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/terminal.h"
+#include "cli/support/terminal.h"
 #include "settings/keys.h"
 
 void doctor_heading(const char *subject)
@@ -19,11 +19,11 @@ void doctor_heading(const char *subject)
     gap = "\n";
 }
 
-void doctor_say(enum health health, const char *format, ...)
+void doctor_say(enum doctor_health health, const char *format, ...)
 {
     static const struct {
         const char *word;
-        enum style style;
+        enum terminal_style style;
     } marks[] = {[HEALTH_GOOD] = {"ok", STYLE_GREEN},
                  [HEALTH_LIMITED] = {"note", STYLE_YELLOW},
                  [HEALTH_BAD] = {"no", STYLE_RED}};
@@ -40,9 +40,9 @@ void doctor_say(enum health health, const char *format, ...)
     putchar('\n');
 }
 
-static struct words parse_addresses(char **words)
+static struct word_list parse_addresses(char **words)
 {
-    struct words addresses = {0};
+    struct word_list addresses = {0};
     struct settings_error error;
 
     for (; *words; words++) {
@@ -65,7 +65,7 @@ int command_doctor(int argc, char **argv)
         return EXIT_CLEAN;
     }
 
-    struct words addresses = parse_addresses(argv + 1);
+    struct word_list addresses = parse_addresses(argv + 1);
     bool can_build = examine_compilers();
     bool can_use = examine_pci(&addresses);
 

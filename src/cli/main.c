@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/base.h"
 #include "cli/commands.h"
+#include "cli/support/base.h"
 #include "settings/nearest.h"
 
 static const struct subcommand {
@@ -43,7 +43,7 @@ static void show_help(FILE *to)
 
 static int dispatch(int argc, char **argv)
 {
-    struct nearest nearest = {.typed = argv[0]};
+    struct nearest_word nearest = {.typed = argv[0]};
 
     if (asks_for_help(argv[0]) || same_text(argv[0], "help")) {
         show_help(stdout);

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/base.h"
 #include "cli/commands.h"
+#include "cli/support/base.h"
 #include "settings/nearest.h"
 #include "verify/run_rules.h"
 
@@ -69,7 +69,7 @@ static void print_markdown(void)
 
 static void explain(const char *pattern)
 {
-    struct nearest nearest = {.typed = pattern};
+    struct nearest_word nearest = {.typed = pattern};
     size_t shown = 0;
 
     for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++) {

@@ -3,18 +3,18 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "cli/build.h"
+#include "cli/build/build.h"
 #include "cli/commands.h"
-#include "cli/explain.h"
-#include "cli/launch.h"
-#include "cli/machines.h"
-#include "cli/record_reader.h"
-#include "cli/suppress.h"
-#include "cli/text_report.h"
-#include "cli/workspace.h"
+#include "cli/report/text.h"
+#include "cli/support/workspace.h"
+#include "cli/sweep/explain.h"
+#include "cli/sweep/launch.h"
+#include "cli/sweep/machines.h"
+#include "cli/sweep/record_reader.h"
+#include "cli/sweep/suppress.h"
 #include "verify/record.h"
 
-static const char *choose_machine(const struct options *options)
+static const char *choose_machine(const struct cli_options *options)
 {
     const char *inherited = getenv(MACHINE_VARIABLE);
 
@@ -25,7 +25,7 @@ static const char *choose_machine(const struct options *options)
     return machine_prepare(options, inherited && *inherited ? inherited : "default");
 }
 
-static void put_under_gdb(struct job *job)
+static void put_under_gdb(struct cli_job *job)
 {
     WORDS_ADD(&job->command, "gdb", "-quiet", "-iex", "set debuginfod enabled off");
     /* The library turns SIGSEGV into exceptions and findings. */
@@ -38,7 +38,7 @@ static void put_under_gdb(struct job *job)
 }
 
 /* The program's own status, in the shell's terms. */
-static int report_ending(const struct job *job)
+static int report_ending(const struct cli_job *job)
 {
     if (job->timed_out) {
         complain("the program was still running after %g s", job->timeout);
@@ -50,9 +50,9 @@ static int report_ending(const struct job *job)
     return 128 + WTERMSIG(job->wait_status);
 }
 
-static void report_refusals(const struct run *run)
+static void report_refusals(const struct sweep_run *run)
 {
-    const struct note *refusal;
+    const struct result_note *refusal;
 
     DL_FOREACH (run->refusals, refusal) {
         char *message = text_format("the machine refused: %s", refusal->message);
@@ -63,11 +63,11 @@ static void report_refusals(const struct run *run)
     }
 }
 
-static int conclude(struct run *run, const struct job *job)
+static int conclude(struct sweep_run *run, const struct cli_job *job)
 {
     int status = report_ending(job);
 
-    for (const struct note *wait = run->waits; wait && job->timed_out; wait = wait->next)
+    for (const struct result_note *wait = run->waits; wait && job->timed_out; wait = wait->next)
         text_report_note(stderr, wait->stack, wait->message);
     if (status == EXIT_CLEAN && run_has_error(run))
         status = EXIT_FAULTS;
@@ -92,13 +92,13 @@ static int conclude(struct run *run, const struct job *job)
 
 int command_run(int argc, char **argv)
 {
-    struct options options;
-    struct job job = {.attached = true};
+    struct cli_options options;
+    struct cli_job job = {.attached = true};
 
     options_parse(&options, COMMAND_RUN, argc, argv);
 
-    struct place fault = {.id = options.fault};
-    struct run run = {.machine = choose_machine(&options), .fault = fault.id ? &fault : NULL};
+    struct fault_place fault = {.id = options.fault};
+    struct sweep_run run = {.machine = choose_machine(&options), .fault = fault.id ? &fault : NULL};
     if (options.gdb) {
         put_under_gdb(&job);
         /* So that it can be added to the replay line of a hang. */

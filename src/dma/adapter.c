@@ -16,7 +16,8 @@ static const struct ledger_kind adapter_kind = {
     .leak_rule = RULE_DMA_ADAPTER_LEAK,
 };
 
-static ULONG register_limit(const struct device *device, const struct adapter_traits *traits)
+static ULONG register_limit(const struct machine_device *device,
+                            const struct dma_adapter_traits *traits)
 {
     uint64_t limit = BYTES_TO_PAGES(traits->maximum_length) + 1;
 
@@ -26,7 +27,8 @@ static ULONG register_limit(const struct device *device, const struct adapter_tr
     return (ULONG)min(limit, device->settings->map_registers);
 }
 
-struct dma_adapter *dma_adapter_open(struct device *device, const struct adapter_traits *traits)
+struct dma_adapter *dma_adapter_open(struct machine_device *device,
+                                     const struct dma_adapter_traits *traits)
 {
     struct dma_adapter *adapter = ledger_new(&adapter_kind, sizeof *adapter);
 
@@ -50,7 +52,7 @@ struct dma_adapter *dma_adapter_require(const DMA_ADAPTER *handle)
     return ledger_require(&adapter_kind, handle);
 }
 
-static void unlink_object(struct adapter_object *object)
+static void unlink_object(struct dma_adapter_object *object)
 {
     if (object->adapter)
         DL_DELETE(object->adapter->objects, object);
@@ -58,10 +60,11 @@ static void unlink_object(struct adapter_object *object)
 }
 
 /* One report stands for all that break the same rule as `first`, and for their leaks. */
-static void abandon_objects_like(struct dma_adapter *adapter, const struct adapter_object *first)
+static void abandon_objects_like(struct dma_adapter *adapter,
+                                 const struct dma_adapter_object *first)
 {
-    struct adapter_object *object;
-    struct adapter_object *next;
+    struct dma_adapter_object *object;
+    struct dma_adapter_object *next;
     char what[FINDING_TEXT_SIZE];
     size_t count = 0;
 
@@ -95,7 +98,7 @@ void dma_adapter_close(struct dma_adapter *adapter)
     ledger_close(&adapter->row);
 }
 
-static struct device *put_adapter(PDMA_ADAPTER handle)
+static struct machine_device *put_adapter(PDMA_ADAPTER handle)
 {
     LOCKED(&memory_lock);
     struct dma_adapter *adapter = dma_adapter_require(handle);
@@ -131,7 +134,7 @@ NTSTATUS GetDmaAdapterInfo(PDMA_ADAPTER DmaAdapter, PDMA_ADAPTER_INFO AdapterInf
 }
 
 struct domain_search {
-    const struct device *device;
+    const struct machine_device *device;
     bool found;
 };
 
@@ -139,7 +142,7 @@ static void search_adapter(struct ledger_row *row, void *context)
 {
     struct domain_search *search = context;
     const struct dma_adapter *adapter = (const struct dma_adapter *)row;
-    const struct adapter_object *object;
+    const struct dma_adapter_object *object;
 
     if (row->key.kind != &adapter_kind || adapter->device != search->device)
         return;
@@ -147,7 +150,7 @@ static void search_adapter(struct ledger_row *row, void *context)
         search->found |= object->domain == search->device->domain;
 }
 
-bool adapters_use_domain(const struct device *device)
+bool adapters_use_domain(const struct machine_device *device)
 {
     struct domain_search search = {device, false};
 
@@ -155,7 +158,7 @@ bool adapters_use_domain(const struct device *device)
     return search.found;
 }
 
-bool adapter_object_open(struct adapter_object *object, const void *address, size_t length)
+bool adapter_object_open(struct dma_adapter_object *object, const void *address, size_t length)
 {
     if (!ledger_open(&object->row, address, length))
         return false;
@@ -163,7 +166,7 @@ bool adapter_object_open(struct adapter_object *object, const void *address, siz
     return true;
 }
 
-void adapter_object_close(struct adapter_object *object)
+void adapter_object_close(struct dma_adapter_object *object)
 {
     unlink_object(object);
     ledger_close(&object->row);
@@ -172,7 +175,7 @@ void adapter_object_close(struct adapter_object *object)
 void *adapter_object_require(const struct dma_adapter *adapter, const struct ledger_kind *kind,
                              const void *address)
 {
-    struct adapter_object *object = ledger_require(kind, address);
+    struct dma_adapter_object *object = ledger_require(kind, address);
 
     if (!object || object->adapter == adapter)
         return object;

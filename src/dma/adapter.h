@@ -11,7 +11,7 @@
 #include "verify/ledger.h"
 
 /* The driver's word for its device. The hardware's real width counts only when it moves bytes. */
-struct adapter_traits {
+struct dma_adapter_traits {
     unsigned version; /* of the operations */
     unsigned address_bits;
     bool scatter_gather;
@@ -19,11 +19,11 @@ struct adapter_traits {
 };
 
 /* One request at a time has the channel, from its grant until its callback or driver lets go. */
-struct channel {
+struct dma_channel {
     bool held;
     bool driver_may_free;
-    uint64_t turn;         /* counts the grants */
-    struct request *owner; /* NULL once that has ended, which it may do first */
+    uint64_t turn;             /* counts the grants */
+    struct dma_request *owner; /* NULL once that has ended, which it may do first */
     const struct stack *requested_at;
 };
 
@@ -31,26 +31,27 @@ struct dma_adapter {
     struct ledger_row row;
     DMA_ADAPTER header; /* what the driver holds */
     DMA_OPERATIONS operations;
-    struct device *device;
-    struct adapter_traits traits;
+    struct machine_device *device;
+    struct dma_adapter_traits traits;
     ULONG register_limit;
     size_t channel_registers; /* asked for with a channel, and not yet freed */
     bool joined_domain;
-    struct channel channel;
-    struct adapter_object *objects;
+    struct dma_channel channel;
+    struct dma_adapter_object *objects;
 };
 
 /* The start of each object that must end before its adapter does. */
-struct adapter_object {
+struct dma_adapter_object {
     struct ledger_row row;
-    struct dma_adapter *adapter; /* NULL once that has been put */
-    const struct domain *domain; /* where its mappings are */
-    enum rule left_rule;         /* broken by putting the adapter first */
-    struct adapter_object *prev, *next;
+    struct dma_adapter *adapter;        /* NULL once that has been put */
+    const struct device_domain *domain; /* where its mappings are */
+    enum rule left_rule;                /* broken by putting the adapter first */
+    struct dma_adapter_object *prev, *next;
 };
 
 /* NULL if the host is out of memory. */
-struct dma_adapter *dma_adapter_open(struct device *device, const struct adapter_traits *traits);
+struct dma_adapter *dma_adapter_open(struct machine_device *device,
+                                     const struct dma_adapter_traits *traits);
 
 /* Reports what is left on the adapter, which then stays until shutdown. */
 void dma_adapter_close(struct dma_adapter *adapter);
@@ -59,7 +60,7 @@ void dma_adapter_close(struct dma_adapter *adapter);
 struct dma_adapter *dma_adapter_require(const DMA_ADAPTER *handle);
 
 /* Whether any adapter of the device has an object in the device's present domain. */
-bool adapters_use_domain(const struct device *device);
+bool adapters_use_domain(const struct machine_device *device);
 
 /* The highest logical address that the adapter may be given. */
 static inline uint64_t adapter_reach(const struct dma_adapter *adapter)
@@ -68,8 +69,8 @@ static inline uint64_t adapter_reach(const struct dma_adapter *adapter)
 }
 
 /* As ledger_open and ledger_close. `adapter`, `domain` and `left_rule` must be set. */
-bool adapter_object_open(struct adapter_object *object, const void *address, size_t length);
-void adapter_object_close(struct adapter_object *object);
+bool adapter_object_open(struct dma_adapter_object *object, const void *address, size_t length);
+void adapter_object_close(struct dma_adapter_object *object);
 
 /* The live object at `address`; or NULL, and a finding, if there is none or it is another's. */
 void *adapter_object_require(const struct dma_adapter *adapter, const struct ledger_kind *kind,

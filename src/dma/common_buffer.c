@@ -11,9 +11,9 @@
 
 #define LARGE_PAGE_BYTES (512 * PAGE_SIZE)
 
-static struct common_buffer *by_key;
+static struct dma_common_buffer *by_key;
 
-static void release_memory(struct common_buffer *buffer)
+static void release_memory(struct dma_common_buffer *buffer)
 {
     if (buffer->memory.block.span)
         shared_block_free(&buffer->memory, &buffer->object.row);
@@ -24,7 +24,7 @@ static void release_memory(struct common_buffer *buffer)
 static void end_buffer(struct ledger_row *row)
 {
     LOCKED(&memory_lock);
-    struct common_buffer *buffer = (struct common_buffer *)row;
+    struct dma_common_buffer *buffer = (struct dma_common_buffer *)row;
 
     HASH_DEL(by_key, buffer);
     release_memory(buffer);
@@ -33,7 +33,7 @@ static void end_buffer(struct ledger_row *row)
 
 static void add_ranges(struct finding *finding, const struct ledger_row *row)
 {
-    mapping_add_ranges(finding, &((const struct common_buffer *)row)->memory.mapping);
+    mapping_add_ranges(finding, &((const struct dma_common_buffer *)row)->memory.mapping);
 }
 
 static const struct ledger_kind allocated_kind = {
@@ -58,10 +58,10 @@ static const struct ledger_kind over_mdl_kind = {
 };
 
 /* Enters a buffer whose memory is mapped. On failure that is the end of both. */
-static struct common_buffer *enter_buffer(struct common_buffer *buffer, struct dma_adapter *adapter,
-                                          const void *address)
+static struct dma_common_buffer *enter_buffer(struct dma_common_buffer *buffer,
+                                              struct dma_adapter *adapter, const void *address)
 {
-    const struct mapping *mapping = &buffer->memory.mapping;
+    const struct device_mapping *mapping = &buffer->memory.mapping;
     size_t length = mapping->hold.length;
 
     buffer->object.adapter = adapter;
@@ -79,18 +79,18 @@ static struct common_buffer *enter_buffer(struct common_buffer *buffer, struct d
     return NULL;
 }
 
-struct common_buffer *common_buffer_over_mdl(struct dma_adapter *adapter, const MDL *mdl,
-                                             size_t offset, size_t length,
-                                             enum device_access access,
-                                             const struct logical_limits *limits)
+struct dma_common_buffer *common_buffer_over_mdl(struct dma_adapter *adapter, const MDL *mdl,
+                                                 size_t offset, size_t length,
+                                                 enum device_access access,
+                                                 const struct domain_limits *limits)
 {
-    struct common_buffer *buffer = ledger_new(&over_mdl_kind, sizeof *buffer);
+    struct dma_common_buffer *buffer = ledger_new(&over_mdl_kind, sizeof *buffer);
 
     if (!buffer)
         return NULL;
 
-    struct mapping *mapping = &buffer->memory.mapping;
-    mapping->hold = (struct hold){.kind = HOLD_DEVICE, .what = over_mdl_kind.name};
+    struct device_mapping *mapping = &buffer->memory.mapping;
+    mapping->hold = (struct page_hold){.kind = HOLD_DEVICE, .what = over_mdl_kind.name};
     if (mdl_hold(&mapping->hold, mdl, offset, length) &&
         mapping_open_or_refuse(mapping, adapter->device->domain, access, limits))
         return enter_buffer(buffer, adapter, (const char *)mdl->MappedSystemVa + offset);
@@ -98,7 +98,7 @@ struct common_buffer *common_buffer_over_mdl(struct dma_adapter *adapter, const 
     return NULL;
 }
 
-bool common_request_refine(struct shared_request *request, const PHYSICAL_ADDRESS *minimum,
+bool common_request_refine(struct dma_shared_request *request, const PHYSICAL_ADDRESS *minimum,
                            const PHYSICAL_ADDRESS *maximum, ULONG flags,
                            const MEMORY_CACHING_TYPE *cache)
 {
@@ -129,7 +129,7 @@ bool common_request_refine(struct shared_request *request, const PHYSICAL_ADDRES
 
 /* The arguments of the four allocating routines. */
 struct order {
-    struct domain *domain; /* NULL for the adapter's */
+    struct device_domain *domain; /* NULL for the adapter's */
     const PHYSICAL_ADDRESS *minimum;
     const PHYSICAL_ADDRESS *maximum;
     ULONG length;
@@ -138,10 +138,10 @@ struct order {
     NODE_REQUIREMENT node;
 };
 
-static struct common_buffer *allocate_buffer(struct dma_adapter *adapter,
-                                             const struct shared_request *request)
+static struct dma_common_buffer *allocate_buffer(struct dma_adapter *adapter,
+                                                 const struct dma_shared_request *request)
 {
-    struct common_buffer *buffer = ledger_new(&allocated_kind, sizeof *buffer);
+    struct dma_common_buffer *buffer = ledger_new(&allocated_kind, sizeof *buffer);
 
     if (buffer && shared_block_allocate(&buffer->memory, request))
         return enter_buffer(buffer, adapter, buffer->memory.block.address);
@@ -159,7 +159,8 @@ static NTSTATUS fill_order(PDMA_ADAPTER handle, const struct order *order,
     if (!adapter || !REQUIRE_POINTER(LogicalAddress))
         return STATUS_INVALID_PARAMETER;
 
-    struct shared_request request = shared_request_for(adapter, allocated_kind.name, order->length);
+    struct dma_shared_request request =
+        shared_request_for(adapter, allocated_kind.name, order->length);
     if (!common_request_refine(&request, order->minimum, order->maximum, order->flags,
                                order->cache))
         return STATUS_INVALID_PARAMETER;
@@ -171,7 +172,7 @@ static NTSTATUS fill_order(PDMA_ADAPTER handle, const struct order *order,
                "common buffer of %u pages, but the adapter has %u map registers",
                BYTES_TO_PAGES(order->length), adapter->register_limit);
 
-    const struct common_buffer *buffer =
+    const struct dma_common_buffer *buffer =
         fault_injected() ? NULL : allocate_buffer(adapter, &request);
     if (!buffer)
         return STATUS_INSUFFICIENT_RESOURCES;
@@ -226,7 +227,7 @@ NTSTATUS AllocateDomainCommonBuffer(PDMA_ADAPTER DmaAdapter, HANDLE DomainHandle
                                     PPHYSICAL_ADDRESS LogicalAddress, PVOID *VirtualAddress)
 {
     DMA_CALL(PASSIVE_LEVEL);
-    struct domain *domain = domain_require(DomainHandle);
+    struct device_domain *domain = domain_require(DomainHandle);
     struct order order = {domain, NULL, MaximumAddress, Length, Flags, CacheType, PreferredNode};
 
     if (!domain || !REQUIRE_POINTER(VirtualAddress))
@@ -235,12 +236,12 @@ NTSTATUS AllocateDomainCommonBuffer(PDMA_ADAPTER DmaAdapter, HANDLE DomainHandle
 }
 
 /* The buffer that a wrong free most likely meant: the one at its virtual or logical address. */
-static struct common_buffer *find_meant(const struct common_buffer_key *given)
+static struct dma_common_buffer *find_meant(const struct common_buffer_key *given)
 {
-    struct common_buffer *meant = NULL;
+    struct dma_common_buffer *meant = NULL;
     int best = 0;
 
-    for (struct common_buffer *buffer = by_key; buffer; buffer = buffer->hh.next) {
+    for (struct dma_common_buffer *buffer = by_key; buffer; buffer = buffer->hh.next) {
         bool same_adapter = buffer->key.adapter == given->adapter;
         int likeness = 4 * (buffer->key.address == given->address) +
                        2 * (same_adapter && buffer->key.logical == given->logical);
@@ -253,7 +254,7 @@ static struct common_buffer *find_meant(const struct common_buffer_key *given)
     return meant;
 }
 
-static void report_mismatch(const struct common_buffer *buffer,
+static void report_mismatch(const struct dma_common_buffer *buffer,
                             const struct common_buffer_key *given)
 {
     const struct common_buffer_key *right = &buffer->key;
@@ -282,9 +283,9 @@ static void report_mismatch(const struct common_buffer *buffer,
 }
 
 /* Reports a free that matches no buffer. Returns the one to free all the same, or NULL. */
-static struct common_buffer *explain_bad_free(const struct common_buffer_key *given)
+static struct dma_common_buffer *explain_bad_free(const struct common_buffer_key *given)
 {
-    struct common_buffer *meant = find_meant(given);
+    struct dma_common_buffer *meant = find_meant(given);
     const struct ledger_kind *kind =
         ledger_find_closed(&over_mdl_kind, given->address) ? &over_mdl_kind : &allocated_kind;
     bool freed_before = ledger_find_closed(kind, given->address);
@@ -305,7 +306,7 @@ VOID FreeCommonBuffer(PDMA_ADAPTER DmaAdapter, ULONG Length, PHYSICAL_ADDRESS Lo
     LOCKED(&memory_lock);
     struct common_buffer_key key = {dma_adapter_require(DmaAdapter), VirtualAddress,
                                     (uint64_t)LogicalAddress.QuadPart, Length};
-    struct common_buffer *buffer;
+    struct dma_common_buffer *buffer;
 
     (void)CacheEnabled;
     if (!key.adapter)

@@ -3,9 +3,9 @@
 
 #include "dma/shared_block.h"
 
-struct common_buffer {
-    struct adapter_object object;
-    struct shared_block memory; /* its block is empty if the pages are the driver's */
+struct dma_common_buffer {
+    struct dma_adapter_object object;
+    struct dma_shared_block memory; /* its block is empty if the pages are the driver's */
 
     /* The arguments that free it. One address is not enough: pages may be in several buffers. */
     struct common_buffer_key {
@@ -18,12 +18,12 @@ struct common_buffer {
 };
 
 /* Makes a buffer of part of an MDL that is pinned and has a system address, or returns NULL. */
-struct common_buffer *common_buffer_over_mdl(struct dma_adapter *adapter, const MDL *mdl,
-                                             size_t offset, size_t length,
-                                             enum device_access access,
-                                             const struct logical_limits *limits);
+struct dma_common_buffer *common_buffer_over_mdl(struct dma_adapter *adapter, const MDL *mdl,
+                                                 size_t offset, size_t length,
+                                                 enum device_access access,
+                                                 const struct domain_limits *limits);
 
 /* Applies a driver's optional arguments. False, and a finding, if they make no sense. */
-bool common_request_refine(struct shared_request *request, const PHYSICAL_ADDRESS *minimum,
+bool common_request_refine(struct dma_shared_request *request, const PHYSICAL_ADDRESS *minimum,
                            const PHYSICAL_ADDRESS *maximum, ULONG flags,
                            const MEMORY_CACHING_TYPE *cache);

@@ -36,9 +36,9 @@ static bool require_initialised(const struct dma_adapter *adapter, const struct 
     return false;
 }
 
-static struct request *waiting_on(const struct dma_adapter *adapter, const void *context)
+static struct dma_request *waiting_on(const struct dma_adapter *adapter, const void *context)
 {
-    struct request *request;
+    struct dma_request *request;
 
     DL_SEARCH_SCALAR(requests_waiting(adapter->device), request, terms.transfer_context, context);
     return request;
@@ -46,7 +46,7 @@ static struct request *waiting_on(const struct dma_adapter *adapter, const void 
 
 static bool require_idle(const struct dma_adapter *adapter, const void *context)
 {
-    const struct request *request = waiting_on(adapter, context);
+    const struct dma_request *request = waiting_on(adapter, context);
 
     if (request)
         report_with_note(RULE_DMA_CONTEXT, request->object.row.opened_at, "requested here",
@@ -67,7 +67,7 @@ void context_mark_used(void *context)
     ((struct context *)context)->used = true;
 }
 
-void context_check_kept(const struct request *request)
+void context_check_kept(const struct dma_request *request)
 {
     const struct context *context = request->terms.transfer_context;
 
@@ -100,7 +100,7 @@ static bool cancel(const struct dma_adapter *adapter, struct context *context)
     if (!require_initialised(adapter, context))
         return false;
 
-    struct request *request = waiting_on(adapter, context);
+    struct dma_request *request = waiting_on(adapter, context);
     context->cancelled = true;
     if (request)
         request->type->end(request, NULL);

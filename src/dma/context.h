@@ -9,4 +9,4 @@ NTSTATUS context_check(const struct dma_adapter *adapter, const void *context);
 void context_mark_used(void *context);
 
 /* Reports a request whose context did not last for as long as it waited. */
-void context_check_kept(const struct request *request);
+void context_check_kept(const struct dma_request *request);

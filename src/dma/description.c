@@ -55,13 +55,13 @@ static bool machine_offers(const DEVICE_DESCRIPTION *description)
 PDMA_ADAPTER dma_adapter_for(PDEVICE_OBJECT PhysicalDeviceObject,
                              PDEVICE_DESCRIPTION DeviceDescription, PULONG NumberOfMapRegisters)
 {
-    struct device *device = device_require(PhysicalDeviceObject);
+    struct machine_device *device = device_require(PhysicalDeviceObject);
 
     if (!device || !require_description(DeviceDescription) ||
         !REQUIRE_POINTER(NumberOfMapRegisters) || !machine_offers(DeviceDescription))
         return NULL;
 
-    struct adapter_traits traits = {
+    struct dma_adapter_traits traits = {
         .version = max(DeviceDescription->Version, 1U),
         .address_bits = described_address_bits(DeviceDescription),
         .scatter_gather = DeviceDescription->ScatterGather,

@@ -4,9 +4,9 @@
 #include "dma/operations.h"
 #include "verify/fault.h"
 
-struct domain *domain_require(HANDLE handle)
+struct device_domain *domain_require(HANDLE handle)
 {
-    struct device *device;
+    struct machine_device *device;
 
     for (size_t index = 0; (device = device_at(index)); index++) {
         if (handle == device->own_domain)
@@ -26,7 +26,7 @@ HANDLE GetDmaDomain(PDMA_ADAPTER DmaAdapter)
     return adapter ? adapter->device->domain : NULL;
 }
 
-static bool require_no_mappings(const struct device *device)
+static bool require_no_mappings(const struct machine_device *device)
 {
     if (!adapters_use_domain(device))
         return true;
@@ -40,12 +40,12 @@ NTSTATUS JoinDmaDomain(PDMA_ADAPTER DmaAdapter, HANDLE DomainHandle)
     DMA_CALL(PASSIVE_LEVEL);
     LOCKED(&memory_lock);
     struct dma_adapter *adapter = dma_adapter_require(DmaAdapter);
-    struct domain *domain = adapter ? domain_require(DomainHandle) : NULL;
+    struct device_domain *domain = adapter ? domain_require(DomainHandle) : NULL;
 
     if (!domain)
         return STATUS_INVALID_PARAMETER;
 
-    struct device *device = adapter->device;
+    struct machine_device *device = adapter->device;
     if (domain->translates != device->domain->translates) {
         report_refusal("%s cannot join the domain, since only one of the two is remapped",
                        device->settings->name);
@@ -75,7 +75,7 @@ NTSTATUS LeaveDmaDomain(PDMA_ADAPTER DmaAdapter)
     if (!adapter)
         return STATUS_INVALID_PARAMETER;
 
-    struct device *device = adapter->device;
+    struct machine_device *device = adapter->device;
     if (device->domain != device->own_domain && !require_no_mappings(device))
         return STATUS_INVALID_DEVICE_STATE;
     device->domain = device->own_domain;

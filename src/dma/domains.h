@@ -6,4 +6,4 @@
 #include "machine/domain.h"
 
 /* NULL, and a finding, unless GetDmaDomain gave the handle. */
-struct domain *domain_require(HANDLE handle);
+struct device_domain *domain_require(HANDLE handle);

@@ -8,10 +8,10 @@
 #include "verify/fault.h"
 
 struct options {
-    struct logical_limits limits;
+    struct domain_limits limits;
     enum device_access access;
     bool is_subsection;
-    struct range range;
+    struct dma_range range;
 };
 
 /* The routines that return text give the caller's mistake, or NULL if there is none. */
@@ -73,9 +73,9 @@ static const char *apply_configs(struct options *options,
 }
 
 /* Narrows the range to the one MDL of the chain that holds the subsection. */
-static const char *find_subsection(struct range *range, size_t chain_length)
+static const char *find_subsection(struct dma_range *range, size_t chain_length)
 {
-    struct range rest = *range;
+    struct dma_range rest = *range;
 
     if (range->offset > chain_length || range->length > chain_length - range->offset)
         return "a subsection that ends past the MDL chain";
@@ -85,7 +85,7 @@ static const char *find_subsection(struct range *range, size_t chain_length)
 
 static const char *check_pages(const struct options *options)
 {
-    const struct range *range = &options->range;
+    const struct dma_range *range = &options->range;
 
     if (!options->is_subsection && range->mdl->Next)
         return "a chain of MDLs, but no subsection";
@@ -122,7 +122,7 @@ static NTSTATUS read_options(struct options *options,
 }
 
 /* Without remapping the device sees the pages where they are, and a common buffer cannot bounce. */
-static bool pages_lie_right(const struct range *range, const struct logical_limits *limits)
+static bool pages_lie_right(const struct dma_range *range, const struct domain_limits *limits)
 {
     uint64_t first = range_first_address(range);
 
@@ -140,7 +140,7 @@ static bool pages_lie_right(const struct range *range, const struct logical_limi
     return true;
 }
 
-static NTSTATUS check_fit(const struct options *options, const struct domain *domain)
+static NTSTATUS check_fit(const struct options *options, const struct device_domain *domain)
 {
     if (!domain->translates && options->access != DEVICE_READS_AND_WRITES) {
         report_refusal("read-only and write-only common buffers need DMA remapping");
@@ -184,7 +184,7 @@ NTSTATUS CreateCommonBufferFromMdl(PDMA_ADAPTER DmaAdapter, PMDL Mdl,
     if (fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
 
-    const struct common_buffer *buffer =
+    const struct dma_common_buffer *buffer =
         common_buffer_over_mdl(adapter, options.range.mdl, options.range.offset,
                                options.range.length, options.access, &options.limits);
     if (!buffer)

@@ -11,9 +11,9 @@
 #include "verify/sanitizer.h"
 
 struct list {
-    struct request request;
+    struct dma_request request;
     PDRIVER_LIST_CONTROL routine;
-    struct transfer *transfer;
+    struct dma_transfer *transfer;
     size_t length;
     SCATTER_GATHER_LIST *elements;
     size_t size;
@@ -33,7 +33,7 @@ static void end_list(struct list *list, size_t flushed)
     request_close(&list->request);
 }
 
-static void cancel_list(struct request *request, const struct stack *where)
+static void cancel_list(struct dma_request *request, const struct stack *where)
 {
     (void)where;
     end_list((struct list *)request, 0);
@@ -96,7 +96,7 @@ static bool require_buffer_kept(struct list *list, const struct stack *where)
 }
 
 /* No sooner, so that a driver which does not wait for its callback finds no list. */
-static void write_elements(struct request *request)
+static void write_elements(struct dma_request *request)
 {
     struct list *list = (struct list *)request;
 
@@ -104,7 +104,7 @@ static void write_elements(struct request *request)
         transfer_write_list(list->transfer, list->elements);
 }
 
-static IO_ALLOCATION_ACTION call_list_control(struct request *request)
+static IO_ALLOCATION_ACTION call_list_control(struct dma_request *request)
 {
     const struct list *list = (const struct list *)request;
     DRIVER_CALLBACK("AdapterListControl", list->routine);
@@ -114,7 +114,7 @@ static IO_ALLOCATION_ACTION call_list_control(struct request *request)
     return DeallocateObjectKeepRegisters;
 }
 
-static const struct request_type list_type = {
+static const struct dma_request_type list_type = {
     .left_rule = RULE_DMA_LIST_LEFT,
     .granted = write_elements,
     .call_back = call_list_control,
@@ -143,7 +143,7 @@ static bool list_fits_adapter(const struct dma_adapter *adapter, size_t length, 
     return false;
 }
 
-static NTSTATUS check_buffer(const struct list_order *order, size_t size)
+static NTSTATUS check_buffer(const struct dma_list_order *order, size_t size)
 {
     if (!require_pointer(order->buffer, min(size, order->buffer_size), "ScatterGatherBuffer"))
         return STATUS_INVALID_PARAMETER;
@@ -161,8 +161,8 @@ static NTSTATUS check_buffer(const struct list_order *order, size_t size)
     return STATUS_BUFFER_TOO_SMALL;
 }
 
-static struct list *create_list(struct dma_adapter *adapter, const struct list_order *order,
-                                const struct request_terms *terms, size_t size)
+static struct list *create_list(struct dma_adapter *adapter, const struct dma_list_order *order,
+                                const struct dma_request_terms *terms, size_t size)
 {
     size_t own_size = order->has_buffer ? 0 : size;
     struct list *list = ledger_new(&list_kind, sizeof *list + own_size);
@@ -188,15 +188,15 @@ static struct list *create_list(struct dma_adapter *adapter, const struct list_o
 }
 
 /* All that can fail happens here, since a request that has begun to wait has no way to fail. */
-static NTSTATUS open_list(struct dma_adapter *adapter, const struct list_order *order,
+static NTSTATUS open_list(struct dma_adapter *adapter, const struct dma_list_order *order,
                           struct list **list)
 {
     LOCKED(&memory_lock);
     if (!range_require_mappable(&order->range, order->access))
         return STATUS_INVALID_PARAMETER;
 
-    struct range_cost cost = range_measure(&order->range, adapter);
-    struct request_terms terms = order->terms;
+    struct dma_range_cost cost = range_measure(&order->range, adapter);
+    struct dma_request_terms terms = order->terms;
 
     terms.registers = cost.registers;
     terms.has_callback = order->routine;
@@ -217,7 +217,7 @@ static NTSTATUS open_list(struct dma_adapter *adapter, const struct list_order *
     return STATUS_SUCCESS;
 }
 
-NTSTATUS list_get(struct dma_adapter *adapter, const struct list_order *order)
+NTSTATUS list_get(struct dma_adapter *adapter, const struct dma_list_order *order)
 {
     struct list *list;
     NTSTATUS status = open_list(adapter, order, &list);
@@ -261,7 +261,7 @@ void list_put(struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
     requests_serve(adapter->device);
 }
 
-static MDL *describe_bounce(const struct transfer *transfer)
+static MDL *describe_bounce(const struct dma_transfer *transfer)
 {
     char *start = transfer->bounce.block.address + transfer->bounce.mapping.hold.offset;
     MDL *mdl = malloc(MmSizeOfMdl(start, transfer->range.length));

@@ -4,10 +4,10 @@
 #include "dma/request.h"
 #include "dma/transfer.h"
 
-struct list_order {
-    struct request_terms terms; /* but for `registers` and `has_callback` */
+struct dma_list_order {
+    struct dma_request_terms terms; /* but for `registers` and `has_callback` */
     PDRIVER_LIST_CONTROL routine;
-    struct range range; /* it has passed range_require */
+    struct dma_range range; /* it has passed range_require */
     enum device_access access;
     bool has_buffer; /* the list is to be built in the driver's memory */
     void *buffer;
@@ -22,7 +22,7 @@ static inline size_t list_buffer_size(size_t elements)
 }
 
 /* These may call the driver back, so they are called with no lock. */
-NTSTATUS list_get(struct dma_adapter *adapter, const struct list_order *order);
+NTSTATUS list_get(struct dma_adapter *adapter, const struct dma_list_order *order);
 void list_put(struct dma_adapter *adapter, const SCATTER_GATHER_LIST *elements,
               BOOLEAN write_to_device);
 

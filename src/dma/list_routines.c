@@ -10,8 +10,8 @@ NTSTATUS CalculateScatterGatherList(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID Cur
     LOCKED(&memory_lock);
     const struct dma_adapter *adapter = dma_adapter_require(DmaAdapter);
     ULONG pages = ADDRESS_AND_SIZE_TO_SPAN_PAGES(CurrentVa, Length);
-    struct range_cost cost = {Length, pages, pages};
-    struct range range;
+    struct dma_range_cost cost = {Length, pages, pages};
+    struct dma_range range;
 
     if (!adapter || !REQUIRE_POINTER(ScatterGatherListSize) ||
         (pNumberOfMapRegisters && !REQUIRE_POINTER(pNumberOfMapRegisters)))
@@ -40,7 +40,7 @@ NTSTATUS GetDmaTransferInfo(PDMA_ADAPTER DmaAdapter, PMDL Mdl, ULONGLONG Offset,
     DMA_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
     const struct dma_adapter *adapter = dma_adapter_require(DmaAdapter);
-    struct range range = {Mdl, Offset, Length};
+    struct dma_range range = {Mdl, Offset, Length};
 
     (void)WriteOnly;
     if (!adapter || !require_pointer(TransferInfo, RTL_SIZEOF_THROUGH_FIELD(DMA_TRANSFER_INFO, V1),
@@ -54,7 +54,7 @@ NTSTATUS GetDmaTransferInfo(PDMA_ADAPTER DmaAdapter, PMDL Mdl, ULONGLONG Offset,
         !range_require_bytes(&range))
         return STATUS_INVALID_PARAMETER;
 
-    struct range_cost cost = range_measure(&range, adapter);
+    struct dma_range_cost cost = range_measure(&range, adapter);
     TransferInfo->V1 =
         (DMA_TRANSFER_INFO_V1){.MapRegisterCount = cost.registers,
                                .ScatterGatherElementCount = cost.elements,
@@ -64,7 +64,7 @@ NTSTATUS GetDmaTransferInfo(PDMA_ADAPTER DmaAdapter, PMDL Mdl, ULONGLONG Offset,
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS get_from_address(PDMA_ADAPTER handle, struct list_order *order, const MDL *mdl,
+static NTSTATUS get_from_address(PDMA_ADAPTER handle, struct dma_list_order *order, const MDL *mdl,
                                  const void *current_va, ULONG length)
 {
     struct dma_adapter *adapter = dma_adapter_require(handle);
@@ -79,7 +79,7 @@ NTSTATUS GetScatterGatherList(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT DeviceObje
                               PVOID Context, BOOLEAN WriteToDevice)
 {
     DMA_CALL_AT_DISPATCH();
-    struct list_order order = {
+    struct dma_list_order order = {
         .terms = {.device_object = DeviceObject, .callback_context = Context},
         .routine = ExecutionRoutine,
         .access = access_for(WriteToDevice),
@@ -95,7 +95,7 @@ NTSTATUS BuildScatterGatherList(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT DeviceOb
                                 ULONG ScatterGatherLength)
 {
     DMA_CALL_AT_DISPATCH();
-    struct list_order order = {
+    struct dma_list_order order = {
         .terms = {.device_object = DeviceObject, .callback_context = Context},
         .routine = ExecutionRoutine,
         .access = access_for(WriteToDevice),
@@ -107,7 +107,7 @@ NTSTATUS BuildScatterGatherList(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT DeviceOb
     return get_from_address(DmaAdapter, &order, Mdl, CurrentVa, Length);
 }
 
-static NTSTATUS get_version_3(PDMA_ADAPTER handle, struct list_order *order,
+static NTSTATUS get_version_3(PDMA_ADAPTER handle, struct dma_list_order *order,
                               PDMA_COMPLETION_ROUTINE completion_routine)
 {
     struct dma_adapter *adapter = dma_adapter_require(handle);
@@ -132,7 +132,7 @@ NTSTATUS GetScatterGatherListEx(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT DeviceOb
                                 PVOID CompletionContext, PSCATTER_GATHER_LIST *ScatterGatherList)
 {
     DMA_CALL(DISPATCH_LEVEL);
-    struct list_order order = {
+    struct dma_list_order order = {
         .terms = {.device_object = DeviceObject,
                   .transfer_context = DmaTransferContext,
                   .flags = Flags,
@@ -156,7 +156,7 @@ NTSTATUS BuildScatterGatherListEx(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT Device
                                   PVOID CompletionContext, PVOID ScatterGatherList)
 {
     DMA_CALL_AT_DISPATCH();
-    struct list_order order = {
+    struct dma_list_order order = {
         .terms = {.device_object = DeviceObject,
                   .transfer_context = DmaTransferContext,
                   .flags = Flags,

@@ -6,12 +6,12 @@
 #include "mm/mdl.h"
 #include "verify/fault.h"
 
-static size_t range_end(const struct range *range)
+static size_t range_end(const struct dma_range *range)
 {
     return range->offset + range->length;
 }
 
-static void report_about_transfer(enum rule rule, const struct transfer *transfer,
+static void report_about_transfer(enum rule rule, const struct dma_transfer *transfer,
                                   const char *message)
 {
     struct finding finding;
@@ -21,10 +21,11 @@ static void report_about_transfer(enum rule rule, const struct transfer *transfe
     finding_submit(&finding);
 }
 
-static struct transfer *map_range(struct registers *registers, const struct range *range,
-                                  enum device_access access, ULONG count, ULONG flags)
+static struct dma_transfer *map_range(struct dma_map_registers *registers,
+                                      const struct dma_range *range, enum device_access access,
+                                      ULONG count, ULONG flags)
 {
-    struct transfer *transfer =
+    struct dma_transfer *transfer =
         transfer_begin(registers->request.object.adapter, range, access, flags, "mapped transfer");
 
     if (transfer) {
@@ -36,7 +37,7 @@ static struct transfer *map_range(struct registers *registers, const struct rang
 }
 
 /* MapTransfer takes a single MDL, and never follows its chain. */
-static bool require_within_mdl(const struct range *range)
+static bool require_within_mdl(const struct dma_range *range)
 {
     const MDL *mdl = range->mdl;
 
@@ -52,16 +53,17 @@ static bool require_within_mdl(const struct range *range)
 }
 
 /* A transfer that goes on where the last one ended, within a page, goes on in its register. */
-static ULONG registers_needed(const struct registers *registers, const struct range *range)
+static ULONG registers_needed(const struct dma_map_registers *registers,
+                              const struct dma_range *range)
 {
-    const struct range *last = registers->transfers ? &registers->transfers->prev->range : NULL;
+    const struct dma_range *last = registers->transfers ? &registers->transfers->prev->range : NULL;
     size_t start = BYTE_OFFSET(range->mdl->ByteOffset + range->offset);
     bool shares = start && last && last->mdl == range->mdl && range_end(last) == range->offset;
 
     return (ULONG)pages_spanned(start, range->length) - shares;
 }
 
-static ULONG registers_left(const struct registers *registers)
+static ULONG registers_left(const struct dma_map_registers *registers)
 {
     ULONG count = registers->request.terms.registers;
 
@@ -69,7 +71,7 @@ static ULONG registers_left(const struct registers *registers)
 }
 
 /* A device with scatter/gather is given one physical run, or what the registers hold of it. */
-static void shorten(struct range *range, const struct registers *registers)
+static void shorten(struct dma_range *range, const struct dma_map_registers *registers)
 {
     size_t start = BYTE_OFFSET(range_first_address(range));
     size_t room = (size_t)registers_left(registers) * PAGE_SIZE;
@@ -80,9 +82,10 @@ static void shorten(struct range *range, const struct registers *registers)
 }
 
 /* Neither mistake stops the transfer, so that the driver's loop over it still ends. */
-static void check_room(const struct registers *registers, const struct range *range, ULONG needed)
+static void check_room(const struct dma_map_registers *registers, const struct dma_range *range,
+                       ULONG needed)
 {
-    const struct transfer *other;
+    const struct dma_transfer *other;
 
     DL_FOREACH (registers->transfers, other) {
         if (other->range.mdl == range->mdl && other->range.offset < range_end(range) &&
@@ -106,9 +109,9 @@ PHYSICAL_ADDRESS MapTransfer(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegiste
 {
     DMA_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct registers *registers = registers_require(DmaAdapter, MapRegisterBase);
+    struct dma_map_registers *registers = registers_require(DmaAdapter, MapRegisterBase);
     enum device_access access = access_for(WriteToDevice);
-    struct range range;
+    struct dma_range range;
 
     if (!registers || !REQUIRE_POINTER(Length) ||
         !range_from_address(&range, Mdl, CurrentVa, *Length) || !require_within_mdl(&range))
@@ -123,7 +126,7 @@ PHYSICAL_ADDRESS MapTransfer(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegiste
 
     /* It has no way to fail, so DMA_FAIL_ON_BOUNCE does not apply. */
     ULONG flags = TRANSFER_ONE_RANGE | (registers->request.terms.flags & DMA_ZERO_BUFFERS);
-    const struct transfer *transfer = map_range(registers, &range, access, needed, flags);
+    const struct dma_transfer *transfer = map_range(registers, &range, access, needed, flags);
     if (!transfer) {
         report_limit("MapTransfer cannot fail on Windows, but there is no room to map the buffer");
         return (PHYSICAL_ADDRESS){.QuadPart = 0};
@@ -145,12 +148,12 @@ static bool require_list_buffer(const SCATTER_GATHER_LIST *list, ULONG size,
 }
 
 /* Maps as much of the range as the registers and the list can take, and shortens it to that. */
-static NTSTATUS map_into_list(struct registers *registers, struct range *range,
+static NTSTATUS map_into_list(struct dma_map_registers *registers, struct dma_range *range,
                               enum device_access access, SCATTER_GATHER_LIST *list, ULONG size)
 {
     ULONG capacity = (ULONG)((size - list_size(0)) / sizeof(SCATTER_GATHER_ELEMENT));
-    struct range_cost cost = range_measure_within(range, registers->request.object.adapter,
-                                                  registers->request.terms.registers, capacity);
+    struct dma_range_cost cost = range_measure_within(range, registers->request.object.adapter,
+                                                      registers->request.terms.registers, capacity);
 
     if (cost.length == 0) {
         report_about(RULE_DMA_REGISTERS_EXCEEDED, &registers->request.object.row,
@@ -161,7 +164,7 @@ static NTSTATUS map_into_list(struct registers *registers, struct range *range,
     if (!range_require_mappable(range, access))
         return STATUS_INVALID_PARAMETER;
 
-    const struct transfer *transfer =
+    const struct dma_transfer *transfer =
         fault_injected()
             ? NULL
             : map_range(registers, range, access, cost.registers, registers->request.terms.flags);
@@ -178,7 +181,7 @@ NTSTATUS MapTransferEx(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegisterBase,
 {
     DMA_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct registers *registers = registers_require(DmaAdapter, MapRegisterBase);
+    struct dma_map_registers *registers = registers_require(DmaAdapter, MapRegisterBase);
 
     (void)DeviceOffset;
     (void)CompletionContext;
@@ -186,7 +189,7 @@ NTSTATUS MapTransferEx(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegisterBase,
         !require_list_buffer(ScatterGatherBuffer, ScatterGatherBufferLength, DmaCompletionRoutine))
         return STATUS_INVALID_PARAMETER;
 
-    struct range range = {Mdl, Offset, *Length};
+    struct dma_range range = {Mdl, Offset, *Length};
     if (!range_require(&range))
         return STATUS_INVALID_PARAMETER;
     if (registers->transfers)
@@ -206,10 +209,10 @@ NTSTATUS MapTransferEx(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegisterBase,
     return status;
 }
 
-static struct transfer *transfer_at(const struct registers *registers, const MDL *mdl,
-                                    size_t offset)
+static struct dma_transfer *transfer_at(const struct dma_map_registers *registers, const MDL *mdl,
+                                        size_t offset)
 {
-    struct transfer *transfer;
+    struct dma_transfer *transfer;
 
     DL_FOREACH (registers->transfers, transfer) {
         if (transfer->range.mdl == mdl && transfer->range.offset == offset)
@@ -218,7 +221,7 @@ static struct transfer *transfer_at(const struct registers *registers, const MDL
     return transfer;
 }
 
-static void report_flush_of_nothing(const struct registers *registers)
+static void report_flush_of_nothing(const struct dma_map_registers *registers)
 {
     if (registers->transfers)
         report_about_transfer(RULE_DMA_FLUSH_MISMATCH, registers->transfers,
@@ -228,7 +231,8 @@ static void report_flush_of_nothing(const struct registers *registers)
                      "%s was called, but nothing is mapped in these registers", current_routine());
 }
 
-static void report_long_flush(const struct registers *registers, size_t length, size_t mapped)
+static void report_long_flush(const struct dma_map_registers *registers, size_t length,
+                              size_t mapped)
 {
     bool overruns = length > (size_t)registers->request.terms.registers * PAGE_SIZE;
 
@@ -242,9 +246,10 @@ static void report_long_flush(const struct registers *registers, size_t length, 
  * where one starts leaves that one for a flush of its own. One that stops anywhere else comes from
  * a device that moved fewer bytes than were mapped, and ends them all.
  */
-static bool flush(struct registers *registers, const struct range *range, BOOLEAN write_to_device)
+static bool flush(struct dma_map_registers *registers, const struct dma_range *range,
+                  BOOLEAN write_to_device)
 {
-    struct transfer *transfer = transfer_at(registers, range->mdl, range->offset);
+    struct dma_transfer *transfer = transfer_at(registers, range->mdl, range->offset);
     size_t done = 0;
 
     if (!transfer) {
@@ -269,8 +274,8 @@ BOOLEAN FlushAdapterBuffers(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegister
 {
     DMA_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct registers *registers = registers_require(DmaAdapter, MapRegisterBase);
-    struct range range;
+    struct dma_map_registers *registers = registers_require(DmaAdapter, MapRegisterBase);
+    struct dma_range range;
 
     return registers && range_from_address(&range, Mdl, CurrentVa, Length) &&
            flush(registers, &range, WriteToDevice);
@@ -281,8 +286,8 @@ NTSTATUS FlushAdapterBuffersEx(PDMA_ADAPTER DmaAdapter, PMDL Mdl, PVOID MapRegis
 {
     DMA_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct registers *registers = registers_require(DmaAdapter, MapRegisterBase);
-    struct range range = {Mdl, Offset, Length};
+    struct dma_map_registers *registers = registers_require(DmaAdapter, MapRegisterBase);
+    struct dma_range range = {Mdl, Offset, Length};
 
     if (!registers || !mdl_require(Mdl))
         return STATUS_INVALID_PARAMETER;

@@ -7,7 +7,7 @@ enum {
     LONGEST_CHAIN = 1 << 20
 };
 
-bool range_require_chain(const struct range *range, size_t *bytes)
+bool range_require_chain(const struct dma_range *range, size_t *bytes)
 {
     size_t end = range->offset + min(range->length, SIZE_MAX - range->offset);
     const MDL *mdl = range->mdl;
@@ -24,7 +24,7 @@ bool range_require_chain(const struct range *range, size_t *bytes)
     return false;
 }
 
-static void submit_with_ranges(struct finding *finding, const struct range *range, size_t bytes)
+static void submit_with_ranges(struct finding *finding, const struct dma_range *range, size_t bytes)
 {
     uintptr_t start = (uintptr_t)MmGetMdlVirtualAddress(range->mdl);
 
@@ -35,7 +35,8 @@ static void submit_with_ranges(struct finding *finding, const struct range *rang
     finding_submit(finding);
 }
 
-bool range_from_address(struct range *range, const MDL *mdl, const void *current_va, size_t length)
+bool range_from_address(struct dma_range *range, const MDL *mdl, const void *current_va,
+                        size_t length)
 {
     struct finding finding;
 
@@ -43,7 +44,7 @@ bool range_from_address(struct range *range, const MDL *mdl, const void *current
         return false;
 
     const void *start = MmGetMdlVirtualAddress(mdl);
-    *range = (struct range){mdl, (uintptr_t)current_va - (uintptr_t)start, length};
+    *range = (struct dma_range){mdl, (uintptr_t)current_va - (uintptr_t)start, length};
     /* An empty MDL may head a chain. */
     if (range->offset < mdl->ByteCount || range->offset == 0)
         return true;
@@ -59,7 +60,7 @@ bool range_from_address(struct range *range, const MDL *mdl, const void *current
     return false;
 }
 
-bool range_require(const struct range *range)
+bool range_require(const struct dma_range *range)
 {
     struct finding finding;
     size_t bytes;
@@ -75,7 +76,7 @@ bool range_require(const struct range *range)
     return false;
 }
 
-bool range_take_part(struct range *rest, struct range *part)
+bool range_take_part(struct dma_range *rest, struct dma_range *part)
 {
     if (rest->length == 0)
         return false;
@@ -91,7 +92,7 @@ bool range_take_part(struct range *rest, struct range *part)
 }
 
 /* What is unwise in a part, but does not stop the transfer. */
-static void advise_on(const struct range *part, enum device_access access)
+static void advise_on(const struct dma_range *part, enum device_access access)
 {
     if (access == DEVICE_WRITES && mdl_is_read_locked(part->mdl))
         report(RULE_DMA_READ_LOCKED,
@@ -104,18 +105,18 @@ static void advise_on(const struct range *part, enum device_access access)
                BYTE_OFFSET(range_first_address(part)));
 }
 
-bool range_require_bytes(const struct range *range)
+bool range_require_bytes(const struct dma_range *range)
 {
     if (range->length == 0)
         report(RULE_DMA_ZERO_LENGTH, "%s got a length of 0", current_routine());
     return range->length != 0;
 }
 
-bool range_require_mappable(const struct range *range, enum device_access access)
+bool range_require_mappable(const struct dma_range *range, enum device_access access)
 {
     if (!range_require_bytes(range))
         return false;
-    for (struct range rest = *range, part; range_take_part(&rest, &part);) {
+    for (struct dma_range rest = *range, part; range_take_part(&rest, &part);) {
         if (!mdl_is_pinned(part.mdl, part.offset, part.length))
             return mdl_require_pinned(part.mdl, RULE_DMA_NOT_LOCKED);
         advise_on(&part, access);
@@ -123,14 +124,14 @@ bool range_require_mappable(const struct range *range, enum device_access access
     return true;
 }
 
-uint64_t range_first_address(const struct range *part)
+uint64_t range_first_address(const struct dma_range *part)
 {
     size_t position = part->mdl->ByteOffset + part->offset;
 
     return mdl_frames(part->mdl)[position / PAGE_SIZE] * PAGE_SIZE + BYTE_OFFSET(position);
 }
 
-size_t range_first_run(const struct range *part)
+size_t range_first_run(const struct dma_range *part)
 {
     size_t position = part->mdl->ByteOffset + part->offset;
     const PFN_NUMBER *frame = &mdl_frames(part->mdl)[position / PAGE_SIZE];
@@ -142,7 +143,7 @@ size_t range_first_run(const struct range *part)
 }
 
 /* As range_take_part, for the bytes that are also physically adjacent. */
-static bool take_run(struct range *rest, struct range *run)
+static bool take_run(struct dma_range *rest, struct dma_range *run)
 {
     if (!range_take_part(rest, run))
         return false;
@@ -154,11 +155,11 @@ static bool take_run(struct range *rest, struct range *run)
     return true;
 }
 
-bool range_must_bounce(const struct range *range, const struct dma_adapter *adapter)
+bool range_must_bounce(const struct dma_range *range, const struct dma_adapter *adapter)
 {
     bool needs_one_range = !adapter->traits.scatter_gather;
-    struct range rest = *range;
-    struct range run;
+    struct dma_range rest = *range;
+    struct dma_range run;
 
     /* Remapping can move and join whole pages, but cannot close the gaps between MDLs. */
     if (adapter->device->domain->translates)
@@ -171,17 +172,19 @@ bool range_must_bounce(const struct range *range, const struct dma_adapter *adap
     return false;
 }
 
-struct range_cost range_measure_within(const struct range *range, const struct dma_adapter *adapter,
-                                       ULONG registers, ULONG elements)
+struct dma_range_cost range_measure_within(const struct dma_range *range,
+                                           const struct dma_adapter *adapter, ULONG registers,
+                                           ULONG elements)
 {
     bool gathers = adapter->traits.scatter_gather;
     bool element_per_page =
         gathers && (adapter->device->domain->translates || range_must_bounce(range, adapter));
-    struct range_cost cost = {0};
+    struct dma_range_cost cost = {0};
 
     if (element_per_page)
         registers = min(registers, elements);
-    for (struct range rest = *range, run; cost.registers < registers && take_run(&rest, &run);) {
+    for (struct dma_range rest = *range, run;
+         cost.registers < registers && take_run(&rest, &run);) {
         size_t start = BYTE_OFFSET(range_first_address(&run));
         size_t length = min(run.length, (size_t)(registers - cost.registers) * PAGE_SIZE - start);
 

@@ -10,16 +10,17 @@
 
 static _Thread_local bool in_adapter_control;
 
-void registers_unmap(struct registers *registers, struct transfer *transfer, size_t flushed)
+void registers_unmap(struct dma_map_registers *registers, struct dma_transfer *transfer,
+                     size_t flushed)
 {
     DL_DELETE(registers->transfers, transfer);
     registers->in_use -= transfer->registers;
     transfer_end(transfer, flushed);
 }
 
-static void end_registers(struct request *request, const struct stack *where)
+static void end_registers(struct dma_request *request, const struct stack *where)
 {
-    struct registers *registers = (struct registers *)request;
+    struct dma_map_registers *registers = (struct dma_map_registers *)request;
     struct finding finding;
 
     if (registers->transfers) {
@@ -44,12 +45,13 @@ static void end_registers(struct request *request, const struct stack *where)
 static void discard_registers(struct ledger_row *row)
 {
     LOCKED(&memory_lock);
-    end_registers((struct request *)row, NULL);
+    end_registers((struct dma_request *)row, NULL);
 }
 
 static void describe_registers(const struct ledger_row *row, char *text, size_t size)
 {
-    snprintf(text, size, "set of %u map registers", ((const struct request *)row)->terms.registers);
+    snprintf(text, size, "set of %u map registers",
+             ((const struct dma_request *)row)->terms.registers);
 }
 
 static const struct ledger_kind registers_kind = {
@@ -66,9 +68,9 @@ static bool is_action(IO_ALLOCATION_ACTION action)
     return action >= KeepObject && action <= DeallocateObjectKeepRegisters;
 }
 
-static IO_ALLOCATION_ACTION call_adapter_control(struct request *request)
+static IO_ALLOCATION_ACTION call_adapter_control(struct dma_request *request)
 {
-    PDRIVER_CONTROL routine = ((struct registers *)request)->routine;
+    PDRIVER_CONTROL routine = ((struct dma_map_registers *)request)->routine;
     DRIVER_CALLBACK("AdapterControl", routine);
     bool was_inside = in_adapter_control;
 
@@ -83,7 +85,7 @@ static IO_ALLOCATION_ACTION call_adapter_control(struct request *request)
     return DeallocateObjectKeepRegisters;
 }
 
-static const struct request_type registers_type = {
+static const struct dma_request_type registers_type = {
     .left_rule = RULE_DMA_REGISTERS_LEFT,
     .call_back = call_adapter_control,
     .end = end_registers,
@@ -93,7 +95,7 @@ static const struct request_type registers_type = {
 static bool require_only_request(const struct dma_adapter *adapter,
                                  const DEVICE_OBJECT *device_object)
 {
-    const struct request *other;
+    const struct dma_request *other;
 
     if (in_adapter_control) {
         report(RULE_DMA_SECOND_CHANNEL, "AllocateAdapterChannel was called from AdapterControl");
@@ -110,8 +112,8 @@ static bool require_only_request(const struct dma_adapter *adapter,
     return true;
 }
 
-static NTSTATUS open_registers(PDMA_ADAPTER handle, const struct request_terms *terms,
-                               PDRIVER_CONTROL routine, struct registers **result)
+static NTSTATUS open_registers(PDMA_ADAPTER handle, const struct dma_request_terms *terms,
+                               PDRIVER_CONTROL routine, struct dma_map_registers **result)
 {
     LOCKED(&memory_lock);
     struct dma_adapter *adapter = dma_adapter_require(handle);
@@ -132,7 +134,7 @@ static NTSTATUS open_registers(PDMA_ADAPTER handle, const struct request_terms *
     if (terms->is_version_3 && fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
 
-    struct registers *registers = ledger_new(&registers_kind, sizeof *registers);
+    struct dma_map_registers *registers = ledger_new(&registers_kind, sizeof *registers);
     if (!registers ||
         !request_open(&registers->request, &registers_type, adapter, terms, registers, 0)) {
         free(registers);
@@ -153,11 +155,11 @@ NTSTATUS AllocateAdapterChannel(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT DeviceOb
                                 PVOID Context)
 {
     DMA_CALL_AT_DISPATCH();
-    struct request_terms terms = {.device_object = DeviceObject,
-                                  .has_callback = ExecutionRoutine,
-                                  .callback_context = Context,
-                                  .registers = NumberOfMapRegisters};
-    struct registers *registers;
+    struct dma_request_terms terms = {.device_object = DeviceObject,
+                                      .has_callback = ExecutionRoutine,
+                                      .callback_context = Context,
+                                      .registers = NumberOfMapRegisters};
+    struct dma_map_registers *registers;
     NTSTATUS status = open_registers(DmaAdapter, &terms, ExecutionRoutine, &registers);
 
     if (NT_SUCCESS(status))
@@ -171,14 +173,14 @@ NTSTATUS AllocateAdapterChannelEx(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT Device
                                   PVOID *MapRegisterBase)
 {
     DMA_CALL_AT_DISPATCH();
-    struct request_terms terms = {.device_object = DeviceObject,
-                                  .is_version_3 = true,
-                                  .transfer_context = DmaTransferContext,
-                                  .flags = Flags,
-                                  .has_callback = ExecutionRoutine,
-                                  .callback_context = ExecutionContext,
-                                  .registers = NumberOfMapRegisters};
-    struct registers *registers;
+    struct dma_request_terms terms = {.device_object = DeviceObject,
+                                      .is_version_3 = true,
+                                      .transfer_context = DmaTransferContext,
+                                      .flags = Flags,
+                                      .has_callback = ExecutionRoutine,
+                                      .callback_context = ExecutionContext,
+                                      .registers = NumberOfMapRegisters};
+    struct dma_map_registers *registers;
 
     if (!(Flags & DMA_SYNCHRONOUS_CALLBACK)) {
         if (MapRegisterBase) {
@@ -199,7 +201,7 @@ NTSTATUS AllocateAdapterChannelEx(PDMA_ADAPTER DmaAdapter, PDEVICE_OBJECT Device
     return STATUS_SUCCESS;
 }
 
-struct registers *registers_require(const DMA_ADAPTER *handle, const void *base)
+struct dma_map_registers *registers_require(const DMA_ADAPTER *handle, const void *base)
 {
     const struct dma_adapter *adapter = dma_adapter_require(handle);
 
@@ -208,7 +210,7 @@ struct registers *registers_require(const DMA_ADAPTER *handle, const void *base)
 
 /* These two return the device that has got something back, or NULL. */
 
-static struct device *free_channel(PDMA_ADAPTER handle, IO_ALLOCATION_ACTION action)
+static struct machine_device *free_channel(PDMA_ADAPTER handle, IO_ALLOCATION_ACTION action)
 {
     LOCKED(&memory_lock);
     struct dma_adapter *adapter = dma_adapter_require(handle);
@@ -224,15 +226,15 @@ static struct device *free_channel(PDMA_ADAPTER handle, IO_ALLOCATION_ACTION act
     return adapter->device;
 }
 
-static struct device *free_registers(PDMA_ADAPTER handle, const void *base, ULONG count)
+static struct machine_device *free_registers(PDMA_ADAPTER handle, const void *base, ULONG count)
 {
     LOCKED(&memory_lock);
-    struct registers *registers = registers_require(handle, base);
+    struct dma_map_registers *registers = registers_require(handle, base);
 
     if (!registers)
         return NULL;
 
-    struct request *request = &registers->request;
+    struct dma_request *request = &registers->request;
     if (count != request->terms.registers)
         report_about(RULE_DMA_REGISTER_COUNT, &request->object.row,
                      "%u map registers freed, but %u were allocated", count,

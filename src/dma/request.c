@@ -11,20 +11,20 @@
 /* A device's adapters share its registers. Ending every request leaves a pool as it began. */
 static struct register_pool {
     uint64_t taken;
-    struct request *waiting;
+    struct dma_request *waiting;
 } pools[SETTINGS_MAX_DEVICES];
 
-static bool is_synchronous(const struct request_terms *terms)
+static bool is_synchronous(const struct dma_request_terms *terms)
 {
     return terms->flags & DMA_SYNCHRONOUS_CALLBACK;
 }
 
-static bool has_free_registers(const struct device *device, ULONG count)
+static bool has_free_registers(const struct machine_device *device, ULONG count)
 {
     return count <= device->settings->map_registers - pools[device->index].taken;
 }
 
-NTSTATUS request_admit(const struct dma_adapter *adapter, const struct request_terms *terms)
+NTSTATUS request_admit(const struct dma_adapter *adapter, const struct dma_request_terms *terms)
 {
     if (!require_pointer(terms->device_object, sizeof(DEVICE_OBJECT), "DeviceObject"))
         return STATUS_INVALID_PARAMETER;
@@ -50,12 +50,12 @@ NTSTATUS request_admit(const struct dma_adapter *adapter, const struct request_t
     return status;
 }
 
-static void grant(struct request *request)
+static void grant(struct dma_request *request)
 {
-    struct channel *channel = &request->object.adapter->channel;
+    struct dma_channel *channel = &request->object.adapter->channel;
 
     pools[request->device->index].taken += request->terms.registers;
-    *channel = (struct channel){
+    *channel = (struct dma_channel){
         .held = true,
         .driver_may_free = !request->type->outlives_channel || !request->terms.has_callback,
         .turn = channel->turn + 1,
@@ -66,8 +66,8 @@ static void grant(struct request *request)
         request->type->granted(request);
 }
 
-bool request_open(struct request *request, const struct request_type *type,
-                  struct dma_adapter *adapter, const struct request_terms *terms,
+bool request_open(struct dma_request *request, const struct dma_request_type *type,
+                  struct dma_adapter *adapter, const struct dma_request_terms *terms,
                   const void *address, size_t length)
 {
     request->object.adapter = adapter;
@@ -89,7 +89,7 @@ bool request_open(struct request *request, const struct request_type *type,
     return true;
 }
 
-void request_close(struct request *request)
+void request_close(struct dma_request *request)
 {
     struct register_pool *pool = &pools[request->device->index];
     struct dma_adapter *adapter = request->object.adapter;
@@ -106,7 +106,7 @@ void request_close(struct request *request)
 void channel_release(struct dma_adapter *adapter, IO_ALLOCATION_ACTION action,
                      const struct stack *where)
 {
-    struct request *owner = adapter->channel.owner;
+    struct dma_request *owner = adapter->channel.owner;
 
     if (action == KeepObject)
         return;
@@ -118,12 +118,12 @@ void channel_release(struct dma_adapter *adapter, IO_ALLOCATION_ACTION action,
 
 /* A request whose callback is due. It has the channel, though it may lose it before it returns. */
 struct turn {
-    struct request *request;
+    struct dma_request *request;
     struct dma_adapter *adapter;
     uint64_t number;
 };
 
-static struct turn turn_of(struct request *request)
+static struct turn turn_of(struct dma_request *request)
 {
     LOCKED(&memory_lock);
     struct dma_adapter *adapter = request->object.adapter;
@@ -144,11 +144,11 @@ static void take_turn(struct turn turn)
 }
 
 /* In order of arrival, so that small requests cannot starve a large one of registers. */
-static struct turn grant_next(const struct device *device)
+static struct turn grant_next(const struct machine_device *device)
 {
     LOCKED(&memory_lock);
     struct register_pool *pool = &pools[device->index];
-    struct request *request;
+    struct dma_request *request;
 
     DL_FOREACH (pool->waiting, request) {
         if (!request->object.adapter->channel.held)
@@ -164,30 +164,30 @@ static struct turn grant_next(const struct device *device)
     return turn_of(request);
 }
 
-static void serve_now(const struct device *device)
+static void serve_now(const struct machine_device *device)
 {
     for (struct turn turn; (turn = grant_next(device)).request;)
         take_turn(turn);
 }
 
-static void serve_all_devices(struct deferred *work)
+static void serve_all_devices(struct ke_deferred *work)
 {
-    const struct device *device;
+    const struct machine_device *device;
 
     (void)work;
     for (size_t index = 0; (device = device_at(index)); index++)
         serve_now(device);
 }
 
-static bool has_waiting(const struct device *device)
+static bool has_waiting(const struct machine_device *device)
 {
     LOCKED(&memory_lock);
     return requests_waiting(device);
 }
 
-void requests_serve(struct device *device)
+void requests_serve(struct machine_device *device)
 {
-    static struct deferred late_service = {.run = serve_all_devices};
+    static struct ke_deferred late_service = {.run = serve_all_devices};
 
     if (!device)
         return;
@@ -197,9 +197,9 @@ void requests_serve(struct device *device)
         deferred_queue(&late_service);
 }
 
-void request_proceed(struct request *request)
+void request_proceed(struct dma_request *request)
 {
-    struct device *device = request->device;
+    struct machine_device *device = request->device;
 
     if (is_synchronous(&request->terms) && request->terms.has_callback) {
         struct turn turn = turn_of(request);
@@ -210,7 +210,7 @@ void request_proceed(struct request *request)
     requests_serve(device);
 }
 
-struct request *requests_waiting(const struct device *device)
+struct dma_request *requests_waiting(const struct machine_device *device)
 {
     return pools[device->index].waiting;
 }
@@ -218,12 +218,12 @@ struct request *requests_waiting(const struct device *device)
 /* Every thread is blocked, so this needs no lock. */
 void request_explain_wait(struct finding *finding, const struct ledger_row *row)
 {
-    const struct request *request = (const struct request *)row;
+    const struct dma_request *request = (const struct dma_request *)row;
 
     if (!request->waiting)
         return;
 
-    const struct channel *channel = &request->object.adapter->channel;
+    const struct dma_channel *channel = &request->object.adapter->channel;
     if (channel->held) {
         finding_note(finding, row->opened_at, "this request waits for the adapter's channel");
         finding_note(finding, channel->requested_at,
@@ -238,8 +238,8 @@ void request_explain_wait(struct finding *finding, const struct ledger_row *row)
 
 void requests_abandon(const struct dma_adapter *adapter)
 {
-    struct request *request;
-    struct request *next;
+    struct dma_request *request;
+    struct dma_request *next;
 
     DL_FOREACH_SAFE (pools[adapter->device->index].waiting, request, next) {
         if (request->object.adapter != adapter)

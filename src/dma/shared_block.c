@@ -2,10 +2,10 @@
 
 #include "verify/verify.h"
 
-struct shared_request shared_request_for(const struct dma_adapter *adapter, const char *what,
-                                         size_t length)
+struct dma_shared_request shared_request_for(const struct dma_adapter *adapter, const char *what,
+                                             size_t length)
 {
-    return (struct shared_request){
+    return (struct dma_shared_request){
         .what = what,
         .domain = adapter->device->domain,
         .length = length,
@@ -17,15 +17,15 @@ struct shared_request shared_request_for(const struct dma_adapter *adapter, cons
     };
 }
 
-void shared_request_prefer(struct shared_request *request, NODE_REQUIREMENT node)
+void shared_request_prefer(struct dma_shared_request *request, NODE_REQUIREMENT node)
 {
     if (node != MM_ANY_NODE_OK && (node & ~MM_ANY_NODE_OK) < machine_settings->nodes)
         request->node = node & ~MM_ANY_NODE_OK;
 }
 
-static struct placement placement_for(const struct shared_request *request)
+static struct frame_placement placement_for(const struct dma_shared_request *request)
 {
-    struct placement placement = ordinary_placement(request->node);
+    struct frame_placement placement = ordinary_placement(request->node);
 
     placement.alignment = request->unit;
     placement.contiguous = request->layout == LAYOUT_CONTIGUOUS;
@@ -38,8 +38,8 @@ static struct placement placement_for(const struct shared_request *request)
     return placement;
 }
 
-bool mapping_open_or_refuse(struct mapping *mapping, struct domain *domain,
-                            enum device_access access, const struct logical_limits *limits)
+bool mapping_open_or_refuse(struct device_mapping *mapping, struct device_domain *domain,
+                            enum device_access access, const struct domain_limits *limits)
 {
     if (mapping_open(mapping, domain, access, limits))
         return true;
@@ -47,10 +47,11 @@ bool mapping_open_or_refuse(struct mapping *mapping, struct domain *domain,
     return false;
 }
 
-bool shared_block_allocate(struct shared_block *shared, const struct shared_request *request)
+bool shared_block_allocate(struct dma_shared_block *shared,
+                           const struct dma_shared_request *request)
 {
     size_t end = request->offset + request->length;
-    struct block_request block_request = {
+    struct mm_block_request block_request = {
         .what = request->what,
         .kind = MEMORY_NONPAGED,
         .length = request->unit ? ALIGN_UP_BY(end, request->unit) : end,
@@ -58,17 +59,17 @@ bool shared_block_allocate(struct shared_block *shared, const struct shared_requ
         .cache = request->cache,
         .zeroed = request->zeroed,
     };
-    struct logical_limits limits = {
+    struct domain_limits limits = {
         .lowest = request->lowest,
         .highest = request->highest,
         .alignment = request->unit,
         .scattered = request->layout == LAYOUT_SCATTERED,
     };
-    struct mapping *mapping = &shared->mapping;
+    struct device_mapping *mapping = &shared->mapping;
 
     if (!block_allocate(&shared->block, &block_request))
         return false;
-    mapping->hold = (struct hold){.kind = HOLD_DEVICE, .what = request->what};
+    mapping->hold = (struct page_hold){.kind = HOLD_DEVICE, .what = request->what};
     if (hold_addresses(&mapping->hold, shared->block.address + request->offset, request->length,
                        NULL) &&
         mapping_open_or_refuse(mapping, request->domain, request->access, &limits))
@@ -77,13 +78,13 @@ bool shared_block_allocate(struct shared_block *shared, const struct shared_requ
     return false;
 }
 
-void shared_block_free(struct shared_block *shared, const struct ledger_row *row)
+void shared_block_free(struct dma_shared_block *shared, const struct ledger_row *row)
 {
     mapping_close(&shared->mapping);
     block_free(&shared->block, row);
 }
 
-ULONG mapping_elements(const struct mapping *mapping, SCATTER_GATHER_ELEMENT *elements)
+ULONG mapping_elements(const struct device_mapping *mapping, SCATTER_GATHER_ELEMENT *elements)
 {
     ULONG count = 0;
 

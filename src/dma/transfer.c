@@ -13,7 +13,7 @@ static const struct ledger_kind bounce_kind = {
     .overrun_rule = RULE_DMA_STRAY_WRITE,
 };
 
-static void free_bounce(struct transfer *transfer)
+static void free_bounce(struct dma_transfer *transfer)
 {
     struct ledger_row row = {.key.kind = &bounce_kind,
                              .opened_at = transfer->bounce.mapping.hold.taken_at};
@@ -21,7 +21,7 @@ static void free_bounce(struct transfer *transfer)
     shared_block_free(&transfer->bounce, &row);
 }
 
-static void release_pieces(struct transfer *transfer)
+static void release_pieces(struct dma_transfer *transfer)
 {
     for (size_t i = 0; i < transfer->piece_count; i++) {
         if (transfer->bounces)
@@ -31,16 +31,16 @@ static void release_pieces(struct transfer *transfer)
     }
 }
 
-static bool take_pieces(struct transfer *transfer, const struct dma_adapter *adapter,
+static bool take_pieces(struct dma_transfer *transfer, const struct dma_adapter *adapter,
                         const char *what)
 {
-    struct logical_limits limits = {.highest = adapter_reach(adapter),
-                                    .scattered = !transfer->is_one_range};
+    struct domain_limits limits = {.highest = adapter_reach(adapter),
+                                   .scattered = !transfer->is_one_range};
 
-    for (struct range rest = transfer->range, part; range_take_part(&rest, &part);) {
+    for (struct dma_range rest = transfer->range, part; range_take_part(&rest, &part);) {
         struct piece *piece = &transfer->pieces[transfer->piece_count];
 
-        piece->mapping.hold = (struct hold){.kind = HOLD_DEVICE, .what = what};
+        piece->mapping.hold = (struct page_hold){.kind = HOLD_DEVICE, .what = what};
         piece->mapping.access = transfer->access;
         if (!mdl_hold(&piece->mapping.hold, part.mdl, part.offset, part.length))
             return false;
@@ -58,13 +58,13 @@ enum copy_direction {
 };
 
 /* Through the bus on both sides, as the driver's own addresses may be poisoned or protected. */
-static void copy_bounce(const struct transfer *transfer, size_t length,
+static void copy_bounce(const struct dma_transfer *transfer, size_t length,
                         enum copy_direction direction)
 {
     size_t done = 0;
 
     for (const struct piece *piece = transfer->pieces; done < length; piece++) {
-        const struct hold *hold = &piece->mapping.hold;
+        const struct page_hold *hold = &piece->mapping.hold;
 
         for (size_t at = 0, run; at < hold->length && done < length; at += run, done += run) {
             char *original = hold_bytes(hold, at, min(hold->length - at, length - done), &run);
@@ -78,9 +78,10 @@ static void copy_bounce(const struct transfer *transfer, size_t length,
     }
 }
 
-static bool start_bounce(struct transfer *transfer, const struct dma_adapter *adapter, ULONG flags)
+static bool start_bounce(struct dma_transfer *transfer, const struct dma_adapter *adapter,
+                         ULONG flags)
 {
-    struct shared_request request =
+    struct dma_shared_request request =
         shared_request_for(adapter, bounce_kind.name, transfer->range.length);
 
     if (flags & DMA_FAIL_ON_BOUNCE) {
@@ -99,15 +100,16 @@ static bool start_bounce(struct transfer *transfer, const struct dma_adapter *ad
     return true;
 }
 
-struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct range *range,
-                                enum device_access access, ULONG flags, const char *what)
+struct dma_transfer *transfer_begin(const struct dma_adapter *adapter,
+                                    const struct dma_range *range, enum device_access access,
+                                    ULONG flags, const char *what)
 {
     size_t parts = 0;
 
-    for (struct range rest = *range, part; range_take_part(&rest, &part);)
+    for (struct dma_range rest = *range, part; range_take_part(&rest, &part);)
         parts++;
 
-    struct transfer *transfer = calloc(1, sizeof *transfer + parts * sizeof(struct piece));
+    struct dma_transfer *transfer = calloc(1, sizeof *transfer + parts * sizeof(struct piece));
     if (!transfer)
         return NULL;
     transfer->range = *range;
@@ -124,10 +126,10 @@ struct transfer *transfer_begin(const struct dma_adapter *adapter, const struct 
     return NULL;
 }
 
-bool transfer_has_its_pages(const struct transfer *transfer)
+bool transfer_has_its_pages(const struct dma_transfer *transfer)
 {
     for (size_t i = 0; i < transfer->piece_count; i++) {
-        const struct hold *hold = &transfer->pieces[i].mapping.hold;
+        const struct page_hold *hold = &transfer->pieces[i].mapping.hold;
 
         for (size_t page = 0; page < hold->count; page++) {
             if (!page_is_resident(hold_page(hold, page)))
@@ -137,7 +139,7 @@ bool transfer_has_its_pages(const struct transfer *transfer)
     return true;
 }
 
-void transfer_end(struct transfer *transfer, size_t flushed)
+void transfer_end(struct dma_transfer *transfer, size_t flushed)
 {
     watch_end(transfer);
     if (transfer->bounces) {
@@ -149,7 +151,7 @@ void transfer_end(struct transfer *transfer, size_t flushed)
     free(transfer);
 }
 
-void transfer_write_list(const struct transfer *transfer, SCATTER_GATHER_LIST *list)
+void transfer_write_list(const struct dma_transfer *transfer, SCATTER_GATHER_LIST *list)
 {
     ULONG count = mapping_elements(transfer_mapping(transfer), list->Elements);
 
@@ -159,9 +161,9 @@ void transfer_write_list(const struct transfer *transfer, SCATTER_GATHER_LIST *l
     list->Reserved = 0;
 }
 
-void transfer_explain(struct finding *finding, const struct transfer *transfer)
+void transfer_explain(struct finding *finding, const struct dma_transfer *transfer)
 {
-    const struct hold *hold = &transfer->pieces[0].mapping.hold;
+    const struct page_hold *hold = &transfer->pieces[0].mapping.hold;
 
     finding_note(finding, hold->taken_at, "mapped here");
     if (transfer->bounces)
@@ -170,13 +172,13 @@ void transfer_explain(struct finding *finding, const struct transfer *transfer)
     mapping_add_ranges(finding, transfer_mapping(transfer));
 }
 
-void transfer_check_mdl(const struct transfer *transfer)
+void transfer_check_mdl(const struct dma_transfer *transfer)
 {
     if (transfer_has_its_pages(transfer))
         mdl_require(transfer->range.mdl);
 }
 
-void transfer_check_direction(const struct transfer *transfer, BOOLEAN write_to_device)
+void transfer_check_direction(const struct dma_transfer *transfer, BOOLEAN write_to_device)
 {
     struct finding finding;
 

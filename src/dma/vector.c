@@ -10,11 +10,11 @@
 
 struct element {
     struct ledger_row row;
-    struct shared_block memory;
+    struct dma_shared_block memory;
 };
 
 struct vector {
-    struct adapter_object object;
+    struct dma_adapter_object object;
     ULONG count;
     ULONG live_count;
     struct slot {
@@ -39,7 +39,7 @@ static void describe_vector(const struct ledger_row *row, char *text, size_t siz
 static void discard_vector(struct ledger_row *row)
 {
     LOCKED(&memory_lock);
-    adapter_object_close((struct adapter_object *)row);
+    adapter_object_close((struct dma_adapter_object *)row);
 }
 
 /* A leak is reported once, for the vector. */
@@ -58,7 +58,7 @@ static const struct ledger_kind vector_kind = {
     .discard = discard_vector,
 };
 
-static struct element *allocate_element(const struct shared_request *request)
+static struct element *allocate_element(const struct dma_shared_request *request)
 {
     struct element *element = ledger_new(&element_kind, sizeof *element);
 
@@ -87,7 +87,7 @@ static void free_all_slots(struct vector *vector)
 }
 
 static struct vector *allocate_vector(struct dma_adapter *adapter,
-                                      const struct shared_request *request, ULONG count)
+                                      const struct dma_shared_request *request, ULONG count)
 {
     /* Each buffer takes whole pages. */
     if (request->length > frames_ordinary_total() / count * PAGE_SIZE) {
@@ -130,7 +130,8 @@ NTSTATUS AllocateCommonBufferVector(PDMA_ADAPTER DmaAdapter, PHYSICAL_ADDRESS Lo
         return STATUS_INVALID_PARAMETER;
     }
 
-    struct shared_request request = shared_request_for(adapter, element_kind.name, SizeOfElements);
+    struct dma_shared_request request =
+        shared_request_for(adapter, element_kind.name, SizeOfElements);
     if (!common_request_refine(&request, &LowAddress, &HighAddress, Flags, &CacheType))
         return STATUS_INVALID_PARAMETER;
     shared_request_prefer(&request, IdealNode);
@@ -176,7 +177,7 @@ VOID GetCommonBufferFromVectorByIndex(PDMA_ADAPTER DmaAdapter, PDMA_COMMON_BUFFE
     *VirtualAddressOut = NULL;
     LogicalAddressOut->QuadPart = 0;
     if (vector && require_element(vector, Index)) {
-        const struct shared_block *memory = &vector->slots[Index].element->memory;
+        const struct dma_shared_block *memory = &vector->slots[Index].element->memory;
 
         *VirtualAddressOut = memory->block.address;
         *LogicalAddressOut = mapping_start(&memory->mapping);

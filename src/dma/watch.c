@@ -11,7 +11,7 @@ enum {
     SHADOW_GRAIN = 8
 };
 
-static uint64_t checksum(const struct hold *hold)
+static uint64_t checksum(const struct page_hold *hold)
 {
     uint64_t sum = 0;
 
@@ -32,7 +32,7 @@ static uint64_t checksum(const struct hold *hold)
 typedef void marker(const void *start, size_t length);
 
 /* Marks the bytes at the page's own address and in each view of it. */
-static void mark_page(const struct page *page, struct page_part part, marker *mark)
+static void mark_page(const struct machine_page *page, struct page_part part, marker *mark)
 {
     const struct hold_link *link;
 
@@ -44,7 +44,7 @@ static void mark_page(const struct page *page, struct page_part part, marker *ma
     if (!page->span->freed || (page->span->kind == MEMORY_USER && mark == unpoison))
         mark(page_address(page) + part.start, part.end - part.start);
     DL_FOREACH (page->holders, link) {
-        const struct view *view = link->hold->view;
+        const struct page_view *view = link->hold->view;
 
         if (view) {
             size_t index = view->first + (size_t)(link - link->hold->links);
@@ -55,7 +55,7 @@ static void mark_page(const struct page *page, struct page_part part, marker *ma
 }
 
 /* Borrowed memory has no second address for the device, so poison would stop that too. */
-static void mark_owned_pages(const struct hold *hold, marker *mark)
+static void mark_owned_pages(const struct page_hold *hold, marker *mark)
 {
     for (size_t i = 0; i < hold->count; i++) {
         if (hold_page(hold, i)->span)
@@ -68,18 +68,18 @@ static bool is_device_write_of(const struct hold_link *link, size_t offset_in_pa
     struct page_part part = hold_part(link);
 
     return link->hold->kind == HOLD_DEVICE &&
-           ((const struct mapping *)link->hold)->access == DEVICE_WRITES &&
+           ((const struct device_mapping *)link->hold)->access == DEVICE_WRITES &&
            offset_in_page >= part.start && offset_in_page < part.end;
 }
 
 static bool explain_poison(struct finding *finding, const void *address)
 {
     LOCKED(&memory_lock);
-    const struct page *page = locate(address).page;
+    const struct machine_page *page = locate(address).page;
     const struct hold_link *link;
 
     DL_FOREACH (page ? page->holders : NULL, link) {
-        const struct mapping *mapping = (const struct mapping *)link->hold;
+        const struct device_mapping *mapping = (const struct device_mapping *)link->hold;
 
         if (!is_device_write_of(link, BYTE_OFFSET(address)))
             continue;
@@ -91,7 +91,7 @@ static bool explain_poison(struct finding *finding, const void *address)
     return false;
 }
 
-void watch_begin(struct transfer *transfer)
+void watch_begin(struct dma_transfer *transfer)
 {
     sanitizer_set_owner_test(explain_poison);
     transfer->is_watched = verifying() && rule_enabled(RULE_DMA_BUFFER_IN_USE);
@@ -105,7 +105,7 @@ void watch_begin(struct transfer *transfer)
     }
 }
 
-static bool has_changed(const struct transfer *transfer)
+static bool has_changed(const struct dma_transfer *transfer)
 {
     for (size_t i = 0; i < transfer->piece_count; i++) {
         if (checksum(&transfer->pieces[i].mapping.hold) != transfer->pieces[i].checksum)
@@ -114,7 +114,7 @@ static bool has_changed(const struct transfer *transfer)
     return false;
 }
 
-void watch_end(struct transfer *transfer)
+void watch_end(struct dma_transfer *transfer)
 {
     struct finding finding;
 

@@ -6,5 +6,5 @@
 
 #include "dma/transfer.h"
 
-void watch_begin(struct transfer *transfer);
-void watch_end(struct transfer *transfer);
+void watch_begin(struct dma_transfer *transfer);
+void watch_end(struct dma_transfer *transfer);

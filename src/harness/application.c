@@ -1,14 +1,14 @@
 /* The test plays the application that opens a device and makes requests of it. */
 #include <pinion.h>
 
-#include "io/file.h"
-#include "io/pnp.h"
+#include "io/irp/file.h"
+#include "io/pnp/pnp.h"
 #include "io/text.h"
 
 NTSTATUS pinion_open(const char *name, PFILE_OBJECT *file)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct file *opened;
+    struct io_file *opened;
 
     if (!REQUIRE_POINTER(name) || !REQUIRE_POINTER(file))
         return STATUS_INVALID_PARAMETER;
@@ -31,7 +31,7 @@ NTSTATUS pinion_open_interface(const GUID *interface_class, PFILE_OBJECT *file)
 void pinion_close(PFILE_OBJECT file)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct file *open = file_require_handle(file);
+    struct io_file *open = file_require_handle(file);
 
     if (open)
         file_close(open);
@@ -42,8 +42,8 @@ struct pinion_request *pinion_begin_read(PFILE_OBJECT file, void *buffer, ULONG 
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     return request_begin(file,
-                         &(struct request_arguments){IRP_MJ_READ, .output = buffer,
-                                                     .output_length = length, .offset = offset});
+                         &(struct io_request_arguments){IRP_MJ_READ, .output = buffer,
+                                                        .output_length = length, .offset = offset});
 }
 
 struct pinion_request *pinion_begin_write(PFILE_OBJECT file, const void *buffer, ULONG length,
@@ -51,16 +51,16 @@ struct pinion_request *pinion_begin_write(PFILE_OBJECT file, const void *buffer,
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     return request_begin(file,
-                         &(struct request_arguments){IRP_MJ_WRITE, .input = buffer,
-                                                     .input_length = length, .offset = offset});
+                         &(struct io_request_arguments){IRP_MJ_WRITE, .input = buffer,
+                                                        .input_length = length, .offset = offset});
 }
 
 struct pinion_request *pinion_begin_ioctl(PFILE_OBJECT file, ULONG code, const void *input,
                                           ULONG input_length, void *output, ULONG output_length)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return request_begin(file, &(struct request_arguments){IRP_MJ_DEVICE_CONTROL, code, input,
-                                                           input_length, output, output_length});
+    return request_begin(file, &(struct io_request_arguments){IRP_MJ_DEVICE_CONTROL, code, input,
+                                                              input_length, output, output_length});
 }
 
 bool pinion_is_pending(struct pinion_request *request)

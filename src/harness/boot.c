@@ -5,9 +5,11 @@
 
 #include "dma/description.h"
 #include "io/driver.h"
+#include "io/loader.h"
+#include "io/manager.h"
 #include "ke/call.h"
 #include "ke/kernel.h"
-#include "ke/worker.h"
+#include "ke/work/worker.h"
 #include "machine/bus.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
@@ -96,7 +98,11 @@ void pinion_drain(void)
     if (current_thread.irql >= DISPATCH_LEVEL)
         return;
 
-    /* Work sends messages, and messages make work. Another thread could keep that up for ever. */
+    /*
+     * A work item may post an RDMA send, and a send that arrives may queue another work item, so
+     * drain both until neither has anything new. The bound is for a thread that never stops
+     * posting.
+     */
     uint64_t arrivals = nics_settle();
     for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {
         uint64_t before = arrivals;

@@ -2,14 +2,15 @@
 #include <pinion.h>
 #include <stdio.h>
 
-#include "io/pnp.h"
-#include "ndis/protocol.h"
+#include "io/loader.h"
+#include "io/pnp/pnp.h"
+#include "ndis/miniport/protocol.h"
 #include "verify/record.h"
 
 NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct driver *loaded;
+    struct io_driver *loaded;
 
     if (!REQUIRE_POINTER(name) || !require_pointer((void *)entry, 0, "entry") ||
         (driver && !REQUIRE_POINTER(driver)))
@@ -22,9 +23,9 @@ NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_
     return status;
 }
 
-static struct driver *require_loaded(const DRIVER_OBJECT *object)
+static struct io_driver *require_loaded(const DRIVER_OBJECT *object)
 {
-    struct driver *driver = driver_require(object);
+    struct io_driver *driver = driver_require(object);
 
     if (!driver || driver_is_loaded(object))
         return driver;
@@ -36,7 +37,7 @@ static struct driver *require_loaded(const DRIVER_OBJECT *object)
 NTSTATUS pinion_unload_driver(PDRIVER_OBJECT driver)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct driver *loaded = require_loaded(driver);
+    struct io_driver *loaded = require_loaded(driver);
 
     return loaded ? driver_unload(loaded) : STATUS_INVALID_PARAMETER;
 }
@@ -44,15 +45,15 @@ NTSTATUS pinion_unload_driver(PDRIVER_OBJECT driver)
 NTSTATUS pinion_add_device(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct driver *loaded = require_loaded(driver);
-    struct node *node = node_require(device);
+    struct io_driver *loaded = require_loaded(driver);
+    struct pnp_node *node = node_require(device);
 
     return loaded && node ? pnp_add(loaded, node) : STATUS_INVALID_PARAMETER;
 }
 
-static NTSTATUS change(NTSTATUS (*step)(struct node *), const DEVICE_OBJECT *device)
+static NTSTATUS change(NTSTATUS (*step)(struct pnp_node *), const DEVICE_OBJECT *device)
 {
-    struct node *node = node_require(device);
+    struct pnp_node *node = node_require(device);
 
     return node ? step(node) : STATUS_INVALID_PARAMETER;
 }
@@ -84,7 +85,7 @@ NTSTATUS pinion_unplug_device(PDEVICE_OBJECT device)
 NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct node *node = node_require(device);
+    struct pnp_node *node = node_require(device);
 
     return node ? power_set_system_state(node, state) : STATUS_INVALID_PARAMETER;
 }

@@ -1,14 +1,14 @@
 /* The test plays the hardware. */
 #include <pinion.h>
 
-#include "io/pnp.h"
+#include "io/pnp/pnp.h"
 #include "ke/call.h"
 #include "machine/machine.h"
 
 PDEVICE_OBJECT pinion_device(const char *name)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    const struct device *device = name ? device_named(name) : device_at(0);
+    const struct machine_device *device = name ? device_named(name) : device_at(0);
 
     return device ? pdo_of(device) : NULL;
 }
@@ -16,7 +16,7 @@ PDEVICE_OBJECT pinion_device(const char *name)
 static NTSTATUS transfer(PDEVICE_OBJECT pdo, enum device_access access, PHYSICAL_ADDRESS logical,
                          void *buffer, size_t length)
 {
-    const struct node *node = node_require(pdo);
+    const struct pnp_node *node = node_require(pdo);
 
     if (!node || (length && !require_pointer(buffer, length, "the buffer")))
         return STATUS_INVALID_PARAMETER;

@@ -8,7 +8,7 @@
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model, void *context)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    const struct device *found = device_require(device);
+    const struct machine_device *found = device_require(device);
 
     if (!found || !REQUIRE_POINTER(model))
         return STATUS_INVALID_PARAMETER;
@@ -19,9 +19,9 @@ NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *m
     return cause ? STATUS_INVALID_PARAMETER : STATUS_SUCCESS;
 }
 
-static const struct device *require_simulated(const DEVICE_OBJECT *pdo)
+static const struct machine_device *require_simulated(const DEVICE_OBJECT *pdo)
 {
-    const struct device *device = device_require(pdo);
+    const struct machine_device *device = device_require(pdo);
 
     if (!device || !is_real(device->settings))
         return device;
@@ -33,7 +33,7 @@ static const struct device *require_simulated(const DEVICE_OBJECT *pdo)
 void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    const struct device *found = require_simulated(device);
+    const struct machine_device *found = require_simulated(device);
 
     if (found && simulated_bus.resources(found).has_line)
         simulated_interrupt(found, 0, asserted);
@@ -44,7 +44,7 @@ void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
 void pinion_send_interrupt_message(PDEVICE_OBJECT device, ULONG message)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    const struct device *found = require_simulated(device);
+    const struct machine_device *found = require_simulated(device);
 
     if (found && message < simulated_bus.resources(found).messages)
         simulated_interrupt(found, message, true);

@@ -1,19 +1,21 @@
 /* The test plays the protocol above a miniport. */
-#include "ndis/protocol.h"
+#include "ndis/miniport/protocol.h"
 
 #include <pinion/ndis.h>
 
 #include "io/device.h"
-#include "ndis/life.h"
-#include "ndis/receive.h"
-#include "ndis/request.h"
-#include "ndis/send.h"
-#include "ndis/shared_memory.h"
-#include "ndis/status.h"
+#include "ndis/miniport/life.h"
+#include "ndis/miniport/owner_requests.h"
+#include "ndis/miniport/request.h"
+#include "ndis/miniport/send.h"
+#include "ndis/queues/receive.h"
+#include "ndis/queues/shared_memory.h"
+#include "ndis/services/bare_adapter.h"
+#include "ndis/services/status.h"
 
 static struct ndis_adapter *adapter_of(const DEVICE_OBJECT *pdo)
 {
-    const struct device *device = device_require(pdo);
+    const struct machine_device *device = device_require(pdo);
 
     return device ? ndis_adapter_on(device) : NULL;
 }
@@ -34,7 +36,7 @@ static struct ndis_adapter *adapter_of(const DEVICE_OBJECT *pdo)
 PVOID pinion_ndis_adapter(PDEVICE_OBJECT device)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    struct device *hardware = device_require(device);
+    struct machine_device *hardware = device_require(device);
 
     return hardware ? ndis_adapter_for(hardware) : NULL;
 }
@@ -123,7 +125,7 @@ NDIS_STATUS pinion_ndis_allocate_queue(PDEVICE_OBJECT device,
 NDIS_STATUS pinion_ndis_free_queue(PDEVICE_OBJECT device, NDIS_RECEIVE_QUEUE_ID queue)
 {
     PROTOCOL_CALL(device);
-    return owner_close(adapter, (struct owner_id){.queue = queue});
+    return owner_close(adapter, (struct ndis_owner_id){.queue = queue});
 }
 
 NDIS_STATUS pinion_ndis_create_vport(PDEVICE_OBJECT device, NDIS_NIC_SWITCH_VPORT_ID *vport)
@@ -141,7 +143,7 @@ NDIS_STATUS pinion_ndis_activate_vport(PDEVICE_OBJECT device, NDIS_NIC_SWITCH_VP
 NDIS_STATUS pinion_ndis_delete_vport(PDEVICE_OBJECT device, NDIS_NIC_SWITCH_VPORT_ID vport)
 {
     PROTOCOL_CALL(device);
-    return owner_close(adapter, (struct owner_id){.vport = vport});
+    return owner_close(adapter, (struct ndis_owner_id){.vport = vport});
 }
 
 NDIS_STATUS pinion_ndis_set_filter(PDEVICE_OBJECT device, ULONG owner, const UCHAR address[6])
@@ -157,7 +159,7 @@ size_t pinion_ndis_shared_bytes(PDEVICE_OBJECT device, ULONG owner)
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
     struct ndis_adapter *adapter = adapter_of(device);
-    const struct memory_owner *found =
+    const struct ndis_memory_owner *found =
         adapter ? owner_find(adapter, owner_numbered(adapter, owner)) : NULL;
 
     return found ? blocks_total(found) : 0;

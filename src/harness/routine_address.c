@@ -20,8 +20,8 @@ static bool may_be_the_kernels(const char *name)
 PVOID MmGetSystemRoutineAddress(PUNICODE_STRING SystemRoutineName)
 {
     char name[LONGEST_NAME + 1] = "";
-    struct output narrow = {name, LONGEST_NAME, NARROW};
-    struct chars wide;
+    struct rtl_output narrow = {name, LONGEST_NAME, NARROW};
+    struct rtl_chars wide;
 
     KERNEL_CALL(PASSIVE_LEVEL);
     if (!require_counted(&wide, SystemRoutineName, WIDE, "SystemRoutineName"))

@@ -5,13 +5,14 @@
 
 #include "machine/device.h"
 
-PDEVICE_OBJECT pdo_of(const struct device *device);
+void pdo_set(const struct machine_device *device, PDEVICE_OBJECT pdo);
+PDEVICE_OBJECT pdo_of(const struct machine_device *device);
 
 /* The device that `pdo` stands for, or NULL. It never follows the pointer. */
-struct device *device_of(const DEVICE_OBJECT *pdo);
+struct machine_device *device_of(const DEVICE_OBJECT *pdo);
 
 /* The same, with a finding in place of a silent NULL. */
-struct device *device_require(const DEVICE_OBJECT *pdo);
+struct machine_device *device_require(const DEVICE_OBJECT *pdo);
 
 /* The floor that makes DMA adapters sets this, for BUS_INTERFACE_STANDARD.GetDmaAdapter. */
 typedef PDMA_ADAPTER dma_adapter_source(PDEVICE_OBJECT pdo, PDEVICE_DESCRIPTION description,

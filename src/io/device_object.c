@@ -11,14 +11,14 @@
 
 static void describe_device(const struct ledger_row *row, char *text, size_t size)
 {
-    const char *name = ((const struct device_object *)row)->name;
+    const char *name = ((const struct io_device_object *)row)->name;
 
     snprintf(text, size, "device object%s%s", name ? " " : "", name ? name : "");
 }
 
 static void forget_device(struct ledger_row *row)
 {
-    free(((struct device_object *)row)->name);
+    free(((struct io_device_object *)row)->name);
 }
 
 static const struct ledger_kind device_kind = {
@@ -31,9 +31,9 @@ static const struct ledger_kind device_kind = {
     .forget = forget_device,
 };
 
-static void destroy_device(struct object *object)
+static void destroy_device(struct ke_object *object)
 {
-    struct device_object *device = device_object_from(object_body(object));
+    struct io_device_object *device = device_object_from(object_body(object));
     const struct stack *deleted_at = device->row.closed_at;
 
     poison(&device->object, device->row.length);
@@ -44,17 +44,17 @@ static void destroy_device(struct object *object)
 
 static const struct _OBJECT_TYPE device_type = {"device object", destroy_device};
 
-struct device_object *device_object_require(const DEVICE_OBJECT *object)
+struct io_device_object *device_object_require(const DEVICE_OBJECT *object)
 {
     return ledger_require(&device_kind, object);
 }
 
-struct device_object *device_object_find(const DEVICE_OBJECT *object)
+struct io_device_object *device_object_find(const DEVICE_OBJECT *object)
 {
     return ledger_find(&device_kind, object);
 }
 
-static NTSTATUS give_name(struct device_object *device, PCUNICODE_STRING name)
+static NTSTATUS give_name(struct io_device_object *device, PCUNICODE_STRING name)
 {
     static _Atomic unsigned serial;
 
@@ -68,7 +68,7 @@ static NTSTATUS give_name(struct device_object *device, PCUNICODE_STRING name)
     return device->name ? name_add(device->name, device, NULL) : STATUS_INSUFFICIENT_RESOURCES;
 }
 
-static NTSTATUS enter_device(struct device_object *device, PCUNICODE_STRING name, size_t size)
+static NTSTATUS enter_device(struct io_device_object *device, PCUNICODE_STRING name, size_t size)
 {
     PDRIVER_OBJECT driver = &device->driver->object;
 
@@ -93,14 +93,14 @@ static NTSTATUS create_device(PDRIVER_OBJECT DriverObject, ULONG extension_size,
                               PCUNICODE_STRING name, DEVICE_TYPE type, ULONG characteristics,
                               bool exclusive, PDEVICE_OBJECT *DeviceObject)
 {
-    struct driver *driver = driver_require(DriverObject);
+    struct io_driver *driver = driver_require(DriverObject);
     size_t size = sizeof(DEVICE_OBJECT) + extension_size;
 
     if (!driver || !REQUIRE_POINTER(DeviceObject))
         return STATUS_INVALID_PARAMETER;
     *DeviceObject = NULL;
 
-    struct device_object *device =
+    struct io_device_object *device =
         fault_injected() ? NULL : ledger_new(&device_kind, sizeof *device + extension_size);
     if (!device)
         return STATUS_INSUFFICIENT_RESOURCES;
@@ -174,16 +174,16 @@ NTSTATUS IoCreateDeviceSecure(PDRIVER_OBJECT DriverObject, ULONG DeviceExtension
 }
 
 /* An attachment keeps the lower object alive, since that one is deleted first in a removal. */
-static void detach(struct device_object *upper)
+static void detach(struct io_device_object *upper)
 {
-    struct device_object *lower = upper->lower;
+    struct io_device_object *lower = upper->lower;
 
     lower->object.AttachedDevice = NULL;
     upper->lower = NULL;
     object_release(lower->header);
 }
 
-void device_object_delete(struct device_object *device)
+void device_object_delete(struct io_device_object *device)
 {
     PDEVICE_OBJECT *link = &device->driver->object.DeviceObject;
 
@@ -206,7 +206,7 @@ VOID IoDeleteDevice(PDEVICE_OBJECT DeviceObject)
 {
     KERNEL_CALL(APC_LEVEL);
     LOCKED(&io_lock);
-    struct device_object *device = device_object_require(DeviceObject);
+    struct io_device_object *device = device_object_require(DeviceObject);
 
     if (!device)
         return;
@@ -227,7 +227,7 @@ VOID IoDeleteDevice(PDEVICE_OBJECT DeviceObject)
     device_object_delete(device);
 }
 
-struct device_object *stack_top(struct device_object *device)
+struct io_device_object *stack_top(struct io_device_object *device)
 {
     LOCKED(&io_lock);
     while (device->object.AttachedDevice)
@@ -235,7 +235,7 @@ struct device_object *stack_top(struct device_object *device)
     return device;
 }
 
-struct device_object *stack_top_referenced(struct device_object *device)
+struct io_device_object *stack_top_referenced(struct io_device_object *device)
 {
     LOCKED(&io_lock);
     device = stack_top(device);
@@ -243,7 +243,7 @@ struct device_object *stack_top_referenced(struct device_object *device)
     return device;
 }
 
-struct device_object *stack_find(struct device_object *device, const DRIVER_OBJECT *driver)
+struct io_device_object *stack_find(struct io_device_object *device, const DRIVER_OBJECT *driver)
 {
     LOCKED(&io_lock);
     for (PDEVICE_OBJECT at = &device->object; at; at = at->AttachedDevice) {
@@ -256,8 +256,8 @@ struct device_object *stack_find(struct device_object *device, const DRIVER_OBJE
 static NTSTATUS attach(PDEVICE_OBJECT source, PDEVICE_OBJECT target, PDEVICE_OBJECT *attached_to)
 {
     LOCKED(&io_lock);
-    struct device_object *upper = device_object_require(source);
-    struct device_object *lower = upper ? device_object_require(target) : NULL;
+    struct io_device_object *upper = device_object_require(source);
+    struct io_device_object *lower = upper ? device_object_require(target) : NULL;
 
     *attached_to = NULL;
     if (!lower)
@@ -315,7 +315,7 @@ VOID IoDetachDevice(PDEVICE_OBJECT TargetDevice)
 PDEVICE_OBJECT IoGetAttachedDevice(PDEVICE_OBJECT DeviceObject)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct device_object *device = device_object_require(DeviceObject);
+    struct io_device_object *device = device_object_require(DeviceObject);
 
     return device ? &stack_top(device)->object : NULL;
 }
@@ -323,7 +323,7 @@ PDEVICE_OBJECT IoGetAttachedDevice(PDEVICE_OBJECT DeviceObject)
 PDEVICE_OBJECT IoGetAttachedDeviceReference(PDEVICE_OBJECT DeviceObject)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct device_object *device = device_object_require(DeviceObject);
+    struct io_device_object *device = device_object_require(DeviceObject);
 
     return device ? object_give(stack_top(device)->header) : NULL;
 }

@@ -3,16 +3,16 @@
 
 #include "io/driver.h"
 
-struct device_object {
+struct io_device_object {
     struct ledger_row row;
-    struct object *header; /* counts its references */
-    struct driver *driver;
+    struct ke_object *header; /* counts its references */
+    struct io_driver *driver;
     char *name; /* NULL if it has none, or has been deleted */
     bool deleted;
     bool kernel_only; /* its security descriptor admits no application */
     bool is_stopped;  /* a PDO whose stack has not been started, and so cannot be opened */
     const void *host; /* the mark of a higher floor that made it for the driver */
-    struct device_object *lower;
+    struct io_device_object *lower;
     POWER_STATE power[DevicePowerState + 1];
 
     struct start_io {
@@ -38,25 +38,25 @@ struct device_object {
 };
 
 /* The device object, which may be deleted but still has references; or NULL and a finding. */
-struct device_object *device_object_require(const DEVICE_OBJECT *object);
+struct io_device_object *device_object_require(const DEVICE_OBJECT *object);
 
 /* The same, with no finding. */
-struct device_object *device_object_find(const DEVICE_OBJECT *object);
+struct io_device_object *device_object_find(const DEVICE_OBJECT *object);
 
-static inline struct device_object *device_object_from(PDEVICE_OBJECT object)
+static inline struct io_device_object *device_object_from(PDEVICE_OBJECT object)
 {
-    return CONTAINING_RECORD(object, struct device_object, object);
+    return CONTAINING_RECORD(object, struct io_device_object, object);
 }
 
 /* These take the I/O lock. Deleting detaches the device too. */
-void device_object_delete(struct device_object *device);
-struct device_object *stack_top(struct device_object *device);
+void device_object_delete(struct io_device_object *device);
+struct io_device_object *stack_top(struct io_device_object *device);
 
 /* The top, with a reference that the caller releases. */
-struct device_object *stack_top_referenced(struct device_object *device);
+struct io_device_object *stack_top_referenced(struct io_device_object *device);
 
 /* The lowest of the driver's objects from `device` upwards, or NULL. */
-struct device_object *stack_find(struct device_object *device, const DRIVER_OBJECT *driver);
+struct io_device_object *stack_find(struct io_device_object *device, const DRIVER_OBJECT *driver);
 
 /* Expects the I/O lock. */
-void device_timer_stop(struct device_object *device);
+void device_timer_stop(struct io_device_object *device);

@@ -10,31 +10,28 @@
 
 #include "io/io.h"
 
-struct driver {
+struct io_driver {
     struct ledger_row row;
-    struct object *header; /* counts its references */
+    struct ke_object *header; /* counts its references */
     DRIVER_OBJECT object;
     DRIVER_EXTENSION extension;
     char *service;
     struct client_extension *clients;
-    struct driver *prev, *next;
+    struct io_driver *prev, *next;
 };
 
-/* The driver, or NULL and a finding. */
-struct driver *driver_require(const DRIVER_OBJECT *object);
+/* Newest first. The I/O lock guards the list. */
+extern struct io_driver *loaded_drivers;
 
-static inline struct driver *driver_from(PDRIVER_OBJECT object)
+/* The driver, or NULL and a finding. */
+struct io_driver *driver_require(const DRIVER_OBJECT *object);
+
+static inline struct io_driver *driver_from(PDRIVER_OBJECT object)
 {
-    return CONTAINING_RECORD(object, struct driver, object);
+    return CONTAINING_RECORD(object, struct io_driver, object);
 }
 
 bool driver_is_loaded(const DRIVER_OBJECT *object);
 
 /* A driver object whose every dispatch routine refuses the request, or NULL. */
-struct driver *driver_create(const char *service);
-
-NTSTATUS driver_load(const char *service, PDRIVER_INITIALIZE entry, struct driver **loaded);
-NTSTATUS driver_unload(struct driver *driver);
-
-/* Unloads each driver that can be, newest first. What the others hold is then no leak. */
-void drivers_unload(void);
+struct io_driver *driver_create(const char *service);

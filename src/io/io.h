@@ -1,18 +1,11 @@
-/* Starting and stopping the I/O manager, and what all of its files share. */
+/* What all of the I/O manager's files share. */
 #pragma once
 
 #include "ke/call.h"
-#include "ke/process.h"
+#include "ke/object/process.h"
 
 /* Guards this floor's lists and counts. It is recursive. Never call a driver or wait under it. */
 extern pthread_mutex_t io_lock;
-
-/* False if the host is out of memory. io_stop follows ledger_clear, after a failed start too. */
-bool io_start(void);
-void io_stop(void);
-
-/* Keeps each device from memory, before a shutdown ends the mappings that are left. */
-void io_stop_devices(void);
 
 /* As DRIVER_CALLBACK; and what the routine allocates is that driver's to free before it unloads. */
 #define DRIVER_ROUTINE(driver_object, what, routine)                                               \
@@ -21,5 +14,5 @@ void io_stop_devices(void);
     DRIVER_CALLBACK(what, routine)
 
 /* Enters `body` in the ledger as `row`, and as an object with one reference. NULL: as neither. */
-struct object *open_counted(struct ledger_row *row, const struct _OBJECT_TYPE *type, void *body,
-                            size_t length);
+struct ke_object *open_counted(struct ledger_row *row, const struct _OBJECT_TYPE *type, void *body,
+                               size_t length);

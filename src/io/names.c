@@ -14,7 +14,7 @@ enum {
 
 struct name {
     char *path;
-    struct device_object *device;
+    struct io_device_object *device;
     char *target;
     struct link *link; /* if IoCreateSymbolicLink made it */
     struct name *prev, *next;
@@ -99,7 +99,7 @@ static void free_entry(struct name *entry)
     free(entry);
 }
 
-NTSTATUS name_add(const char *name, struct device_object *device, const char *target)
+NTSTATUS name_add(const char *name, struct io_device_object *device, const char *target)
 {
     LOCKED(&io_lock);
     if (*name != '\\')
@@ -130,7 +130,7 @@ void name_remove(const char *name)
     free_entry(entry);
 }
 
-NTSTATUS name_resolve(const char *name, struct device_object **device, char **rest)
+NTSTATUS name_resolve(const char *name, struct io_device_object **device, char **rest)
 {
     SCOPED_TEXT path = canonical(name);
 

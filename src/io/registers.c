@@ -10,7 +10,7 @@
 
 struct window {
     struct ledger_row row;
-    const struct device *device;
+    const struct machine_device *device;
     unsigned bar;
     uint32_t offset; /* in the BAR, of the first mapped byte */
     char *reserved;  /* whole pages, and one more that stays inaccessible */

@@ -13,11 +13,12 @@ enum {
 
 char *text_from_unicode(PCUNICODE_STRING string)
 {
-    struct chars wide;
+    struct rtl_chars wide;
 
     require_counted(&wide, string, WIDE, "a name");
 
-    struct output text = {calloc(wide.count + 1, LONGEST_UTF8), wide.count * LONGEST_UTF8, NARROW};
+    struct rtl_output text = {calloc(wide.count + 1, LONGEST_UTF8), wide.count * LONGEST_UTF8,
+                              NARROW};
     if (text.start)
         output_chars(&text, wide);
     return text.start;
@@ -26,8 +27,8 @@ char *text_from_unicode(PCUNICODE_STRING string)
 const char *text_in_scratch(PCUNICODE_STRING string)
 {
     static char scratch[MAXUSHORT / WIDE * LONGEST_UTF8 + 1];
-    struct output text = {scratch, sizeof scratch, NARROW};
-    struct chars wide;
+    struct rtl_output text = {scratch, sizeof scratch, NARROW};
+    struct rtl_chars wide;
 
     require_counted(&wide, string, WIDE, "a name");
     output_chars(&text, wide);
@@ -37,10 +38,10 @@ const char *text_in_scratch(PCUNICODE_STRING string)
 
 PWCH wide_from_text(const char *text, size_t length, size_t *size)
 {
-    struct output wide = {calloc(length + 1, WIDE), length, WIDE};
+    struct rtl_output wide = {calloc(length + 1, WIDE), length, WIDE};
 
     if (wide.start)
-        output_chars(&wide, (struct chars){text, length, NARROW});
+        output_chars(&wide, (struct rtl_chars){text, length, NARROW});
     *size = wide.count * WIDE;
     return wide.start;
 }

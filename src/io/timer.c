@@ -7,7 +7,7 @@ enum {
     PERIOD_MILLISECONDS = 1000
 };
 
-static bool retain_if_started(struct device_object *device)
+static bool retain_if_started(struct io_device_object *device)
 {
     LOCKED(&io_lock);
     if (device->timer.is_started)
@@ -15,7 +15,7 @@ static bool retain_if_started(struct device_object *device)
     return device->timer.is_started;
 }
 
-static void call_routine(struct device_object *device)
+static void call_routine(struct io_device_object *device)
 {
     DRIVER_ROUTINE(&device->driver->object, "IoTimer routine", device->timer.routine);
     device->timer.routine(&device->object, device->timer.context);
@@ -23,7 +23,7 @@ static void call_routine(struct device_object *device)
 
 static VOID tick(PKDPC dpc, PVOID context, PVOID argument1, PVOID argument2)
 {
-    struct device_object *device = context;
+    struct io_device_object *device = context;
 
     (void)dpc, (void)argument1, (void)argument2;
     if (!retain_if_started(device))
@@ -32,7 +32,7 @@ static VOID tick(PKDPC dpc, PVOID context, PVOID argument1, PVOID argument2)
     object_release(device->header);
 }
 
-void device_timer_stop(struct device_object *device)
+void device_timer_stop(struct io_device_object *device)
 {
     if (!device->timer.is_started)
         return;
@@ -46,7 +46,7 @@ NTSTATUS IoInitializeTimer(PDEVICE_OBJECT DeviceObject, PIO_TIMER_ROUTINE TimerR
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     LOCKED(&io_lock);
-    struct device_object *device = device_object_require(DeviceObject);
+    struct io_device_object *device = device_object_require(DeviceObject);
 
     if (!device || !require_pointer((const void *)TimerRoutine, 0, "TimerRoutine"))
         return STATUS_INVALID_PARAMETER;
@@ -62,9 +62,9 @@ NTSTATUS IoInitializeTimer(PDEVICE_OBJECT DeviceObject, PIO_TIMER_ROUTINE TimerR
     return STATUS_SUCCESS;
 }
 
-static struct device_object *require_timer(const DEVICE_OBJECT *object)
+static struct io_device_object *require_timer(const DEVICE_OBJECT *object)
 {
-    struct device_object *device = device_object_require(object);
+    struct io_device_object *device = device_object_require(object);
 
     if (!device || device->timer.routine)
         return device;
@@ -78,7 +78,7 @@ VOID IoStartTimer(PDEVICE_OBJECT DeviceObject)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&io_lock);
-    struct device_object *device = require_timer(DeviceObject);
+    struct io_device_object *device = require_timer(DeviceObject);
     LARGE_INTEGER due = {.QuadPart = -(LONGLONG)PERIOD_MILLISECONDS * UNITS_PER_MILLISECOND};
 
     if (!device || device->timer.is_started || device->deleted)
@@ -93,7 +93,7 @@ VOID IoStopTimer(PDEVICE_OBJECT DeviceObject)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&io_lock);
-    struct device_object *device = require_timer(DeviceObject);
+    struct io_device_object *device = require_timer(DeviceObject);
 
     if (device)
         device_timer_stop(device);

@@ -1,14 +1,14 @@
 /* I/O work items. The handle is only a key, so one in the driver's own memory works too. */
 #include "io/device_object.h"
-#include "ke/worker.h"
+#include "ke/work/worker.h"
 #include "verify/fault.h"
 
 struct work_item {
     struct ledger_row row;
-    struct work work;
+    struct ke_work work;
     bool queued;
-    PVOID object;         /* a device or driver object */
-    struct object *owner; /* the same */
+    PVOID object;            /* a device or driver object */
+    struct ke_object *owner; /* the same */
     PDRIVER_OBJECT driver;
     PIO_WORKITEM_ROUTINE routine;
     PIO_WORKITEM_ROUTINE_EX routine_ex;
@@ -23,7 +23,7 @@ static const struct ledger_kind initialised_kind = {
     .closed = "uninitialised",
 };
 
-static void run_item(struct work *work)
+static void run_item(struct ke_work *work)
 {
     struct work_item *item = CONTAINING_RECORD(work, struct work_item, work);
 
@@ -52,8 +52,8 @@ static struct work_item *new_item(const struct ledger_kind *kind, PVOID object, 
 {
     bool is_driver = require_pointer(object, sizeof(CSHORT), "the device or driver object") &&
                      *(const CSHORT *)object == IO_TYPE_DRIVER;
-    struct driver *driver = is_driver ? driver_require(object) : NULL;
-    struct device_object *device = object && !is_driver ? device_object_require(object) : NULL;
+    struct io_driver *driver = is_driver ? driver_require(object) : NULL;
+    struct io_device_object *device = object && !is_driver ? device_object_require(object) : NULL;
 
     if ((!driver && !device) || (!handle && fault_injected()))
         return NULL;

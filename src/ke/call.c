@@ -1,5 +1,8 @@
 #include "ke/call.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "machine/borrowed.h"
 #include "machine/machine.h"
 #include "machine/view.h"
@@ -52,7 +55,7 @@ static bool is_mapped(const void *pointer)
         return true;
 
     LOCKED(&memory_lock);
-    struct location location = locate(pointer);
+    struct machine_location location = locate(pointer);
     return location.ours ? location.page != NULL : is_mapped_in_host(pointer);
 }
 
@@ -83,15 +86,15 @@ void report_bad_pointer(const void *pointer, size_t size, const char *argument)
     finding_submit(&finding);
 }
 
-struct callback callback_enter(const char *what, const void *routine, const void *frame)
+struct ke_callback callback_enter(const char *what, const void *routine, const void *frame)
 {
-    struct callback callback = {what,
-                                routine,
-                                current_thread.irql,
-                                current_thread.innermost_try,
-                                current_thread.driver_entry,
-                                current_thread.regions,
-                                current_thread.attached};
+    struct ke_callback callback = {what,
+                                   routine,
+                                   current_thread.irql,
+                                   current_thread.innermost_try,
+                                   current_thread.driver_entry,
+                                   current_thread.regions,
+                                   current_thread.attached};
 
     current_thread.innermost_try = NULL;
     if (!current_thread.driver_entry)
@@ -99,9 +102,9 @@ struct callback callback_enter(const char *what, const void *routine, const void
     return callback;
 }
 
-static void check_regions(const struct callback *callback)
+static void check_regions(const struct ke_callback *callback)
 {
-    struct regions now = current_thread.regions;
+    struct ke_apc_regions now = current_thread.regions;
 
     if (regions_depth(now) <= regions_depth(callback->regions))
         return;
@@ -114,7 +117,7 @@ static void check_regions(const struct callback *callback)
     current_thread.regions = callback->regions;
 }
 
-static void report_still_attached(const struct callback *callback)
+static void report_still_attached(const struct ke_callback *callback)
 {
     report_at(RULE_ATTACH_UNBALANCED, stack_of_routine(callback->routine),
               "this %s returned attached to another process: no KeUnstackDetachProcess",
@@ -122,7 +125,7 @@ static void report_still_attached(const struct callback *callback)
     current_thread.attached = callback->attached;
 }
 
-void callback_leave(const struct callback *callback)
+void callback_leave(const struct ke_callback *callback)
 {
     /* An inner callback may be one half of a pair, which takes a lock for the other to release. */
     if (!callback->driver_entry)
@@ -147,4 +150,11 @@ bool is_on_kernel_stack(const void *address)
     const void *real = real_stack_address(address);
 
     return (uintptr_t)real < (uintptr_t)current_thread.driver_entry && is_on_own_stack(real);
+}
+
+void stop_exhausted(const char *what)
+{
+    report_limit("the host has no room for %s, and the call cannot fail, so the run ends", what);
+    fflush(NULL);
+    _exit(1);
 }

@@ -51,18 +51,18 @@ static inline bool require_pointer(const void *pointer, size_t size, const char 
 }
 #define REQUIRE_POINTER(pointer) require_pointer(pointer, sizeof *(pointer), #pointer)
 
-struct callback {
+struct ke_callback {
     const char *what;
     const void *routine;
     KIRQL irql;
     struct pinion_try *innermost_try;
     const void *driver_entry;
-    struct regions regions;
-    struct process *attached;
+    struct ke_apc_regions regions;
+    struct ke_process *attached;
 };
 
-struct callback callback_enter(const char *what, const void *routine, const void *frame);
-void callback_leave(const struct callback *callback);
+struct ke_callback callback_enter(const char *what, const void *routine, const void *frame);
+void callback_leave(const struct ke_callback *callback);
 
 /*
  * Marks the rest of the block as a call to the driver's `routine`. No exception passes out of it,
@@ -70,7 +70,7 @@ void callback_leave(const struct callback *callback);
  * began with.
  */
 #define DRIVER_CALLBACK(what, routine)                                                             \
-    SCOPED(struct callback, callback_leave) =                                                      \
+    SCOPED(struct ke_callback, callback_leave) =                                                   \
         callback_enter(what, (const void *)(routine), __builtin_frame_address(0))
 
 static inline void restore_irql(const KIRQL *level)
@@ -85,3 +85,6 @@ static inline void restore_irql(const KIRQL *level)
 
 /* Whether `address` is in a stack frame of the driver's, on this thread. */
 bool is_on_kernel_stack(const void *address);
+
+/* Ends the run. For what the host must have room for, since the routine has no way to fail. */
+_Noreturn void stop_exhausted(const char *what);

@@ -5,7 +5,6 @@
 #include <utlist.h>
 
 #include "ke/call.h"
-#include "ke/process.h"
 
 enum {
     LATE_NANOSECONDS = 20 * 1000 * 1000,
@@ -16,8 +15,8 @@ static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t went_idle = PTHREAD_COND_INITIALIZER;
 
-static struct deferred *ready; /* in order of arrival; `due` is when holding it back ends */
-static struct deferred *timed; /* in order of `due` */
+static struct ke_deferred *ready; /* in order of arrival; `due` is when holding it back ends */
+static struct ke_deferred *timed; /* in order of `due` */
 static atomic_bool may_hold_work;
 static unsigned waiting_threads;
 static uint64_t runs_begun;
@@ -45,25 +44,25 @@ void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t dead
         pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &time);
 }
 
-static void unqueue(struct deferred *work)
+static void unqueue(struct ke_deferred *work)
 {
     DL_DELETE(*work->queue, work);
     work->queue = NULL;
 }
 
-static void append_ready(struct deferred *work, uint64_t due)
+static void append_ready(struct ke_deferred *work, uint64_t due)
 {
     work->due = due;
     work->queue = &ready;
     DL_APPEND(ready, work);
 }
 
-static struct deferred *await_work(void)
+static struct ke_deferred *await_work(void)
 {
     while (!stopping) {
         uint64_t now = monotonic_nanoseconds();
 
-        for (struct deferred *work; (work = timed) && work->due <= now;) {
+        for (struct ke_deferred *work; (work = timed) && work->due <= now;) {
             DL_DELETE(timed, work);
             append_ready(work, 0);
         }
@@ -82,8 +81,8 @@ static void *work_until_stopped(void *unused)
     LOCKED(&queue_lock);
     current_thread.processor = 1;
     current_thread.in_system_process = true;
-    for (struct deferred *work; (work = await_work());) {
-        void (*run)(struct deferred *) = work->run;
+    for (struct ke_deferred *work; (work = await_work());) {
+        void (*run)(struct ke_deferred *) = work->run;
 
         unqueue(work);
         runs_begun++;
@@ -112,7 +111,7 @@ static bool is_worker(void)
     return started && pthread_equal(worker, pthread_self());
 }
 
-static void enqueue(struct deferred *work, bool is_late)
+static void enqueue(struct ke_deferred *work, bool is_late)
 {
     LOCKED(&queue_lock);
     /* What the worker queues for itself is late already. */
@@ -126,24 +125,24 @@ static void enqueue(struct deferred *work, bool is_late)
     wake_worker();
 }
 
-void deferred_queue(struct deferred *work)
+void deferred_queue(struct ke_deferred *work)
 {
     enqueue(work, machine_settings->completion == COMPLETION_LATE);
 }
 
-static void pass(struct deferred *work)
+static void pass(struct ke_deferred *work)
 {
     (void)work;
 }
 
 void deferred_hold_back(void)
 {
-    static struct deferred barrier = {.run = pass};
+    static struct ke_deferred barrier = {.run = pass};
 
     enqueue(&barrier, true);
 }
 
-void deferred_queue_after(struct deferred *work, uint64_t nanoseconds)
+void deferred_queue_after(struct ke_deferred *work, uint64_t nanoseconds)
 {
     LOCKED(&queue_lock);
     if (work->queue || stopping)
@@ -153,14 +152,14 @@ void deferred_queue_after(struct deferred *work, uint64_t nanoseconds)
     work->queue = &timed;
 
     /* From the end, since most timeouts are equally long. */
-    struct deferred *before = timed ? timed->prev : NULL;
+    struct ke_deferred *before = timed ? timed->prev : NULL;
     while (before && before->due > work->due)
         before = before == timed ? NULL : before->prev;
     DL_APPEND_ELEM(timed, before, work);
     wake_worker();
 }
 
-bool deferred_cancel(struct deferred *work)
+bool deferred_cancel(struct ke_deferred *work)
 {
     LOCKED(&queue_lock);
     if (!work->queue)
@@ -172,7 +171,7 @@ bool deferred_cancel(struct deferred *work)
 
 void deferred_hurry(void)
 {
-    struct deferred *work;
+    struct ke_deferred *work;
 
     if (!atomic_load_explicit(&may_hold_work, memory_order_relaxed))
         return;
@@ -222,9 +221,9 @@ uint64_t deferred_idle_spell(void)
     return started && !stopping && !running && !ready && !timed ? runs_begun + 1 : 0;
 }
 
-static void abandon(struct deferred **queue)
+static void abandon(struct ke_deferred **queue)
 {
-    struct deferred *work;
+    struct ke_deferred *work;
 
     DL_FOREACH (*queue, work)
         work->queue = NULL;

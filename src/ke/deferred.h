@@ -11,22 +11,22 @@
 #include <stdint.h>
 
 /* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
-struct deferred {
-    void (*run)(struct deferred *work);
+struct ke_deferred {
+    void (*run)(struct ke_deferred *work);
     uint64_t due;
-    struct deferred **queue; /* NULL unless it is queued */
-    struct deferred *prev, *next;
+    struct ke_deferred **queue; /* NULL unless it is queued */
+    struct ke_deferred *prev, *next;
 };
 
 /* These do nothing to work that is queued already. They may be called under any lock. */
-void deferred_queue(struct deferred *work);
-void deferred_queue_after(struct deferred *work, uint64_t nanoseconds);
+void deferred_queue(struct ke_deferred *work);
+void deferred_queue_after(struct ke_deferred *work, uint64_t nanoseconds);
 
 /* On any machine, holds back what becomes ready from now on, as `late` would. */
 void deferred_hold_back(void);
 
 /* True if the work was queued, and now will not run. Otherwise it may be running still. */
-bool deferred_cancel(struct deferred *work);
+bool deferred_cancel(struct ke_deferred *work);
 
 /* The caller polls for a result, so stop holding back what is queued now. */
 void deferred_hurry(void);

@@ -6,7 +6,8 @@
 #include "ke/call.h"
 
 _Static_assert(sizeof(jmp_buf) <= sizeof((struct pinion_try *)0)->jump_buffer, "no room to jump");
-_Static_assert(sizeof(struct call) <= sizeof((struct pinion_try *)0)->saved, "no room for a call");
+_Static_assert(sizeof(struct library_call) <= sizeof((struct pinion_try *)0)->saved,
+               "no room for a call");
 
 /* The exception that is in flight, or was handled last. */
 static _Thread_local struct {

@@ -1,7 +1,7 @@
 /* IRQL, which is a thread's own. */
 #include "ke/call.h"
 
-_Thread_local struct thread current_thread;
+_Thread_local struct ke_thread current_thread;
 
 static void (*dispatch_hook)(bool raised);
 

@@ -1,9 +1,9 @@
 #include "ke/kernel.h"
 
 #include "ke/call.h"
-#include "ke/pending.h"
-#include "ke/process.h"
-#include "ke/worker.h"
+#include "ke/object/process.h"
+#include "ke/work/pending.h"
+#include "ke/work/worker.h"
 
 bool kernel_start(void)
 {

@@ -61,7 +61,7 @@ void processor_release(void)
 
 void processors_reset(void)
 {
-    current_thread = (struct thread){0};
+    current_thread = (struct ke_thread){0};
     for (size_t i = 0; i < SETTINGS_MAX_PROCESSORS; i++)
         processors[i].claimed = false;
 }

@@ -7,18 +7,18 @@
 #include "ke/chain.h"
 
 /* How many times over the thread has turned APCs off, in each way. */
-struct regions {
+struct ke_apc_regions {
     unsigned critical;
     unsigned guarded;
     unsigned mutexes;
 };
 
-static inline unsigned regions_depth(struct regions regions)
+static inline unsigned regions_depth(struct ke_apc_regions regions)
 {
     return regions.critical + regions.guarded + regions.mutexes;
 }
 
-struct thread {
+struct ke_thread {
     KIRQL irql;
     unsigned processor;
     KAFFINITY affinity; /* 0: any processor */
@@ -26,15 +26,15 @@ struct thread {
     bool hides_paged_pool;
     bool in_system_process;
     KPROCESSOR_MODE previous_mode;
-    struct process *attached; /* NULL while it runs in its own process */
-    struct regions regions;
+    struct ke_process *attached; /* NULL while it runs in its own process */
+    struct ke_apc_regions regions;
     struct callback_chain chain;          /* of the DPC or work that it is running */
     void (*evict)(const char *waits_for); /* ends a driver's system thread, and does not return */
     struct pinion_try *innermost_try;
     const void *driver_entry; /* the frame where Pinion called the driver, if it has */
 };
 
-extern _Thread_local struct thread current_thread;
+extern _Thread_local struct ke_thread current_thread;
 
 /* Change IRQL with no checks. Lowering may run DPCs. Raising returns the previous level. */
 KIRQL irql_raise(KIRQL level);

@@ -24,7 +24,7 @@ enum {
 
 /* An extent has 2^class pages, and only ever serves that class. Addresses are cheap. */
 struct size_class {
-    struct span *resting; /* oldest first */
+    struct page_span *resting; /* oldest first */
     size_t count;
 };
 
@@ -41,7 +41,7 @@ static struct {
     size_t size;
     char *driver_view;
     char *bus_view;
-    struct page *pages;
+    struct machine_page *pages;
     struct region regions[MEMORY_KINDS];
     size_t user_spans;
 } arena = {.file = -1};
@@ -89,8 +89,8 @@ bool arena_start(void)
 
 static void empty_region(struct region *region)
 {
-    struct span *span;
-    struct span *next;
+    struct page_span *span;
+    struct page_span *next;
 
     for (size_t i = 0; i < SIZE_CLASSES; i++) {
         DL_FOREACH_SAFE (region->classes[i].resting, span, next)
@@ -121,10 +121,10 @@ static size_t quarantine_depth(unsigned size_class)
     return MAX(QUARANTINE_PAGES >> size_class, 2);
 }
 
-static struct span *new_extent(struct region *region, unsigned size_class)
+static struct page_span *new_extent(struct region *region, unsigned size_class)
 {
     size_t pages = (size_t)1 << size_class;
-    struct span *span = pages <= region->end - region->next ? calloc(1, sizeof *span) : NULL;
+    struct page_span *span = pages <= region->end - region->next ? calloc(1, sizeof *span) : NULL;
 
     if (!span)
         return NULL;
@@ -136,10 +136,10 @@ static struct span *new_extent(struct region *region, unsigned size_class)
     return span;
 }
 
-static struct span *take_extent(struct region *region, unsigned size_class)
+static struct page_span *take_extent(struct region *region, unsigned size_class)
 {
     struct size_class *free_extents = &region->classes[size_class];
-    struct span *span = NULL;
+    struct page_span *span = NULL;
 
     if (free_extents->count <= quarantine_depth(size_class))
         span = new_extent(region, size_class);
@@ -151,17 +151,17 @@ static struct span *take_extent(struct region *region, unsigned size_class)
     return span;
 }
 
-static size_t index_of(const struct page *page)
+static size_t index_of(const struct machine_page *page)
 {
     return (size_t)(page - arena.pages);
 }
 
-static int protect_extent(const struct span *span, int protection)
+static int protect_extent(const struct page_span *span, int protection)
 {
     return protect_pages(index_of(span->pages) - 1, (size_t)1 << span->size_class, protection);
 }
 
-static bool open_addresses(const struct span *span)
+static bool open_addresses(const struct page_span *span)
 {
     if (span->kind != MEMORY_USER) {
         poison(span->address - PAGE_SIZE, (span->count + GUARD_PAGES) * PAGE_SIZE);
@@ -172,15 +172,15 @@ static bool open_addresses(const struct span *span)
     return protect_pages(index_of(span->pages), span->count, PROT_READ | PROT_WRITE) == 0;
 }
 
-struct span *arena_take(enum memory_kind kind, size_t count)
+struct page_span *arena_take(enum memory_kind kind, size_t count)
 {
     unsigned size_class = 64 - (unsigned)__builtin_clzl(count + GUARD_PAGES - 1);
-    struct span *span =
+    struct page_span *span =
         size_class < SIZE_CLASSES ? take_extent(&arena.regions[kind], size_class) : NULL;
 
     if (!span)
         return NULL;
-    *span = (struct span){
+    *span = (struct page_span){
         .address = span->address,
         .pages = span->pages,
         .count = count,
@@ -195,12 +195,13 @@ struct span *arena_take(enum memory_kind kind, size_t count)
         return NULL;
     }
     prefer_huge_pages(span->pages, count * sizeof *span->pages);
-    for (struct page *page = span->pages; page < span->pages + count; page++)
-        *page = (struct page){.bus = arena.bus_view + index_of(page) * PAGE_SIZE, .span = span};
+    for (struct machine_page *page = span->pages; page < span->pages + count; page++)
+        *page =
+            (struct machine_page){.bus = arena.bus_view + index_of(page) * PAGE_SIZE, .span = span};
     return span;
 }
 
-void arena_close_addresses(struct span *span)
+void arena_close_addresses(struct page_span *span)
 {
     span->freed = true;
     if (span->kind != MEMORY_USER) {
@@ -211,7 +212,7 @@ void arena_close_addresses(struct span *span)
     protect_extent(span, PROT_NONE);
 }
 
-void arena_give_back(struct span *span)
+void arena_give_back(struct page_span *span)
 {
     struct size_class *free_extents = &arena.regions[span->kind].classes[span->size_class];
 
@@ -246,14 +247,14 @@ enum memory_kind arena_kind_at(const void *address)
     return kind;
 }
 
-struct page *arena_page_at(const void *address)
+struct machine_page *arena_page_at(const void *address)
 {
-    struct page *page = &arena.pages[index_at(address)];
+    struct machine_page *page = &arena.pages[index_at(address)];
 
     return page->span && !page->span->freed ? page : NULL;
 }
 
-bool arena_map_again(const struct page *first, size_t count, void *to, int host_protection)
+bool arena_map_again(const struct machine_page *first, size_t count, void *to, int host_protection)
 {
     return mmap(to, count * PAGE_SIZE, host_protection, MAP_SHARED | MAP_FIXED, arena.file,
                 (off_t)(index_of(first) * PAGE_SIZE)) != MAP_FAILED;

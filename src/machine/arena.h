@@ -4,13 +4,13 @@
 #include "machine/page.h"
 
 /* `count` pages between two guard pages, with no frames yet, or NULL. Kernel memory is poisoned. */
-struct span *arena_take(enum memory_kind kind, size_t count);
+struct page_span *arena_take(enum memory_kind kind, size_t count);
 
 /* Marks the span as freed, and makes the driver's addresses of it a fault. */
-void arena_close_addresses(struct span *span);
+void arena_close_addresses(struct page_span *span);
 
 /* The addresses are not used again until many others have been. */
-void arena_give_back(struct span *span);
+void arena_give_back(struct page_span *span);
 
 bool arena_contains(const void *address);
 
@@ -18,10 +18,10 @@ bool arena_contains(const void *address);
 enum memory_kind arena_kind_at(const void *address);
 
 /* The page of a live span at an address that the arena contains, or NULL. */
-struct page *arena_page_at(const void *address);
+struct machine_page *arena_page_at(const void *address);
 
 /* Maps `count` host-adjacent pages, from `first` on, over the reserved addresses at `to`. */
-bool arena_map_again(const struct page *first, size_t count, void *to, int host_protection);
+bool arena_map_again(const struct machine_page *first, size_t count, void *to, int host_protection);
 
 /* Makes all of paged pool fault when the driver touches it, or stops that. */
 void arena_protect_paged(bool inaccessible);

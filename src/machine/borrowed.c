@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "machine/frames.h"
-#include "verify/hash.h"
 
 struct borrowed_page {
-    struct page page; /* keyed by its `bus`, which is the program's own address */
+    struct machine_page page; /* keyed by its `bus`, which is the program's own address */
     UT_hash_handle hh;
 };
 
 static struct borrowed_page *borrowed;
 
-struct page *borrowed_page_at(const void *address)
+struct machine_page *borrowed_page_at(const void *address)
 {
     char *start = PAGE_ALIGN(address);
     struct borrowed_page *entry;
@@ -30,10 +30,10 @@ static void remove_entry(struct borrowed_page *entry)
     free(entry);
 }
 
-struct page *borrow_page(const void *address)
+struct machine_page *borrow_page(const void *address)
 {
-    struct placement anywhere = ordinary_placement(0);
-    struct page *page = borrowed_page_at(address);
+    struct frame_placement anywhere = ordinary_placement(0);
+    struct machine_page *page = borrowed_page_at(address);
     uint64_t frame;
 
     if (page)
@@ -44,7 +44,7 @@ struct page *borrow_page(const void *address)
         free(entry);
         return NULL;
     }
-    entry->page = (struct page){.bus = PAGE_ALIGN(address), .cache = MmCached};
+    entry->page = (struct machine_page){.bus = PAGE_ALIGN(address), .cache = MmCached};
     frame_label(frame, &entry->page);
     HASH_ADD(hh, borrowed, page.bus, sizeof entry->page.bus, entry);
     if (HASH_ADDED(entry))
@@ -53,7 +53,7 @@ struct page *borrow_page(const void *address)
     return NULL;
 }
 
-void borrowed_page_settle(struct page *page)
+void borrowed_page_settle(struct machine_page *page)
 {
     if (!page->holds && !page->nonpaged)
         remove_entry((struct borrowed_page *)page);

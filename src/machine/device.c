@@ -5,12 +5,12 @@
 #include "machine/vfio/vfio.h"
 #include "verify/verify.h"
 
-static struct device devices[SETTINGS_MAX_DEVICES];
-static struct domain domains[SETTINGS_MAX_DEVICES];
+static struct machine_device devices[SETTINGS_MAX_DEVICES];
+static struct device_domain domains[SETTINGS_MAX_DEVICES];
 
-static struct domain *domain_for(size_t index)
+static struct device_domain *domain_for(size_t index)
 {
-    struct iommu *iommu = vfio_iommu_of(index);
+    struct vfio_iommu *iommu = vfio_iommu_of(index);
 
     for (size_t other = 0; iommu && other < index; other++) {
         if (domains[other].iommu == iommu)
@@ -24,20 +24,20 @@ static struct domain *domain_for(size_t index)
 void devices_start(void)
 {
     for (size_t i = 0; i < machine_settings->device_count; i++) {
-        domains[i] = (struct domain){0};
-        devices[i] = (struct device){&machine_settings->devices[i], i, domain_for(i)};
+        domains[i] = (struct device_domain){0};
+        devices[i] = (struct machine_device){&machine_settings->devices[i], i, domain_for(i)};
         devices[i].own_domain = devices[i].domain;
     }
 }
 
-struct device *device_at(size_t index)
+struct machine_device *device_at(size_t index)
 {
     return index < machine_settings->device_count ? &devices[index] : NULL;
 }
 
-struct device *device_named(const char *name)
+struct machine_device *device_named(const char *name)
 {
-    struct device *device;
+    struct machine_device *device;
 
     for (size_t i = 0; (device = device_at(i)); i++) {
         if (strcasecmp(device->settings->name, name) == 0)

@@ -4,22 +4,22 @@
 #include "machine/domain.h"
 #include "settings/settings.h"
 
-struct device {
+struct machine_device {
     const struct device_settings *settings;
     size_t index;
-    struct domain *domain;     /* its own, unless it has joined another */
-    struct domain *own_domain; /* real devices in one IOMMU group have the same */
+    struct device_domain *domain;     /* its own, unless it has joined another */
+    struct device_domain *own_domain; /* real devices in one IOMMU group have the same */
 };
 
 /* These need no lock. NULL if there is no such device. */
-struct device *device_at(size_t index);
-struct device *device_named(const char *name);
+struct machine_device *device_at(size_t index);
+struct machine_device *device_named(const char *name);
 
 /*
  * The device moves bytes between `buffer` and a logical address. `access` is DEVICE_READS or
  * DEVICE_WRITES. A refused access moves nothing and is a finding. Takes the memory lock.
  */
-bool device_transfer(const struct device *device, enum device_access access, uint64_t logical,
-                     void *buffer, size_t length);
+bool device_transfer(const struct machine_device *device, enum device_access access,
+                     uint64_t logical, void *buffer, size_t length);
 
 void devices_start(void);

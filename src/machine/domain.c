@@ -14,25 +14,25 @@ struct window {
     uint64_t end;
 };
 
-static int compare_mappings(const struct mapping *a, const struct mapping *b)
+static int compare_mappings(const struct device_mapping *a, const struct device_mapping *b)
 {
     return (a->first_page > b->first_page) - (a->first_page < b->first_page);
 }
 
-RB_GENERATE_INTERNAL(mapping_tree, mapping, by_address, compare_mappings,
+RB_GENERATE_INTERNAL(mapping_tree, device_mapping, by_address, compare_mappings,
                      __attribute__((unused)) static)
 
-static uint64_t extent_of(const struct mapping *mapping)
+static uint64_t extent_of(const struct device_mapping *mapping)
 {
     return mapping->hold.count ? (mapping->hold.count - 1) * mapping->stride + 1 : 1;
 }
 
 /* The mapping that starts last among those that start before `page`. */
-static struct mapping *last_before(struct domain *domain, uint64_t page)
+static struct device_mapping *last_before(struct device_domain *domain, uint64_t page)
 {
-    struct mapping *found = NULL;
+    struct device_mapping *found = NULL;
 
-    for (struct mapping *node = RB_ROOT(&domain->mappings); node;) {
+    for (struct device_mapping *node = RB_ROOT(&domain->mappings); node;) {
         if (node->first_page < page) {
             found = node;
             node = RB_RIGHT(node, by_address);
@@ -43,7 +43,7 @@ static struct mapping *last_before(struct domain *domain, uint64_t page)
     return found;
 }
 
-static bool matches_a_frame(const struct mapping *mapping, uint64_t first_page)
+static bool matches_a_frame(const struct device_mapping *mapping, uint64_t first_page)
 {
     for (size_t i = 0; i < mapping->hold.count; i++) {
         if (hold_page(&mapping->hold, i)->frame == first_page + i * mapping->stride)
@@ -53,10 +53,10 @@ static bool matches_a_frame(const struct mapping *mapping, uint64_t first_page)
 }
 
 /* The first page of the lowest place that is `margin` pages clear of other mappings, or 0. */
-static uint64_t find_room(const struct mapping *mapping, struct window window, uint64_t alignment,
-                          uint64_t margin)
+static uint64_t find_room(const struct device_mapping *mapping, struct window window,
+                          uint64_t alignment, uint64_t margin)
 {
-    const struct iommu *iommu = mapping->domain->iommu;
+    const struct vfio_iommu *iommu = mapping->domain->iommu;
     uint64_t extent = extent_of(mapping);
 
     for (uint64_t page = window.start;;) {
@@ -66,7 +66,7 @@ static uint64_t find_room(const struct mapping *mapping, struct window window, u
         if (!allowed_from || page + extent > window.end)
             return 0;
 
-        const struct mapping *other = last_before(mapping->domain, page + extent + margin);
+        const struct device_mapping *other = last_before(mapping->domain, page + extent + margin);
         uint64_t clear_from = other ? other->first_page + extent_of(other) + margin : 0;
         if (MAX(allowed_from, clear_from) > page)
             page = MAX(allowed_from, clear_from);
@@ -78,8 +78,8 @@ static uint64_t find_room(const struct mapping *mapping, struct window window, u
 }
 
 /* Goes on after the last mapping, so that an address which has ended stays unused for long. */
-static uint64_t place_in(const struct mapping *mapping, struct window window, uint64_t alignment,
-                         uint64_t *next_page)
+static uint64_t place_in(const struct device_mapping *mapping, struct window window,
+                         uint64_t alignment, uint64_t *next_page)
 {
     struct window ahead = {MAX(window.start, *next_page), window.end};
     uint64_t page = find_room(mapping, ahead, alignment, 1);
@@ -91,7 +91,7 @@ static uint64_t place_in(const struct mapping *mapping, struct window window, ui
     return page;
 }
 
-static uint64_t place(const struct mapping *mapping, const struct logical_limits *limits)
+static uint64_t place(const struct device_mapping *mapping, const struct domain_limits *limits)
 {
     const uint64_t four_gib = FOUR_GIB / PAGE_SIZE;
     uint64_t lowest = MAX(limits->lowest / PAGE_SIZE + (BYTE_OFFSET(limits->lowest) != 0), 1);
@@ -117,9 +117,9 @@ static uint64_t place(const struct mapping *mapping, const struct logical_limits
     return 0;
 }
 
-static bool start_translating(struct mapping *mapping, const struct logical_limits *limits)
+static bool start_translating(struct device_mapping *mapping, const struct domain_limits *limits)
 {
-    struct domain *domain = mapping->domain;
+    struct device_domain *domain = mapping->domain;
 
     mapping->stride = limits->scattered ? 2 : 1;
     mapping->first_page = place(mapping, limits);
@@ -134,8 +134,8 @@ static bool start_translating(struct mapping *mapping, const struct logical_limi
     return true;
 }
 
-bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
-                  const struct logical_limits *limits)
+bool mapping_open(struct device_mapping *mapping, struct device_domain *domain,
+                  enum device_access access, const struct domain_limits *limits)
 {
     mapping->domain = domain;
     mapping->access = access;
@@ -147,18 +147,18 @@ bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_ac
     return true;
 }
 
-void mapping_close(struct mapping *mapping)
+void mapping_close(struct device_mapping *mapping)
 {
-    struct domain *domain = mapping->domain;
-    const struct hold *hold = &mapping->hold;
+    struct device_domain *domain = mapping->domain;
+    const struct page_hold *hold = &mapping->hold;
 
     if (domain && domain->iommu)
         iommu_unmap(domain->iommu, mapping->first_page, extent_of(mapping));
     if (domain && domain->translates) {
-        history_add(&(struct ended_range){domain, mapping->first_page * PAGE_SIZE,
-                                          extent_of(mapping) * PAGE_SIZE, hold->what,
-                                          hold->taken_at, stack_here(), hold->offset,
-                                          BYTE_OFFSET(-(hold->offset + hold->length))});
+        history_add(&(struct history_range){domain, mapping->first_page * PAGE_SIZE,
+                                            extent_of(mapping) * PAGE_SIZE, hold->what,
+                                            hold->taken_at, stack_here(), hold->offset,
+                                            BYTE_OFFSET(-(hold->offset + hold->length))});
         RB_REMOVE(mapping_tree, &domain->mappings, mapping);
     }
     if (domain)
@@ -167,15 +167,15 @@ void mapping_close(struct mapping *mapping)
     hold_release(&mapping->hold);
 }
 
-static uint64_t logical_page(const struct mapping *mapping, size_t index)
+static uint64_t logical_page(const struct device_mapping *mapping, size_t index)
 {
     return mapping->domain->translates ? mapping->first_page + index * mapping->stride
                                        : hold_page(&mapping->hold, index)->frame;
 }
 
-uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run)
+uint64_t mapping_address(const struct device_mapping *mapping, size_t offset, size_t *run)
 {
-    const struct hold *hold = &mapping->hold;
+    const struct page_hold *hold = &mapping->hold;
     size_t index = (hold->offset + offset) / PAGE_SIZE;
     size_t within = BYTE_OFFSET(hold->offset + offset);
     uint64_t page = logical_page(mapping, index);
@@ -196,17 +196,18 @@ static uint64_t logical_part(const void *mapping, size_t offset, size_t *run)
     return mapping_address(mapping, offset, run);
 }
 
-void mapping_add_ranges(struct finding *finding, const struct mapping *mapping)
+void mapping_add_ranges(struct finding *finding, const struct device_mapping *mapping)
 {
-    const struct hold *hold = &mapping->hold;
+    const struct page_hold *hold = &mapping->hold;
 
     finding_scattered(finding, SPACE_LOGICAL, hold->length, hold->what, logical_part, mapping);
     hold_add_ranges(finding, hold);
 }
 
-const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index)
+const struct device_mapping *domain_translate(struct device_domain *domain, uint64_t logical,
+                                              size_t *page_index)
 {
-    const struct mapping *mapping = last_before(domain, logical / PAGE_SIZE + 1);
+    const struct device_mapping *mapping = last_before(domain, logical / PAGE_SIZE + 1);
 
     if (!mapping)
         return NULL;

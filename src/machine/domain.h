@@ -1,6 +1,6 @@
 /*
  * A device's address space. Every common buffer, NDIS block, scatter/gather list and logical
- * address mapping is one `struct mapping` in it.
+ * address mapping is one `struct device_mapping` in it.
  */
 #pragma once
 
@@ -15,25 +15,25 @@ enum device_access {
     DEVICE_READS_AND_WRITES = 3
 };
 
-struct domain {
-    bool translates;     /* an IOMMU stands between; otherwise logical addresses are physical */
-    struct iommu *iommu; /* the host's, if the device is real */
-    RB_HEAD(mapping_tree, mapping) mappings; /* only if it translates */
+struct device_domain {
+    bool translates; /* an IOMMU stands between; otherwise logical addresses are physical */
+    struct vfio_iommu *iommu;                       /* the host's, if the device is real */
+    RB_HEAD(mapping_tree, device_mapping) mappings; /* only if it translates */
     size_t mapping_count;
     uint64_t next_page[3]; /* where the search goes on in each of the windows that it tries */
 };
 
-struct mapping {
-    struct hold hold; /* of kind HOLD_DEVICE */
+struct device_mapping {
+    struct page_hold hold; /* of kind HOLD_DEVICE */
     enum device_access access;
-    struct domain *domain;
+    struct device_domain *domain;
     uint64_t first_page; /* logical, if the domain translates */
     unsigned stride;     /* logical pages from one page to the next */
-    RB_ENTRY(mapping) by_address;
+    RB_ENTRY(device_mapping) by_address;
 };
 
 /* Where a translating domain may put a mapping. Inclusive. */
-struct logical_limits {
+struct domain_limits {
     uint64_t lowest;
     uint64_t highest;
     uint64_t alignment; /* 0 for a page */
@@ -45,17 +45,18 @@ struct logical_limits {
  * there is no logical room or the host cannot pin them; the hold is then still the caller's.
  * Without translation it cannot fail, and ignores the limits.
  */
-bool mapping_open(struct mapping *mapping, struct domain *domain, enum device_access access,
-                  const struct logical_limits *limits);
+bool mapping_open(struct device_mapping *mapping, struct device_domain *domain,
+                  enum device_access access, const struct domain_limits *limits);
 
 /* Ends the mapping, and releases its hold. */
-void mapping_close(struct mapping *mapping);
+void mapping_close(struct device_mapping *mapping);
 
 /* The logical address of byte `offset`. `run`, unless NULL, gets how many bytes are adjacent. */
-uint64_t mapping_address(const struct mapping *mapping, size_t offset, size_t *run);
+uint64_t mapping_address(const struct device_mapping *mapping, size_t offset, size_t *run);
 
 /* Adds where the mapping's first logical run lies in each of the three address spaces. */
-void mapping_add_ranges(struct finding *finding, const struct mapping *mapping);
+void mapping_add_ranges(struct finding *finding, const struct device_mapping *mapping);
 
 /* In a translating domain, the mapping and the index of its page at `logical`, or NULL. */
-const struct mapping *domain_translate(struct domain *domain, uint64_t logical, size_t *page_index);
+const struct device_mapping *domain_translate(struct device_domain *domain, uint64_t logical,
+                                              size_t *page_index);

@@ -4,4 +4,4 @@
 #include "machine/zones.h"
 
 bool frame_is_free(uint64_t frame);
-void frame_take(struct zone *zone, uint64_t frame);
+void frame_take(struct ram_zone *zone, uint64_t frame);

@@ -14,8 +14,8 @@ bool frames_start(void)
     zones_start();
     removed_start = UINT64_MAX;
     removed_end = 0;
-    frame_labels =
-        (struct frame_labels){sparse_array(frames_end() * sizeof(struct page *)), frames_end()};
+    frame_labels = (struct frame_labels){sparse_array(frames_end() * sizeof(struct machine_page *)),
+                                         frames_end()};
     removed = sparse_array(frames_end());
     return frame_labels.pages && removed;
 }
@@ -23,7 +23,7 @@ bool frames_start(void)
 void frames_stop(void)
 {
     if (frame_labels.pages)
-        munmap(frame_labels.pages, frames_end() * sizeof(struct page *));
+        munmap(frame_labels.pages, frames_end() * sizeof(struct machine_page *));
     if (removed)
         munmap(removed, frames_end());
     frame_labels = (struct frame_labels){0};
@@ -40,14 +40,14 @@ bool frame_is_free(uint64_t frame)
     return !frame_labels.pages[frame] && !is_system_frame(frame);
 }
 
-void frame_take(struct zone *zone, uint64_t frame)
+void frame_take(struct ram_zone *zone, uint64_t frame)
 {
     frame_labels.pages[frame] = NO_PAGE;
     zone->used++;
     --*zone->allowance;
 }
 
-void frame_label(uint64_t frame, struct page *page)
+void frame_label(uint64_t frame, struct machine_page *page)
 {
     frame_labels.pages[frame] = page;
     page->frame = frame;
@@ -55,7 +55,7 @@ void frame_label(uint64_t frame, struct page *page)
 
 void frame_give_back(uint64_t frame)
 {
-    struct zone *zone = zone_of(frame);
+    struct ram_zone *zone = zone_of(frame);
 
     if (is_removed(frame)) {
         frame_labels.pages[frame] = NO_PAGE;
@@ -77,12 +77,12 @@ void frame_remove(uint64_t frame)
 
 int frame_node(uint64_t frame)
 {
-    const struct zone *zone = zone_of(frame);
+    const struct ram_zone *zone = zone_of(frame);
 
     return zone && !is_removed(frame) ? (int)zone->node : -1;
 }
 
-static uint64_t end_of_stretch(const struct zone *zone)
+static uint64_t end_of_stretch(const struct ram_zone *zone)
 {
     while (zone + 1 < zones + zone_count && zone[1].start == zone->end &&
            zone[1].node == zone->node)
@@ -92,7 +92,7 @@ static uint64_t end_of_stretch(const struct zone *zone)
 
 bool frames_next_range(uint64_t *start, uint64_t *end)
 {
-    for (const struct zone *zone = zones; zone < zones + zone_count; zone++) {
+    for (const struct ram_zone *zone = zones; zone < zones + zone_count; zone++) {
         if (*start < zone->start)
             *start = zone->start;
         while (*start < zone->end && is_removed(*start))

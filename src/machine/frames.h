@@ -7,10 +7,10 @@
 
 #define FOUR_GIB (1ULL << 32)
 
-struct page;
+struct machine_page;
 
 /* Where memory may lie. Addresses are physical, in bytes, and inclusive. */
-struct placement {
+struct frame_placement {
     uint64_t lowest;
     uint64_t highest;
     unsigned node;
@@ -24,18 +24,19 @@ struct placement {
 };
 
 /* Anywhere that ordinary memory lies, on `node` if it has room. */
-static inline struct placement ordinary_placement(unsigned node)
+static inline struct frame_placement ordinary_placement(unsigned node)
 {
-    return (struct placement){.highest = UINT64_MAX, .node = node};
+    return (struct frame_placement){.highest = UINT64_MAX, .node = node};
 }
 
 /* Takes up to `count` frames, no two in a row adjacent if memory allows. Returns how many. */
-size_t frames_take_scattered(const struct placement *placement, size_t count, uint64_t *frames);
+size_t frames_take_scattered(const struct frame_placement *placement, size_t count,
+                             uint64_t *frames);
 
 /* Takes `count` adjacent frames, or none. */
-bool frames_take_run(const struct placement *placement, size_t count, uint64_t *frames);
+bool frames_take_run(const struct frame_placement *placement, size_t count, uint64_t *frames);
 
-void frame_label(uint64_t frame, struct page *page);
+void frame_label(uint64_t frame, struct machine_page *page);
 void frame_give_back(uint64_t frame);
 
 /* Takes a frame out of RAM for good, as hot removal does. It is usable until it is given back. */
@@ -43,17 +44,17 @@ void frame_remove(uint64_t frame);
 
 /* An entry for each frame up to the last. Sparse, so that RAM costs nothing until it is used. */
 extern struct frame_labels {
-    struct page **pages;
+    struct machine_page **pages;
     uint64_t count;
 } frame_labels;
 
 /* The label of a frame that is in use but has no page: just taken, or removed. */
-#define NO_PAGE ((struct page *)1)
+#define NO_PAGE ((struct machine_page *)1)
 
 /* NULL if the frame is free, or not RAM. */
-static inline struct page *frame_page(uint64_t frame)
+static inline struct machine_page *frame_page(uint64_t frame)
 {
-    struct page *page = frame < frame_labels.count ? frame_labels.pages[frame] : NULL;
+    struct machine_page *page = frame < frame_labels.count ? frame_labels.pages[frame] : NULL;
 
     return page == NO_PAGE ? NULL : page;
 }

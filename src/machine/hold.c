@@ -25,7 +25,7 @@ static void *allocate_lists(size_t size)
 }
 
 /* A hold on one run of a span lists no pages, so that gigabytes cost it no memory. */
-static inline bool make_room(struct hold *hold, size_t offset, size_t length, bool is_one_run)
+static inline bool make_room(struct page_hold *hold, size_t offset, size_t length, bool is_one_run)
 {
     size_t count = pages_spanned(offset, length);
     size_t list_size = is_one_run ? 0 : count * sizeof *hold->list;
@@ -48,17 +48,18 @@ static inline bool make_room(struct hold *hold, size_t offset, size_t length, bo
 }
 
 /* A span counts its own holds, so its pages are visited only to be locked or to list holders. */
-static inline bool marks_pages(const struct hold *hold, const struct page *first)
+static inline bool marks_pages(const struct page_hold *hold, const struct machine_page *first)
 {
     return hold->kind == HOLD_LOCK || hold->links || !first->span;
 }
 
-static inline void mark_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
+static inline void mark_run(struct page_hold *hold, struct machine_page *first, size_t count,
+                            uint64_t *frames)
 {
     struct hold_link *link = hold->links ? hold->links + hold->count : NULL;
     uint32_t locks = hold->kind == HOLD_LOCK;
 
-    for (struct page *page = first; page < first + count; page++) {
+    for (struct machine_page *page = first; page < first + count; page++) {
         prefetch_pages_after(page);
         page->holds++;
         page->locks += locks;
@@ -73,7 +74,8 @@ static inline void mark_run(struct hold *hold, struct page *first, size_t count,
 }
 
 /* Appends `count` pages of one span, or one that is borrowed. */
-static inline void take_run(struct hold *hold, struct page *first, size_t count, uint64_t *frames)
+static inline void take_run(struct page_hold *hold, struct machine_page *first, size_t count,
+                            uint64_t *frames)
 {
     if (marks_pages(hold, first))
         mark_run(hold, first, count, frames ? frames + hold->count : NULL);
@@ -86,14 +88,14 @@ static inline void take_run(struct hold *hold, struct page *first, size_t count,
     hold->count += count;
 }
 
-static inline void drop_run(const struct hold *hold, size_t index, size_t count)
+static inline void drop_run(const struct page_hold *hold, size_t index, size_t count)
 {
-    struct page *first = hold_page(hold, index);
-    struct page *end = marks_pages(hold, first) ? first + count : first;
+    struct machine_page *first = hold_page(hold, index);
+    struct machine_page *end = marks_pages(hold, first) ? first + count : first;
     struct hold_link *link = hold->links ? hold->links + index : NULL;
     uint32_t locks = hold->kind == HOLD_LOCK;
 
-    for (struct page *page = first; page < end; page++) {
+    for (struct machine_page *page = first; page < end; page++) {
         prefetch_pages_after(page);
         page->holds--;
         page->locks -= locks;
@@ -108,7 +110,7 @@ static inline void drop_run(const struct hold *hold, size_t index, size_t count)
         span_release_if_freed(first->span);
 }
 
-static inline void drop_pages(const struct hold *hold, size_t count)
+static inline void drop_pages(const struct page_hold *hold, size_t count)
 {
     size_t run = hold->list ? 1 : count;
 
@@ -116,7 +118,7 @@ static inline void drop_pages(const struct hold *hold, size_t count)
         drop_run(hold, i, run);
 }
 
-static inline void drop_all(struct hold *hold)
+static inline void drop_all(struct page_hold *hold)
 {
     drop_pages(hold, hold->count);
     if (hold->storage)
@@ -127,16 +129,16 @@ static inline void drop_all(struct hold *hold)
     hold->offset = hold->length = hold->count = 0;
 }
 
-bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames)
+bool hold_addresses(struct page_hold *hold, const void *address, size_t length, uint64_t *frames)
 {
     size_t count = pages_spanned((uintptr_t)address, length);
     const char *start = PAGE_ALIGN(address);
-    struct location location = locate(start);
+    struct machine_location location = locate(start);
 
     if (!make_room(hold, (uintptr_t)address, length, count <= location_pages(location)))
         return false;
     while (hold->count < count) {
-        struct page *page = location.ours ? location.page : borrow_page(start);
+        struct machine_page *page = location.ours ? location.page : borrow_page(start);
 
         if (!page) {
             drop_all(hold);
@@ -155,8 +157,8 @@ bool hold_addresses(struct hold *hold, const void *address, size_t length, uint6
 /* How many of the frames label pages that follow the first one's in its span. At least one. */
 static inline size_t frames_in_run(const uint64_t *frames, size_t count)
 {
-    struct page *const *labels = frame_labels.pages;
-    const struct page *first = labels[*frames];
+    struct machine_page *const *labels = frame_labels.pages;
+    const struct machine_page *first = labels[*frames];
     size_t most = MIN(pages_from(first), count);
     size_t run = 1;
 
@@ -165,7 +167,7 @@ static inline size_t frames_in_run(const uint64_t *frames, size_t count)
     return run;
 }
 
-bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length)
+bool hold_frames(struct page_hold *hold, const uint64_t *frames, size_t offset, size_t length)
 {
     size_t count = pages_spanned(offset, length);
 
@@ -179,7 +181,7 @@ bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_
     return true;
 }
 
-void hold_release(struct hold *hold)
+void hold_release(struct page_hold *hold)
 {
     if (hold->kind == HOLD_LOCK) {
         holds_check_unlock(hold, hold->count);
@@ -188,7 +190,7 @@ void hold_release(struct hold *hold)
     drop_all(hold);
 }
 
-void hold_advance(struct hold *hold, size_t length)
+void hold_advance(struct page_hold *hold, size_t length)
 {
     size_t passed = (hold->offset + length) / PAGE_SIZE;
 
@@ -205,7 +207,7 @@ void hold_advance(struct hold *hold, size_t length)
     hold->length -= length;
 }
 
-bool hold_has_borrowed(const struct hold *hold)
+bool hold_has_borrowed(const struct page_hold *hold)
 {
     for (size_t i = 0; i < hold->count; i++) {
         if (!hold_page(hold, i)->span)
@@ -216,14 +218,14 @@ bool hold_has_borrowed(const struct hold *hold)
 
 struct page_part hold_part(const struct hold_link *link)
 {
-    const struct hold *hold = link->hold;
+    const struct page_hold *hold = link->hold;
     size_t before = (size_t)(link - hold->links) * PAGE_SIZE;
 
     return (struct page_part){before ? 0 : hold->offset,
                               MIN(hold->offset + hold->length - before, PAGE_SIZE)};
 }
 
-char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run)
+char *hold_bytes(const struct page_hold *hold, size_t offset, size_t most, size_t *run)
 {
     size_t index = (hold->offset + offset) / PAGE_SIZE;
     size_t within = BYTE_OFFSET(hold->offset + offset);

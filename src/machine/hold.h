@@ -10,32 +10,32 @@ enum hold_kind {
     HOLD_LOCK,        /* makes pageable memory resident */
     HOLD_VIEW,        /* a mapping for the processor; it may outlast the lock */
     HOLD_APPLICATION, /* a user mapping, which may not */
-    HOLD_DEVICE,      /* part of a `struct mapping` */
+    HOLD_DEVICE,      /* part of a `struct device_mapping` */
     HOLD_PEER,        /* a registered region */
 };
 
 struct hold_link {
-    struct hold *hold;
+    struct page_hold *hold;
     struct hold_link *prev, *next;
 };
 
 /* It must stay at one address while it is taken. */
-struct hold {
+struct page_hold {
     enum hold_kind kind;
     const char *what; /* "common buffer" */
     const struct stack *taken_at;
     size_t offset; /* into the first page */
     size_t length;
     size_t count;
-    struct page *first;
-    struct page **list;      /* of its pages; NULL if they follow `first` in one span */
-    struct hold_link *links; /* one for each page, while verifying */
-    void *storage;           /* of the list and the links */
-    const struct view *view; /* the one that shows its pages, if any */
+    struct machine_page *first;
+    struct machine_page **list;   /* of its pages; NULL if they follow `first` in one span */
+    struct hold_link *links;      /* one for each page, while verifying */
+    void *storage;                /* of the list and the links */
+    const struct page_view *view; /* the one that shows its pages, if any */
     struct hold_link only_link;
 };
 
-static inline struct page *hold_page(const struct hold *hold, size_t index)
+static inline struct machine_page *hold_page(const struct page_hold *hold, size_t index)
 {
     return hold->list ? hold->list[index] : hold->first + index;
 }
@@ -51,16 +51,16 @@ struct page_part {
  * memory. The addresses must be accessible, and the frames in use. `offset` counts from the first.
  * hold_addresses also lists the frames of a lock, unless `frames` is NULL.
  */
-bool hold_addresses(struct hold *hold, const void *address, size_t length, uint64_t *frames);
-bool hold_frames(struct hold *hold, const uint64_t *frames, size_t offset, size_t length);
+bool hold_addresses(struct page_hold *hold, const void *address, size_t length, uint64_t *frames);
+bool hold_frames(struct page_hold *hold, const uint64_t *frames, size_t offset, size_t length);
 
 /* Ending a lock that a device or peer still relies on is a finding. Safe on an empty hold. */
-void hold_release(struct hold *hold);
+void hold_release(struct page_hold *hold);
 
 /* Gives up the first `length` bytes, which must be fewer than all. */
-void hold_advance(struct hold *hold, size_t length);
+void hold_advance(struct page_hold *hold, size_t length);
 
-bool hold_has_borrowed(const struct hold *hold);
+bool hold_has_borrowed(const struct page_hold *hold);
 
 /* What a holder of a page holds of it. */
 struct page_part hold_part(const struct hold_link *link);
@@ -74,10 +74,10 @@ static inline bool is_lock_on(const struct hold_link *link, size_t offset_in_pag
 }
 
 /* Reports the first holder, other than a view, of any of these bytes as they are freed. */
-void holds_check_free(const struct span *span, size_t offset, size_t length, const char *what);
+void holds_check_free(const struct page_span *span, size_t offset, size_t length, const char *what);
 
 /* Reports the first holder that relies on the lock for one of its first `count` pages. */
-void holds_check_unlock(const struct hold *lock, size_t count);
+void holds_check_unlock(const struct page_hold *lock, size_t count);
 
 /* The bus address of byte `offset`, and in *run how many bytes are adjacent to it in the host. */
-char *hold_bytes(const struct hold *hold, size_t offset, size_t most, size_t *run);
+char *hold_bytes(const struct page_hold *hold, size_t offset, size_t most, size_t *run);

@@ -15,12 +15,12 @@ static bool overlap(struct page_part a, struct page_part b)
 }
 
 /* A buffer that bounces is held for a device, but not shown to it. */
-static bool is_open_mapping(const struct hold *hold)
+static bool is_open_mapping(const struct page_hold *hold)
 {
-    return hold->kind == HOLD_DEVICE && ((const struct mapping *)hold)->domain;
+    return hold->kind == HOLD_DEVICE && ((const struct device_mapping *)hold)->domain;
 }
 
-static void report_holder(const struct hold *holder, const char *what, const char *verb)
+static void report_holder(const struct page_hold *holder, const char *what, const char *verb)
 {
     struct finding finding;
 
@@ -37,18 +37,18 @@ static void report_holder(const struct hold *holder, const char *what, const cha
         finding_note(&finding, holder->taken_at, "the %s was made here", holder->what);
     }
     if (is_open_mapping(holder))
-        mapping_add_ranges(&finding, (const struct mapping *)holder);
+        mapping_add_ranges(&finding, (const struct device_mapping *)holder);
     else
         hold_add_ranges(&finding, holder);
     finding_submit(&finding);
 }
 
-void holds_check_free(const struct span *span, size_t offset, size_t length, const char *what)
+void holds_check_free(const struct page_span *span, size_t offset, size_t length, const char *what)
 {
     const struct hold_link *link;
 
     for (size_t at = offset, end = offset + length; span->holds && at < end;) {
-        const struct page *page = &span->pages[at / PAGE_SIZE];
+        const struct machine_page *page = &span->pages[at / PAGE_SIZE];
         struct page_part freed = {BYTE_OFFSET(at), MIN(BYTE_OFFSET(at) + end - at, PAGE_SIZE)};
 
         DL_FOREACH (page->holders, link) {
@@ -61,7 +61,7 @@ void holds_check_free(const struct span *span, size_t offset, size_t length, con
     }
 }
 
-static bool has_other_lock(const struct page *page, const struct hold *ending,
+static bool has_other_lock(const struct machine_page *page, const struct page_hold *ending,
                            struct page_part part)
 {
     const struct hold_link *link;
@@ -73,7 +73,7 @@ static bool has_other_lock(const struct page *page, const struct hold *ending,
     return false;
 }
 
-static bool relies_on(const struct page *page, const struct hold_link *user,
+static bool relies_on(const struct machine_page *page, const struct hold_link *user,
                       const struct hold_link *lock)
 {
     return user->hold->kind != HOLD_LOCK && user->hold->kind != HOLD_VIEW &&
@@ -81,19 +81,19 @@ static bool relies_on(const struct page *page, const struct hold_link *user,
            !has_other_lock(page, lock->hold, hold_part(user));
 }
 
-static bool is_alone_in_span(const struct hold *hold)
+static bool is_alone_in_span(const struct page_hold *hold)
 {
     return hold->count > 1 && !hold->list && hold->first->span->holds == hold->count;
 }
 
-void holds_check_unlock(const struct hold *lock, size_t count)
+void holds_check_unlock(const struct page_hold *lock, size_t count)
 {
     const struct hold_link *link;
 
     if (!lock->links || is_alone_in_span(lock))
         return;
     for (size_t i = 0; i < count; i++) {
-        const struct page *page = hold_page(lock, i);
+        const struct machine_page *page = hold_page(lock, i);
 
         prefetch_pages_after(page);
         if (page->holds == page->locks || page_is_nonpaged(page))

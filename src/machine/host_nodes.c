@@ -1,12 +1,12 @@
 #include "machine/host_nodes.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <numa.h>
 #include <numaif.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "base/library.h"
 #include "machine/frames.h"
 
 /* Loaded for a real device: libnuma reads the host's topology as it starts, which takes time. */
@@ -17,22 +17,14 @@ static struct {
 
 static bool has_choice;
 
-static bool load_libnuma(void)
-{
-    void *library = dlopen("libnuma.so.1", RTLD_NOW);
-
-    if (!library)
-        return false;
-    numa.max_node = (__typeof__(numa.max_node))dlsym(library, "numa_max_node");
-    numa.bind = (__typeof__(numa.bind))dlsym(library, "mbind");
-    return numa.max_node && numa.bind;
-}
-
 bool host_nodes_start(struct settings *settings, struct settings_error *error)
 {
-    if (!numa.bind && !load_libnuma())
-        return settings_fail(error, "a real device needs libnuma; install libnuma1", "%s",
-                             dlerror());
+    static const struct library_routine routines[] = {{"numa_max_node", &numa.max_node},
+                                                      {"mbind", &numa.bind}};
+    const char *problem = numa.bind ? NULL : LIBRARY_LOAD("libnuma.so.1", routines);
+
+    if (problem)
+        return settings_fail(error, "a real device needs libnuma; install libnuma1", "%s", problem);
 
     uint64_t count = MIN((uint64_t)numa.max_node() + 1, SETTINGS_MAX_NODES);
     has_choice = count > 1;
@@ -50,7 +42,7 @@ void host_nodes_stop(void)
  * The policy of shared memory stays with the file. It is set through a passing second mapping,
  * because it would split the lasting one, and a process has only so many.
  */
-static void prefer_node(const struct page *first, size_t count, int node)
+static void prefer_node(const struct machine_page *first, size_t count, int node)
 {
     size_t length = count * PAGE_SIZE;
     void *alias = mremap(first->bus, 0, length, MREMAP_MAYMOVE);
@@ -65,7 +57,7 @@ static void prefer_node(const struct page *first, size_t count, int node)
     munmap(alias, length);
 }
 
-void host_nodes_place(const struct span *span)
+void host_nodes_place(const struct page_span *span)
 {
     for (size_t first = 0, end; has_choice && first < span->count; first = end) {
         int node = frame_node(span->pages[first].frame);

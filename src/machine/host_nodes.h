@@ -9,4 +9,4 @@ bool host_nodes_start(struct settings *settings, struct settings_error *error);
 void host_nodes_stop(void);
 
 /* Has a new span's memory come from the nodes of its frames, while the host has room there. */
-void host_nodes_place(const struct span *span);
+void host_nodes_place(const struct page_span *span);

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "verify/scope.h"
+#include "base/scope.h"
 
 /*
  * Guards frames, pages, spans, holds, views and domains, and the memory manager above them. Every

@@ -16,9 +16,9 @@ enum memory_kind {
 };
 
 /* Owned pages that are adjacent in the host, whatever their frames. */
-struct span {
+struct page_span {
     char *address; /* where the driver sees them */
-    struct page *pages;
+    struct machine_page *pages;
     size_t count;
     size_t length; /* the bytes that may be touched */
     enum memory_kind kind;
@@ -36,13 +36,13 @@ struct span {
 
     unsigned generation; /* how many spans had these addresses before */
     unsigned size_class;
-    struct span *prev, *next;
+    struct page_span *prev, *next;
 };
 
-struct page {
+struct machine_page {
     char *bus; /* where devices and peers reach it: never poisoned or protected, if it is owned */
     uint64_t frame;
-    struct span *span;              /* NULL if it is borrowed */
+    struct page_span *span;         /* NULL if it is borrowed */
     struct hold_link *holders;      /* only while verifying */
     const struct stack *exposed_at; /* the last MmGetPhysicalAddress of it */
     uint32_t holds;                 /* all of them only if it is borrowed, or while verifying */
@@ -51,25 +51,25 @@ struct page {
     bool nonpaged; /* borrowed, and taken for nonpaged memory until shutdown */
 };
 
-static inline bool page_is_nonpaged(const struct page *page)
+static inline bool page_is_nonpaged(const struct machine_page *page)
 {
     return page->span ? page->span->kind == MEMORY_NONPAGED && !page->span->freed : page->nonpaged;
 }
 
 /* The page's first address, where the program sees it. */
-static inline char *page_address(const struct page *page)
+static inline char *page_address(const struct machine_page *page)
 {
     return page->span ? page->span->address + (page - page->span->pages) * PAGE_SIZE : page->bus;
 }
 
 /* How many pages its span has from this one on; 1 if it is borrowed. */
-static inline size_t pages_from(const struct page *page)
+static inline size_t pages_from(const struct machine_page *page)
 {
     return page->span ? page->span->count - (size_t)(page - page->span->pages) : 1;
 }
 
 /* Whether a device may count on the page staying where it is. */
-static inline bool page_is_resident(const struct page *page)
+static inline bool page_is_resident(const struct machine_page *page)
 {
     return page->locks || page_is_nonpaged(page);
 }

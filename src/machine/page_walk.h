@@ -11,7 +11,7 @@ enum {
 };
 
 /* For a loop that will probably go on to the following pages of a span. */
-static inline void prefetch_pages_after(const struct page *page)
+static inline void prefetch_pages_after(const struct machine_page *page)
 {
     __builtin_prefetch((const void *)((uintptr_t)page + PAGES_AHEAD * sizeof *page));
 }

@@ -1,9 +1,9 @@
 /* Choosing frames. Scattered ones fill a zone from its start, and runs from its end. */
 #include <sys/param.h>
 
+#include "base/hash.h"
 #include "machine/frame_table.h"
 #include "machine/page.h"
-#include "verify/hash.h"
 #include "verify/verify.h"
 
 enum {
@@ -17,7 +17,8 @@ struct frame_range {
 };
 
 /* The frames from `start` to `end` that lie wholly within the placement's bounds. */
-static struct frame_range clip(const struct placement *placement, uint64_t start, uint64_t end)
+static struct frame_range clip(const struct frame_placement *placement, uint64_t start,
+                               uint64_t end)
 {
     uint64_t lowest = placement->lowest / PAGE_SIZE + (BYTE_OFFSET(placement->lowest) != 0);
     uint64_t limit = pages_up_to(placement->highest);
@@ -26,21 +27,21 @@ static struct frame_range clip(const struct placement *placement, uint64_t start
     return (struct frame_range){start, MAX(start, MIN(end, limit))};
 }
 
-static bool may_use(const struct placement *placement, const struct zone *zone)
+static bool may_use(const struct frame_placement *placement, const struct ram_zone *zone)
 {
     return !zone->is_reserve ||
            (placement->may_use_low_reserve && placement->highest < FOUR_GIB + PAGE_SIZE - 1);
 }
 
 /* The usable zones, best first: by distance from the node, and then by rank. Returns how many. */
-static size_t rank_zones(const struct placement *placement, struct zone **ranked)
+static size_t rank_zones(const struct frame_placement *placement, struct ram_zone **ranked)
 {
     unsigned reach = placement->node_is_binding ? 1 : (unsigned)machine_settings->nodes;
     size_t count = 0;
 
     for (unsigned distance = 0; distance < reach; distance++) {
         for (enum zone_rank rank = 0; rank < ZONE_RANKS; rank++) {
-            for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
+            for (struct ram_zone *zone = zones; zone < zones + zone_count; zone++) {
                 bool at_distance = zone->node + distance == placement->node ||
                                    placement->node + distance == zone->node;
 
@@ -52,13 +53,13 @@ static size_t rank_zones(const struct placement *placement, struct zone **ranked
     return count;
 }
 
-static uint64_t room_in(const struct zone *zone)
+static uint64_t room_in(const struct ram_zone *zone)
 {
     return MIN(zone->usable - zone->used, *zone->allowance);
 }
 
 /* How far a search wanders before it starts again. Further would sprinkle all of RAM with pages. */
-static uint64_t wander_limit(const struct zone *zone)
+static uint64_t wander_limit(const struct ram_zone *zone)
 {
     return 4 * zone->used + MIN(MOST_FRAMES_RESTING, (zone->end - zone->start) / 8);
 }
@@ -69,7 +70,7 @@ static uint64_t gap_after(uint64_t frame)
     return 1 + (hash_mix(hash_mix(0, machine_settings->seed), frame) >> 63);
 }
 
-static size_t scatter_in(struct zone *zone, struct frame_range range, size_t count,
+static size_t scatter_in(struct ram_zone *zone, struct frame_range range, size_t count,
                          uint64_t *frames)
 {
     uint64_t frame = zone->next_scattered;
@@ -96,9 +97,10 @@ static size_t scatter_in(struct zone *zone, struct frame_range range, size_t cou
     return taken;
 }
 
-size_t frames_take_scattered(const struct placement *placement, size_t count, uint64_t *frames)
+size_t frames_take_scattered(const struct frame_placement *placement, size_t count,
+                             uint64_t *frames)
 {
-    struct zone *ranked[MOST_ZONES];
+    struct ram_zone *ranked[MOST_ZONES];
     size_t choices = rank_zones(placement, ranked);
     size_t taken = 0;
 
@@ -111,7 +113,8 @@ size_t frames_take_scattered(const struct placement *placement, size_t count, ui
 }
 
 /* The first frame of the highest free run that fits, or 0, which is never RAM. */
-static uint64_t find_run(const struct placement *placement, struct frame_range range, size_t count)
+static uint64_t find_run(const struct frame_placement *placement, struct frame_range range,
+                         size_t count)
 {
     uint64_t alignment = MAX(placement->alignment / PAGE_SIZE, 1);
     uint64_t boundary = placement->boundary / PAGE_SIZE;
@@ -136,7 +139,8 @@ static uint64_t find_run(const struct placement *placement, struct frame_range r
     return 0;
 }
 
-static uint64_t find_run_in(struct zone *zone, const struct placement *placement, size_t count)
+static uint64_t find_run_in(struct ram_zone *zone, const struct frame_placement *placement,
+                            size_t count)
 {
     uint64_t first = 0;
 
@@ -152,7 +156,7 @@ static uint64_t find_run_in(struct zone *zone, const struct placement *placement
 }
 
 /* Zones only order the search, so a run may cover several that are adjacent within a node. */
-static uint64_t find_run_from(const struct zone *zone, const struct placement *placement,
+static uint64_t find_run_from(const struct ram_zone *zone, const struct frame_placement *placement,
                               size_t count)
 {
     uint64_t start = zone->start;
@@ -164,9 +168,9 @@ static uint64_t find_run_from(const struct zone *zone, const struct placement *p
     return find_run(placement, clip(placement, start, end), count);
 }
 
-bool frames_take_run(const struct placement *placement, size_t count, uint64_t *frames)
+bool frames_take_run(const struct frame_placement *placement, size_t count, uint64_t *frames)
 {
-    struct zone *ranked[MOST_ZONES];
+    struct ram_zone *ranked[MOST_ZONES];
     size_t choices = rank_zones(placement, ranked);
     uint64_t first = 0;
 

@@ -2,18 +2,18 @@
 
 #include <sys/param.h>
 
-static uint64_t virtual_address(const struct page *page)
+static uint64_t virtual_address(const struct machine_page *page)
 {
     return (uintptr_t)page_address(page);
 }
 
-static uint64_t physical_address(const struct page *page)
+static uint64_t physical_address(const struct machine_page *page)
 {
     return page->frame * PAGE_SIZE;
 }
 
-static uint64_t held_part(const struct hold *hold, size_t offset, size_t *run,
-                          uint64_t (*address_of)(const struct page *page))
+static uint64_t held_part(const struct page_hold *hold, size_t offset, size_t *run,
+                          uint64_t (*address_of)(const struct machine_page *page))
 {
     size_t index = (hold->offset + offset) / PAGE_SIZE;
     size_t within = BYTE_OFFSET(hold->offset + offset);
@@ -37,20 +37,21 @@ static uint64_t physical_part(const void *hold, size_t offset, size_t *run)
     return held_part(hold, offset, run, physical_address);
 }
 
-void hold_add_ranges(struct finding *finding, const struct hold *hold)
+void hold_add_ranges(struct finding *finding, const struct page_hold *hold)
 {
     finding_scattered(finding, SPACE_VIRTUAL, hold->length, hold->what, virtual_part, hold);
     finding_scattered(finding, SPACE_PHYSICAL, hold->length, hold->what, physical_part, hold);
 }
 
-struct extent span_extent(const struct span *span, const void *address, size_t length,
-                          const char *what)
+struct machine_extent span_extent(const struct page_span *span, const void *address, size_t length,
+                                  const char *what)
 {
-    return (struct extent){span->pages, (uintptr_t)address - (uintptr_t)span->address, length,
-                           what};
+    return (struct machine_extent){span->pages, (uintptr_t)address - (uintptr_t)span->address,
+                                   length, what};
 }
 
-bool extent_of_row(struct extent *extent, const struct span *span, const struct ledger_row *row)
+bool extent_of_row(struct machine_extent *extent, const struct page_span *span,
+                   const struct ledger_row *row)
 {
     if (!span)
         return false;
@@ -60,13 +61,13 @@ bool extent_of_row(struct extent *extent, const struct span *span, const struct 
     return extent->offset < size && extent->length <= size - extent->offset;
 }
 
-struct extent extent_at(const struct page *page, size_t offset)
+struct machine_extent extent_at(const struct machine_page *page, size_t offset)
 {
-    const struct span *span = page->span;
-    struct extent own;
+    const struct page_span *span = page->span;
+    struct machine_extent own;
 
     if (!span)
-        return (struct extent){page, 0, PAGE_SIZE, "page"};
+        return (struct machine_extent){page, 0, PAGE_SIZE, "page"};
 
     const struct ledger_row *row = ledger_memory_near(page_address(page) + offset, 0);
     if (row && row->live && extent_of_row(&own, span, row))
@@ -76,8 +77,8 @@ struct extent extent_at(const struct page *page, size_t offset)
 
 static uint64_t extent_part(const void *object, size_t offset, size_t *run)
 {
-    const struct extent *extent = object;
-    const struct page *page = &extent->first[(extent->offset + offset) / PAGE_SIZE];
+    const struct machine_extent *extent = object;
+    const struct machine_page *page = &extent->first[(extent->offset + offset) / PAGE_SIZE];
     size_t within = BYTE_OFFSET(extent->offset + offset);
     size_t left = extent->length - offset;
     size_t adjacent = 1;
@@ -88,14 +89,14 @@ static uint64_t extent_part(const void *object, size_t offset, size_t *run)
     return physical_address(page) + within;
 }
 
-void extent_add_ranges(struct finding *finding, const struct extent *extent)
+void extent_add_ranges(struct finding *finding, const struct machine_extent *extent)
 {
     finding_range(finding, SPACE_VIRTUAL, virtual_address(extent->first) + extent->offset,
                   extent->length, extent->what);
     finding_scattered(finding, SPACE_PHYSICAL, extent->length, extent->what, extent_part, extent);
 }
 
-void extent_add_unmapped(struct finding *finding, const struct extent *extent)
+void extent_add_unmapped(struct finding *finding, const struct machine_extent *extent)
 {
     finding_scattered(finding, SPACE_LOGICAL, extent->length, extent->what, extent_part, extent);
     extent_add_ranges(finding, extent);

@@ -16,10 +16,10 @@ static void give_back_all(const uint64_t *frames, size_t count)
         frame_give_back(frames[i]);
 }
 
-struct span *span_from_frames(enum memory_kind kind, const uint64_t *frames, size_t count,
-                              const char *what)
+struct page_span *span_from_frames(enum memory_kind kind, const uint64_t *frames, size_t count,
+                                   const char *what)
 {
-    struct span *span = arena_take(kind, count);
+    struct page_span *span = arena_take(kind, count);
 
     if (!span) {
         give_back_all(frames, count);
@@ -36,7 +36,7 @@ struct span *span_from_frames(enum memory_kind kind, const uint64_t *frames, siz
     return span;
 }
 
-static bool take_frames(const struct placement *placement, size_t count, uint64_t *frames)
+static bool take_frames(const struct frame_placement *placement, size_t count, uint64_t *frames)
 {
     if (placement->contiguous)
         return frames_take_run(placement, count, frames);
@@ -49,12 +49,12 @@ static bool take_frames(const struct placement *placement, size_t count, uint64_
     return taken == count;
 }
 
-struct span *span_allocate(enum memory_kind kind, size_t length, const struct placement *placement,
-                           const char *what)
+struct page_span *span_allocate(enum memory_kind kind, size_t length,
+                                const struct frame_placement *placement, const char *what)
 {
     size_t count = BYTES_TO_PAGES(length);
     uint64_t few[FEW_PAGES];
-    struct span *span = NULL;
+    struct page_span *span = NULL;
 
     if (count == 0 || count > frames_end())
         return NULL;
@@ -69,7 +69,7 @@ struct span *span_allocate(enum memory_kind kind, size_t length, const struct pl
     return span;
 }
 
-void span_release_if_freed(struct span *span)
+void span_release_if_freed(struct page_span *span)
 {
     if (!span->freed)
         return;
@@ -78,7 +78,7 @@ void span_release_if_freed(struct span *span)
     arena_give_back(span);
 }
 
-void span_free(struct span *span)
+void span_free(struct page_span *span)
 {
     history_add_span(span);
     arena_close_addresses(span);

@@ -12,7 +12,7 @@
 /* Sets the transfer's page and mapping. Returns the page's index in that mapping. */
 static size_t translate(struct bus_transfer *transfer)
 {
-    struct domain *domain = transfer->device->domain;
+    struct device_domain *domain = transfer->device->domain;
     size_t index = 0;
 
     transfer->mapping = NULL;
@@ -33,9 +33,9 @@ static struct page_part part_in_page(const struct bus_transfer *transfer)
     return (struct page_part){start, start + MIN(left, PAGE_SIZE - start)};
 }
 
-static enum refusal judge_translated(const struct bus_transfer *transfer, size_t index)
+static enum bus_refusal judge_translated(const struct bus_transfer *transfer, size_t index)
 {
-    const struct hold *hold = &transfer->mapping->hold;
+    const struct page_hold *hold = &transfer->mapping->hold;
     struct page_part part = part_in_page(transfer);
 
     if (!(transfer->mapping->access & transfer->access))
@@ -46,14 +46,15 @@ static enum refusal judge_translated(const struct bus_transfer *transfer, size_t
     return NOT_REFUSED;
 }
 
-const struct hold_link *next_mapped(const struct device *device, const struct page *page,
-                                    struct page_part part, const struct hold_link *after)
+const struct hold_link *next_mapped(const struct machine_device *device,
+                                    const struct machine_page *page, struct page_part part,
+                                    const struct hold_link *after)
 {
     const struct hold_link *link;
 
     DL_FOREACH (after ? after->next : page->holders, link) {
         if (link->hold->kind == HOLD_DEVICE &&
-            ((const struct mapping *)link->hold)->domain == device->domain &&
+            ((const struct device_mapping *)link->hold)->domain == device->domain &&
             hold_part(link).start < part.end && part.start < hold_part(link).end)
             break;
     }
@@ -66,7 +67,7 @@ static bool is_covered(const struct bus_transfer *transfer, struct page_part par
     const struct hold_link *link = NULL;
 
     while ((link = next_mapped(transfer->device, transfer->page, part, link))) {
-        if (!(((const struct mapping *)link->hold)->access & transfer->access) ||
+        if (!(((const struct device_mapping *)link->hold)->access & transfer->access) ||
             hold_part(link).start > part.start)
             continue;
         part.start = hold_part(link).end;
@@ -78,7 +79,7 @@ static bool is_covered(const struct bus_transfer *transfer, struct page_part par
 }
 
 /* Small blocks share a page. The sanitizer knows at once whether the slow search is worth it. */
-static enum refusal judge_block(struct bus_transfer *transfer, struct page_part part)
+static enum bus_refusal judge_block(struct bus_transfer *transfer, struct page_part part)
 {
     const char *byte =
         first_poisoned(page_address(transfer->page) + part.start, part.end - part.start);
@@ -91,14 +92,14 @@ static enum refusal judge_block(struct bus_transfer *transfer, struct page_part 
 }
 
 /* With no IOMMU any resident byte will do, but an access that meets a mapping must keep to it. */
-static enum refusal judge_untranslated(struct bus_transfer *transfer)
+static enum bus_refusal judge_untranslated(struct bus_transfer *transfer)
 {
     struct page_part part = part_in_page(transfer);
     const struct hold_link *link = next_mapped(transfer->device, transfer->page, part, NULL);
-    const struct span *span = transfer->page->span;
+    const struct page_span *span = transfer->page->span;
 
     if (link) {
-        transfer->mapping = (const struct mapping *)link->hold;
+        transfer->mapping = (const struct device_mapping *)link->hold;
         if (is_covered(transfer, part))
             return NOT_REFUSED;
         return transfer->mapping->access & transfer->access ? REFUSED_OVERRUN : REFUSED_DIRECTION;
@@ -114,7 +115,7 @@ static bool meets_a_mapping(const struct bus_transfer *transfer)
            next_mapped(transfer->device, transfer->page, part_in_page(transfer), NULL);
 }
 
-static enum refusal judge_page(struct bus_transfer *transfer)
+static enum bus_refusal judge_page(struct bus_transfer *transfer)
 {
     bool was_in_mapping = transfer->mapping;
     uint64_t bits = transfer->device->settings->address_bits;
@@ -142,21 +143,21 @@ static void step_to_next_page(struct bus_transfer *transfer)
 }
 
 /* The host's address for a logical one that has been judged. */
-static char *bus_address(struct domain *domain, uint64_t logical)
+static char *bus_address(struct device_domain *domain, uint64_t logical)
 {
     size_t index;
 
     if (!domain->translates)
         return frame_page(logical / PAGE_SIZE)->bus + BYTE_OFFSET(logical);
 
-    const struct mapping *mapping = domain_translate(domain, logical, &index);
+    const struct device_mapping *mapping = domain_translate(domain, logical, &index);
     return hold_page(&mapping->hold, index)->bus + BYTE_OFFSET(logical);
 }
 
 /* One copy for each run of pages that are adjacent in the host. */
 static void move_bytes(struct bus_transfer *transfer, char *buffer)
 {
-    struct domain *domain = transfer->device->domain;
+    struct device_domain *domain = transfer->device->domain;
 
     for (transfer->address = transfer->start; has_more(transfer);) {
         char *memory = bus_address(domain, transfer->address);
@@ -176,14 +177,14 @@ static void move_bytes(struct bus_transfer *transfer, char *buffer)
     }
 }
 
-bool device_transfer(const struct device *device, enum device_access access, uint64_t logical,
-                     void *buffer, size_t length)
+bool device_transfer(const struct machine_device *device, enum device_access access,
+                     uint64_t logical, void *buffer, size_t length)
 {
     struct bus_transfer transfer = {device, access, logical, length, .address = logical};
 
     LOCKED(&memory_lock);
     for (; has_more(&transfer); step_to_next_page(&transfer)) {
-        enum refusal refusal = judge_page(&transfer);
+        enum bus_refusal refusal = judge_page(&transfer);
 
         if (refusal != NOT_REFUSED) {
             transfer_report(&transfer, refusal);

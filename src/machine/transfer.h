@@ -4,7 +4,7 @@
 #include "machine/device.h"
 #include "verify/ledger.h"
 
-enum refusal {
+enum bus_refusal {
     NOT_REFUSED,
     REFUSED_OUT_OF_REACH,
     REFUSED_UNMAPPED,
@@ -16,20 +16,21 @@ enum refusal {
 };
 
 struct bus_transfer {
-    const struct device *device;
+    const struct machine_device *device;
     enum device_access access;
     uint64_t start;
     size_t length;
 
     /* The page being looked at, and the mapping that it belongs to, if they are known. */
     uint64_t address;
-    struct page *page;
-    const struct mapping *mapping;
+    struct machine_page *page;
+    const struct device_mapping *mapping;
     const struct ledger_row *block; /* the one that it missed, for REFUSED_NO_BLOCK */
 };
 
 /* Without remapping: the device's mappings of `page` that touch `part`, one after the other. */
-const struct hold_link *next_mapped(const struct device *device, const struct page *page,
-                                    struct page_part part, const struct hold_link *after);
+const struct hold_link *next_mapped(const struct machine_device *device,
+                                    const struct machine_page *page, struct page_part part,
+                                    const struct hold_link *after);
 
-void transfer_report(const struct bus_transfer *transfer, enum refusal refusal);
+void transfer_report(const struct bus_transfer *transfer, enum bus_refusal refusal);

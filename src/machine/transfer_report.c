@@ -33,9 +33,9 @@ static void begin(struct finding *finding, const struct bus_transfer *transfer, 
 }
 
 /* Where the memory at `offset` in a page came from. Small pool blocks share their page. */
-static const struct stack *origin_of(const struct page *page, size_t offset)
+static const struct stack *origin_of(const struct machine_page *page, size_t offset)
 {
-    const struct span *span = page->span;
+    const struct page_span *span = page->span;
 
     if (!span)
         return page->holders ? page->holders->hold->taken_at : page->exposed_at;
@@ -45,10 +45,10 @@ static const struct stack *origin_of(const struct page *page, size_t offset)
 }
 
 /* A mapping that has some of the page at `logical`, and where its bytes there end; or NULL. */
-static const struct mapping *mapping_in_page(const struct device *device, uint64_t logical,
-                                             uint64_t *end)
+static const struct device_mapping *mapping_in_page(const struct machine_device *device,
+                                                    uint64_t logical, uint64_t *end)
 {
-    const struct mapping *mapping = NULL;
+    const struct device_mapping *mapping = NULL;
     size_t index = 0;
 
     if (device->domain->translates) {
@@ -57,7 +57,7 @@ static const struct mapping *mapping_in_page(const struct device *device, uint64
         const struct hold_link *link = next_mapped(device, frame_page(logical / PAGE_SIZE),
                                                    (struct page_part){0, PAGE_SIZE}, NULL);
 
-        mapping = link ? (const struct mapping *)link->hold : NULL;
+        mapping = link ? (const struct device_mapping *)link->hold : NULL;
         index = link ? (size_t)(link - link->hold->links) : 0;
     }
     if (mapping)
@@ -67,29 +67,31 @@ static const struct mapping *mapping_in_page(const struct device *device, uint64
 }
 
 /* Where the memory at a logical address lies in all three spaces, if there is any. */
-static void add_ranges_at(struct finding *finding, const struct device *device, uint64_t logical)
+static void add_ranges_at(struct finding *finding, const struct machine_device *device,
+                          uint64_t logical)
 {
     uint64_t end;
-    const struct mapping *mapping = mapping_in_page(device, logical, &end);
-    const struct page *page = device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
+    const struct device_mapping *mapping = mapping_in_page(device, logical, &end);
+    const struct machine_page *page =
+        device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
 
     if (mapping) {
         mapping_add_ranges(finding, mapping);
     } else if (page) {
-        struct extent extent = extent_at(page, BYTE_OFFSET(logical));
+        struct machine_extent extent = extent_at(page, BYTE_OFFSET(logical));
 
         extent_add_unmapped(finding, &extent);
     }
 }
 
-static uint64_t mapping_end(const struct mapping *mapping)
+static uint64_t mapping_end(const struct device_mapping *mapping)
 {
     return mapping_address(mapping, mapping->hold.length - 1, NULL) + 1;
 }
 
 static void explain_direction(struct finding *finding, const struct bus_transfer *transfer)
 {
-    const struct mapping *mapping = transfer->mapping;
+    const struct device_mapping *mapping = transfer->mapping;
     char cause[CAUSE_SIZE];
 
     snprintf(cause, sizeof cause, "but may only %s this %s",
@@ -99,7 +101,7 @@ static void explain_direction(struct finding *finding, const struct bus_transfer
 }
 
 static void explain_overrun(struct finding *finding, const struct bus_transfer *transfer,
-                            const struct mapping *mapping, enum rule rule)
+                            const struct device_mapping *mapping, enum rule rule)
 {
     char cause[CAUSE_SIZE];
 
@@ -118,7 +120,7 @@ static void add_block_ranges(struct finding *finding, const struct bus_transfer 
     const struct ledger_row *block = transfer->block;
     const char *what = block->key.kind->name;
     uintptr_t start = (uintptr_t)block->key.address;
-    struct extent extent;
+    struct machine_extent extent;
 
     if (block->live && extent_of_row(&extent, transfer->page->span, block)) {
         extent_add_unmapped(finding, &extent);
@@ -149,9 +151,9 @@ static void explain_block(struct finding *finding, const struct bus_transfer *tr
 }
 
 static void explain_span_overrun(struct finding *finding, const struct bus_transfer *transfer,
-                                 const struct span *span)
+                                 const struct page_span *span)
 {
-    struct extent whole = span_extent(span, span->address, span->length, span->what);
+    struct machine_extent whole = span_extent(span, span->address, span->length, span->what);
     char cause[CAUSE_SIZE];
 
     snprintf(cause, sizeof cause, "past the %zu bytes of this %s", span->length, span->what);
@@ -180,8 +182,8 @@ static void explain_reach(struct finding *finding, const struct bus_transfer *tr
 
 static bool explain_release(struct finding *finding, const struct bus_transfer *transfer)
 {
-    const struct domain *domain = transfer->device->domain;
-    const struct ended_range *ended =
+    const struct device_domain *domain = transfer->device->domain;
+    const struct history_range *ended =
         transfer->page ? history_find(NULL, transfer->page->frame * PAGE_SIZE)
                        : history_find(domain->translates ? domain : NULL, transfer->address);
     char cause[CAUSE_SIZE];
@@ -203,13 +205,13 @@ static bool explain_release(struct finding *finding, const struct bus_transfer *
 
 static bool explain_physical(struct finding *finding, const struct bus_transfer *transfer)
 {
-    const struct page *page = frame_page(transfer->address / PAGE_SIZE);
+    const struct machine_page *page = frame_page(transfer->address / PAGE_SIZE);
 
     if (!transfer->device->domain->translates || !page)
         return false;
 
     const struct stack *origin = origin_of(page, BYTE_OFFSET(transfer->address));
-    struct extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
+    struct machine_extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
     begin(finding, transfer, RULE_DMA_PHYSICAL, page->exposed_at ? page->exposed_at : origin,
           "a physical address; under remapping it needs a logical one");
     if (page->exposed_at && origin)
@@ -219,18 +221,19 @@ static bool explain_physical(struct finding *finding, const struct bus_transfer 
     const struct hold_link *mapped =
         next_mapped(transfer->device, page, (struct page_part){offset, offset + 1}, NULL);
     if (mapped)
-        mapping_add_ranges(finding, (const struct mapping *)mapped->hold);
+        mapping_add_ranges(finding, (const struct device_mapping *)mapped->hold);
     else
         extent_add_ranges(finding, &extent);
     return true;
 }
 
 /* Where the driver came by what the device would reach at `logical`, if it can be told. */
-static const struct stack *origin_at(const struct device *device, uint64_t logical)
+static const struct stack *origin_at(const struct machine_device *device, uint64_t logical)
 {
     uint64_t end;
-    const struct mapping *mapping = mapping_in_page(device, logical, &end);
-    const struct page *page = device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
+    const struct device_mapping *mapping = mapping_in_page(device, logical, &end);
+    const struct machine_page *page =
+        device->domain->translates ? NULL : frame_page(logical / PAGE_SIZE);
 
     if (mapping)
         return mapping->hold.taken_at;
@@ -268,12 +271,12 @@ static bool explain_truncation(struct finding *finding, const struct bus_transfe
 
 static bool explain_virtual(struct finding *finding, const struct bus_transfer *transfer)
 {
-    const struct page *page = locate((const void *)transfer->address).page;
+    const struct machine_page *page = locate((const void *)transfer->address).page;
 
     if (!page)
         return false;
 
-    struct extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
+    struct machine_extent extent = extent_at(page, BYTE_OFFSET(transfer->address));
     begin(finding, transfer, RULE_DMA_UNMAPPED, origin_of(page, BYTE_OFFSET(transfer->address)),
           "which is this memory's virtual address; it needs a logical one");
     extent_add_ranges(finding, &extent);
@@ -287,7 +290,7 @@ static bool explain_near_miss(struct finding *finding, const struct bus_transfer
 
     for (uint64_t pages = 1; pages <= NEAR_MISS_PAGES; pages++) {
         uint64_t end;
-        const struct mapping *mapping =
+        const struct device_mapping *mapping =
             mapping_in_page(transfer->device, transfer->address - pages * PAGE_SIZE, &end);
 
         if (!mapping)
@@ -305,7 +308,8 @@ static bool explain_near_miss(struct finding *finding, const struct bus_transfer
 static void explain_run_off(struct finding *finding, const struct bus_transfer *transfer)
 {
     uint64_t end;
-    const struct mapping *mapping = mapping_in_page(transfer->device, transfer->address - 1, &end);
+    const struct device_mapping *mapping =
+        mapping_in_page(transfer->device, transfer->address - 1, &end);
     char cause[CAUSE_SIZE];
 
     if (mapping && mapping_end(mapping) == transfer->address) {
@@ -331,7 +335,7 @@ static void explain_miss(struct finding *finding, const struct bus_transfer *tra
                                                : "where no memory is allocated");
 }
 
-void transfer_report(const struct bus_transfer *transfer, enum refusal refusal)
+void transfer_report(const struct bus_transfer *transfer, enum bus_refusal refusal)
 {
     struct finding finding;
 

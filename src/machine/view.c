@@ -10,18 +10,19 @@ enum {
     RESERVATION_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
 
-static int compare_views(const struct view *a, const struct view *b)
+static int compare_views(const struct page_view *a, const struct page_view *b)
 {
     return (a->base > b->base) - (a->base < b->base);
 }
 
-static RB_HEAD(view_tree, view) views;
-RB_GENERATE_INTERNAL(view_tree, view, by_address, compare_views, __attribute__((unused)) static)
+static RB_HEAD(view_tree, page_view) views;
+RB_GENERATE_INTERNAL(view_tree, page_view, by_address, compare_views,
+                     __attribute__((unused)) static)
 
 /* A view that has any of these addresses, counting its guard pages, or NULL. */
-static struct view *view_within(uintptr_t start, size_t length)
+static struct page_view *view_within(uintptr_t start, size_t length)
 {
-    struct view *view = RB_ROOT(&views);
+    struct page_view *view = RB_ROOT(&views);
 
     while (view) {
         if (start + length - 1 < (uintptr_t)view->base - view->guard)
@@ -41,7 +42,7 @@ static char *reserve_addresses(void *at, size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
-bool view_reserve(struct view *view, size_t pages, size_t alignment)
+bool view_reserve(struct page_view *view, size_t pages, size_t alignment)
 {
     size_t size = (pages + 2) * PAGE_SIZE;
     size_t slack = alignment > PAGE_SIZE ? alignment : 0;
@@ -62,11 +63,11 @@ bool view_reserve(struct view *view, size_t pages, size_t alignment)
     return true;
 }
 
-bool view_reserve_at(struct view *view, char *base, size_t pages)
+bool view_reserve_at(struct page_view *view, char *base, size_t pages)
 {
     size_t size = pages * PAGE_SIZE;
 
-    for (struct view *old; (old = view_within((uintptr_t)base, size));) {
+    for (struct page_view *old; (old = view_within((uintptr_t)base, size));) {
         if (!old->is_user || old->hold)
             return false;
         view_unreserve(old);
@@ -82,7 +83,7 @@ bool view_reserve_at(struct view *view, char *base, size_t pages)
     return true;
 }
 
-void view_unreserve(struct view *view)
+void view_unreserve(struct page_view *view)
 {
     if (!view->base)
         return;
@@ -93,7 +94,7 @@ void view_unreserve(struct view *view)
 }
 
 /* Execute rights are recorded, but never granted. */
-static int host_protection(const struct view *view)
+static int host_protection(const struct page_view *view)
 {
     if (view->protection & PAGE_NOACCESS)
         return PROT_NONE;
@@ -103,7 +104,7 @@ static int host_protection(const struct view *view)
 }
 
 /* Redzones must be as strict at the second address as at the first. */
-static void copy_poison(const struct page *page, char *to)
+static void copy_poison(const struct machine_page *page, char *to)
 {
     const char *from = page_address(page);
 
@@ -117,7 +118,7 @@ static void copy_poison(const struct page *page, char *to)
     }
 }
 
-bool view_map(struct view *view, struct hold *hold, ULONG protection)
+bool view_map(struct page_view *view, struct page_hold *hold, ULONG protection)
 {
     hold->view = view;
     view->hold = hold;
@@ -139,21 +140,21 @@ bool view_map(struct view *view, struct hold *hold, ULONG protection)
     return true;
 }
 
-bool view_protect(struct view *view, ULONG protection)
+bool view_protect(struct page_view *view, ULONG protection)
 {
     view->protection = protection;
     return mprotect(view->base + view->first * PAGE_SIZE, view->hold->count * PAGE_SIZE,
                     host_protection(view)) == 0;
 }
 
-void view_advance(struct view *view, size_t pages)
+void view_advance(struct page_view *view, size_t pages)
 {
     view->first += pages;
     if (pages)
         reserve_addresses(view->base, view->first * PAGE_SIZE);
 }
 
-void view_unmap(struct view *view)
+void view_unmap(struct page_view *view)
 {
     if (!view->hold)
         return;
@@ -164,18 +165,18 @@ void view_unmap(struct view *view)
     view->unmapped_at = stack_here();
 }
 
-struct location locate(const void *address)
+struct machine_location locate(const void *address)
 {
     if (arena_contains(address))
-        return (struct location){true, arena_kind_at(address) == MEMORY_USER, NULL,
-                                 arena_page_at(address)};
+        return (struct machine_location){true, arena_kind_at(address) == MEMORY_USER, NULL,
+                                         arena_page_at(address)};
 
-    struct view *view = view_within((uintptr_t)address, 1);
+    struct page_view *view = view_within((uintptr_t)address, 1);
     if (!view)
-        return (struct location){0};
+        return (struct machine_location){0};
 
     size_t index = ((uintptr_t)address - (uintptr_t)view->base) / PAGE_SIZE - view->first;
     bool mapped = view->hold && index < view->hold->count;
-    return (struct location){true, view->is_user, view,
-                             mapped ? hold_page(view->hold, index) : NULL};
+    return (struct machine_location){true, view->is_user, view,
+                                     mapped ? hold_page(view->hold, index) : NULL};
 }

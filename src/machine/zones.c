@@ -7,7 +7,7 @@
 
 #define FRAMES_IN_MIB(count) ((uint64_t)(count) << (20 - PAGE_SHIFT))
 
-struct zone zones[MOST_ZONES];
+struct ram_zone zones[MOST_ZONES];
 size_t zone_count;
 uint64_t longest_run;
 
@@ -27,9 +27,9 @@ static void add_ram(uint64_t start, uint64_t end, enum zone_rank rank)
     uint64_t per_node = howmany(machine_settings->ram / PAGE_SIZE, machine_settings->nodes);
 
     while (start < end) {
-        struct zone *zone = &zones[zone_count++];
+        struct ram_zone *zone = &zones[zone_count++];
 
-        *zone = (struct zone){
+        *zone = (struct ram_zone){
             .start = start,
             .end = MIN(end, start + per_node - frames_laid_out % per_node),
             .node = (unsigned)(frames_laid_out / per_node),
@@ -72,9 +72,9 @@ void zones_start(void)
     ordinary_total = frames_ordinary_free();
 }
 
-struct zone *zone_of(uint64_t frame)
+struct ram_zone *zone_of(uint64_t frame)
 {
-    for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
+    for (struct ram_zone *zone = zones; zone < zones + zone_count; zone++) {
         if (frame < zone->end)
             return frame >= zone->start ? zone : NULL;
     }

@@ -17,7 +17,7 @@ enum zone_rank {
     ZONE_RANKS
 };
 
-struct zone {
+struct ram_zone {
     uint64_t start; /* frames */
     uint64_t end;
     unsigned node;
@@ -32,7 +32,7 @@ struct zone {
     uint64_t next_run_end;
 };
 
-extern struct zone zones[MOST_ZONES];
+extern struct ram_zone zones[MOST_ZONES];
 extern size_t zone_count;
 
 /* The most adjacent frames that can be free. */
@@ -45,6 +45,6 @@ static inline bool is_system_frame(uint64_t frame)
 }
 
 /* NULL if the frame is not RAM. */
-struct zone *zone_of(uint64_t frame);
+struct ram_zone *zone_of(uint64_t frame);
 
 void zones_start(void);

@@ -11,21 +11,21 @@ enum {
     REDZONE_BYTE = 0xFD
 };
 
-static size_t offset_in_span(const struct block *block)
+static size_t offset_in_span(const struct mm_block *block)
 {
     return (size_t)(block->address - block->span->address);
 }
 
-static char *bus_address(const struct block *block)
+static char *bus_address(const struct mm_block *block)
 {
     return block->span->pages->bus + offset_in_span(block);
 }
 
-void block_carve(struct block *block, struct span *span, size_t offset, size_t length,
+void block_carve(struct mm_block *block, struct page_span *span, size_t offset, size_t length,
                  size_t redzone, bool zeroed)
 {
-    *block = (struct block){span, span->address + offset, length, verifying() ? redzone : 0,
-                            span->generation};
+    *block = (struct mm_block){span, span->address + offset, length, verifying() ? redzone : 0,
+                               span->generation};
     span->users++;
     span->was_filled |= !zeroed && verifying();
     if (zeroed ? !span->is_zero : verifying())
@@ -35,9 +35,9 @@ void block_carve(struct block *block, struct span *span, size_t offset, size_t l
         unpoison(block->address, length);
 }
 
-bool block_allocate(struct block *block, const struct block_request *request)
+bool block_allocate(struct mm_block *block, const struct mm_block_request *request)
 {
-    struct span *span =
+    struct page_span *span =
         span_allocate(request->kind, request->length, &request->placement, request->what);
 
     if (!span) {
@@ -52,7 +52,8 @@ bool block_allocate(struct block *block, const struct block_request *request)
     return true;
 }
 
-static void report_overrun(const struct block *block, const struct ledger_row *row, size_t offset)
+static void report_overrun(const struct mm_block *block, const struct ledger_row *row,
+                           size_t offset)
 {
     enum rule rule = row->key.kind->overrun_rule;
     struct finding finding;
@@ -68,7 +69,7 @@ static void report_overrun(const struct block *block, const struct ledger_row *r
 }
 
 /* This catches what the sanitizer cannot: a program built without it, and a device's writes. */
-static void check_redzone(const struct block *block, const struct ledger_row *row)
+static void check_redzone(const struct mm_block *block, const struct ledger_row *row)
 {
     const unsigned char *redzone = (unsigned char *)bus_address(block) + block->length;
 
@@ -80,7 +81,7 @@ static void check_redzone(const struct block *block, const struct ledger_row *ro
     }
 }
 
-void block_free(struct block *block, const struct ledger_row *row)
+void block_free(struct mm_block *block, const struct ledger_row *row)
 {
     check_redzone(block, row);
     lookasides_check_freed(block->address, block->length);
@@ -90,7 +91,7 @@ void block_free(struct block *block, const struct ledger_row *row)
     span_drop_user(block->span);
 }
 
-void span_drop_user(struct span *span)
+void span_drop_user(struct page_span *span)
 {
     if (--span->users == 0)
         span_free(span);

@@ -8,7 +8,7 @@
 
 struct contiguous {
     struct ledger_row row;
-    struct block block;
+    struct mm_block block;
 };
 
 struct contiguous_request {
@@ -39,7 +39,8 @@ static const struct ledger_kind contiguous_kind = {
     .discard = discard_contiguous,
 };
 
-static bool read_request(const struct contiguous_request *request, struct placement *placement)
+static bool read_request(const struct contiguous_request *request,
+                         struct frame_placement *placement)
 {
     uint64_t boundary = (uint64_t)request->boundary.QuadPart;
 
@@ -65,7 +66,7 @@ static bool read_request(const struct contiguous_request *request, struct placem
     return true;
 }
 
-static PVOID take_block(const struct block_request *request)
+static PVOID take_block(const struct mm_block_request *request)
 {
     struct contiguous *memory = ledger_new(&contiguous_kind, sizeof *memory);
 
@@ -81,7 +82,7 @@ static PVOID take_block(const struct block_request *request)
 
 static NTSTATUS allocate_with_status(const struct contiguous_request *request, PVOID *address)
 {
-    struct block_request block = {
+    struct mm_block_request block = {
         .what = "contiguous memory",
         .kind = MEMORY_NONPAGED,
         .length = request->length,

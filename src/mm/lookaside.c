@@ -73,7 +73,7 @@ void lookasides_check_freed(const void *start, size_t length)
 
 static void check_storage(const void *storage)
 {
-    const struct page *page = locate(storage).page;
+    const struct machine_page *page = locate(storage).page;
     struct lookaside *earlier = ledger_find(&lookaside_kind, storage);
 
     if (page && !page_is_resident(page))

@@ -36,7 +36,7 @@ static PVOID map_to_system(PMDL mdl, MEMORY_CACHING_TYPE cache, ULONG priority, 
     if ((may_fail && fault_injected()) || !mapping_space_take(pages, priority & ~MAPPING_FLAGS))
         return NULL;
 
-    struct system_mapping *mapping =
+    struct mdl_system_mapping *mapping =
         system_mapping_make(mdl, protection_for(priority), cache, NULL);
     if (!mapping) {
         mapping_space_give_back(pages);
@@ -107,7 +107,7 @@ PVOID MmMapLockedPages(PMDL MemoryDescriptorList, KPROCESSOR_MODE AccessMode)
 static void check_cache_agreement(const MDL *mdl, MEMORY_CACHING_TYPE cache)
 {
     LOCKED(&memory_lock);
-    const struct page *page = frame_page(*mdl_frames(mdl));
+    const struct machine_page *page = frame_page(*mdl_frames(mdl));
 
     if (page->span && page->span->cache_by_mapping && page->cache != cache)
         report(RULE_CACHE_CONFLICT, "%s asks for cache type %d, but an earlier mapping chose %d",
@@ -153,7 +153,7 @@ VOID MmUnmapLockedPages(PVOID BaseAddress, PMDL MemoryDescriptorList)
         return;
     require_irql_at_most(DISPATCH_LEVEL, RULE_UNMAP_IRQL);
 
-    const struct system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
+    const struct mdl_system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
     if (!mapping)
         report_not_mapped(MemoryDescriptorList);
     else if (mapping->is_reserved)
@@ -181,7 +181,7 @@ NTSTATUS MmProtectMdlSystemAddress(PMDL MemoryDescriptorList, ULONG NewProtect)
     if (!mdl_require(MemoryDescriptorList))
         return STATUS_INVALID_PARAMETER;
 
-    struct system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
+    struct mdl_system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
     if (!mapping)
         return STATUS_NOT_MAPPED_VIEW;
     if (!is_plain_protection(NewProtect))

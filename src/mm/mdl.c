@@ -124,7 +124,7 @@ static size_t first_unpinned(const MDL *mdl, size_t offset, size_t length)
     size_t end = first + pages_spanned(mdl->ByteOffset + offset, length);
 
     for (size_t i = skip_own_lock(mdl, first, min(end, capacity)); i < end; i++) {
-        const struct page *page = i < capacity ? frame_page(mdl_frames(mdl)[i]) : NULL;
+        const struct machine_page *page = i < capacity ? frame_page(mdl_frames(mdl)[i]) : NULL;
 
         prefetch_pages_after(page);
         if (!page || !page_is_resident(page))
@@ -164,7 +164,7 @@ void mdl_add_ranges(struct finding *finding, const MDL *mdl)
 static void report_unpinned_page(const MDL *mdl, size_t index, enum rule rule)
 {
     PFN_NUMBER frame = mdl_frames(mdl)[index];
-    const struct ended_range *ended = history_find(NULL, frame * PAGE_SIZE);
+    const struct history_range *ended = history_find(NULL, frame * PAGE_SIZE);
     bool is_ram = frame_page(frame) || frame_node(frame) >= 0;
     struct finding finding;
 
@@ -212,7 +212,7 @@ bool mdl_require_pinned(const MDL *mdl, enum rule rule)
     return index == SIZE_MAX;
 }
 
-bool mdl_hold(struct hold *hold, const MDL *mdl, size_t offset, size_t length)
+bool mdl_hold(struct page_hold *hold, const MDL *mdl, size_t offset, size_t length)
 {
     LOCKED(&memory_lock);
     return hold_frames(hold, mdl_frames(mdl), mdl->ByteOffset + offset, length);
@@ -240,7 +240,7 @@ VOID MmInitializeMdl(PMDL MemoryDescriptorList, PVOID BaseVa, SIZE_T Length)
     if (!require_storage(MemoryDescriptorList))
         return;
 
-    const struct page *storage = locate(MemoryDescriptorList).page;
+    const struct machine_page *storage = locate(MemoryDescriptorList).page;
     struct mdl_lock *lock = ledger_find(&lock_kind, MemoryDescriptorList);
     if (storage && !page_is_resident(storage))
         report(RULE_MDL_PAGEABLE, "%s got an MDL that itself lies in pageable memory",

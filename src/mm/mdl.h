@@ -49,4 +49,4 @@ NTSTATUS mdl_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write, const char **cause
 bool mdl_is_read_locked(const MDL *mdl);
 
 /* Takes `hold`, whose kind and name are set, on a pinned range. False if the host has no memory. */
-bool mdl_hold(struct hold *hold, const MDL *mdl, size_t offset, size_t length);
+bool mdl_hold(struct page_hold *hold, const MDL *mdl, size_t offset, size_t length);

@@ -67,7 +67,7 @@ static bool take_lock(PMDL mdl, bool write)
 
     if (!lock)
         return false;
-    lock->hold = (struct hold){.kind = HOLD_LOCK, .what = "locked buffer"};
+    lock->hold = (struct page_hold){.kind = HOLD_LOCK, .what = "locked buffer"};
     lock->read_only = !write;
     if (!hold_addresses(&lock->hold, MmGetMdlVirtualAddress(mdl), mdl->ByteCount,
                         MmGetMdlPfnArray(mdl)) ||
@@ -86,7 +86,7 @@ static bool take_lock(PMDL mdl, bool write)
 NTSTATUS mdl_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write, const char **cause)
 {
     LOCKED(&memory_lock);
-    struct probe probe = probe_range(MmGetMdlVirtualAddress(mdl), mdl->ByteCount, mode, write);
+    struct mm_probe probe = probe_range(MmGetMdlVirtualAddress(mdl), mdl->ByteCount, mode, write);
 
     *cause = probe.refusal;
     if (probe.refusal)
@@ -164,7 +164,7 @@ VOID MmUnlockPages(PMDL MemoryDescriptorList)
 }
 
 /* A partial MDL has no lock of its own, so it has the rights of those on its first byte. */
-static bool are_locks_read_only(const struct page *page, size_t offset)
+static bool are_locks_read_only(const struct machine_page *page, size_t offset)
 {
     const struct hold_link *link;
     bool locked = false;
@@ -197,7 +197,7 @@ static const char *fill_nonpaged_frames(PMDL mdl)
     const char *fault = is_on_kernel_stack(start) ? "is on a kernel stack" : NULL;
 
     for (size_t i = 0; i < mdl_page_count(mdl); i++) {
-        const struct page *page =
+        const struct machine_page *page =
             page_as_nonpaged(i ? (char *)mdl->StartVa + i * PAGE_SIZE : start);
 
         MmGetMdlPfnArray(mdl)[i] = page ? page->frame : 0;

@@ -70,7 +70,7 @@ static const char *mistake_in(const struct page_request *request)
     return NULL;
 }
 
-static bool read_request(const struct page_request *request, struct placement *placement)
+static bool read_request(const struct page_request *request, struct frame_placement *placement)
 {
     const char *mistake = mistake_in(request);
 
@@ -97,7 +97,7 @@ static size_t unit_of(const struct page_request *request)
     return request->skip ? request->skip / PAGE_SIZE : all;
 }
 
-static size_t take_chunks(const struct placement *placement, size_t unit, size_t count,
+static size_t take_chunks(const struct frame_placement *placement, size_t unit, size_t count,
                           uint64_t *frames)
 {
     size_t taken = 0;
@@ -107,7 +107,7 @@ static size_t take_chunks(const struct placement *placement, size_t unit, size_t
     return taken;
 }
 
-static size_t take_from_ranges(struct placement range, uint64_t skip, size_t count,
+static size_t take_from_ranges(struct frame_placement range, uint64_t skip, size_t count,
                                uint64_t *frames)
 {
     size_t taken = frames_take_scattered(&range, count, frames);
@@ -124,7 +124,8 @@ static size_t take_from_ranges(struct placement range, uint64_t skip, size_t cou
 }
 
 /* How many pages to try for, after the limits and any injected failure. */
-static size_t pages_to_try(const struct page_request *request, const struct placement *placement)
+static size_t pages_to_try(const struct page_request *request,
+                           const struct frame_placement *placement)
 {
     size_t all = BYTES_TO_PAGES(request->length);
     size_t unit = unit_of(request);
@@ -143,8 +144,9 @@ static size_t pages_to_try(const struct page_request *request, const struct plac
     }
 }
 
-static struct span *take_span(const struct page_request *request, const struct placement *placement,
-                              size_t count, uint64_t *frames)
+static struct page_span *take_span(const struct page_request *request,
+                                   const struct frame_placement *placement, size_t count,
+                                   uint64_t *frames)
 {
     size_t taken = wants_chunks(request)
                        ? take_chunks(placement, unit_of(request), count, frames)
@@ -159,7 +161,7 @@ static struct span *take_span(const struct page_request *request, const struct p
     return taken ? span_from_frames(MEMORY_NONPAGED, frames, taken, "page allocation") : NULL;
 }
 
-static void prepare_pages(struct span *span, const struct page_request *request)
+static void prepare_pages(struct page_span *span, const struct page_request *request)
 {
     bool zeroed = !(request->flags & MM_DONT_ZERO_ALLOCATION);
 
@@ -176,10 +178,11 @@ static void prepare_pages(struct span *span, const struct page_request *request)
 }
 
 static bool fill_mdl(PMDL mdl, const struct page_request *request,
-                     const struct placement *placement, size_t count)
+                     const struct frame_placement *placement, size_t count)
 {
     struct mdl_pages *pages = ledger_new(&pages_kind, sizeof *pages);
-    struct span *span = pages ? take_span(request, placement, count, MmGetMdlPfnArray(mdl)) : NULL;
+    struct page_span *span =
+        pages ? take_span(request, placement, count, MmGetMdlPfnArray(mdl)) : NULL;
 
     if (!span || !ledger_open(&pages->row, mdl, min(span->length, request->length))) {
         if (span)
@@ -197,7 +200,7 @@ static bool fill_mdl(PMDL mdl, const struct page_request *request,
 
 static PMDL allocate_pages(const struct page_request *request)
 {
-    struct placement placement;
+    struct frame_placement placement;
 
     LOCKED(&memory_lock);
     size_t count = read_request(request, &placement) ? pages_to_try(request, &placement) : 0;

@@ -105,7 +105,7 @@ VOID MmPrepareMdlForReuse(PMDL Mdl)
 }
 
 /* The driver may have changed ByteCount, so the hold can be shorter than the MDL says. */
-static size_t advance_hold(struct hold *hold, size_t length)
+static size_t advance_hold(struct page_hold *hold, size_t length)
 {
     size_t pages_before = hold->count;
 
@@ -123,7 +123,7 @@ NTSTATUS MmAdvanceMdl(PMDL Mdl, ULONG NumberOfBytes)
     if (NumberOfBytes >= Mdl->ByteCount)
         return STATUS_INVALID_PARAMETER_2;
 
-    struct system_mapping *mapping = ledger_find(&mapping_kind, Mdl);
+    struct mdl_system_mapping *mapping = ledger_find(&mapping_kind, Mdl);
     struct mdl_lock *lock = ledger_find(&lock_kind, Mdl);
     if (mapping) {
         size_t passed = advance_hold(&mapping->hold, NumberOfBytes);

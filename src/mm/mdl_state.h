@@ -14,23 +14,23 @@ extern const struct ledger_kind page_mdl_kind;
 
 struct mdl_lock {
     struct ledger_row row;
-    struct hold hold;
+    struct page_hold hold;
     bool read_only;
 };
 extern const struct ledger_kind lock_kind;
 
 struct mdl_pages {
     struct ledger_row row;
-    struct span *span;
+    struct page_span *span;
 };
 extern const struct ledger_kind pages_kind;
 
-struct system_mapping {
+struct mdl_system_mapping {
     struct ledger_row row;
-    struct hold hold;
+    struct page_hold hold;
     char *address;
-    struct view *view; /* its own or a reserved one; NULL for borrowed memory */
-    struct view own_view;
+    struct page_view *view; /* its own or a reserved one; NULL for borrowed memory */
+    struct page_view own_view;
     bool is_reserved;
     size_t charged_pages; /* against the machine's mapping_space */
 };
@@ -51,20 +51,22 @@ bool mdl_may_end(struct ledger_row *storage);
 void lock_end(struct mdl_lock *lock);
 
 /* Maps a pinned MDL, into `reserved` unless that is NULL, and sets its flags. NULL on failure. */
-struct system_mapping *system_mapping_make(PMDL mdl, ULONG protection, MEMORY_CACHING_TYPE cache,
-                                           struct view *reserved);
+struct mdl_system_mapping *system_mapping_make(PMDL mdl, ULONG protection,
+                                               MEMORY_CACHING_TYPE cache,
+                                               struct page_view *reserved);
 
 /* Removes the MDL's own system mapping, if it has one. */
 void system_mapping_end(PMDL mdl);
 
 /* Shows owned pages in `view`, reserving it if need be. The address of the first byte, or NULL. */
-char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked);
+char *second_address(struct page_hold *hold, struct page_view *view, ULONG protection,
+                     bool read_locked);
 
 /* Linux cannot map borrowed pages twice, so this is their own address; NULL if it will not do. */
-char *borrowed_address(const struct hold *hold, const void *wanted);
+char *borrowed_address(const struct page_hold *hold, const void *wanted);
 
 /* Gives the cache type to those pages that have none yet. */
-void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache);
+void settle_cache_type(const struct page_hold *hold, MEMORY_CACHING_TYPE cache);
 
 /* False, and a finding, if the MDL cannot be given a system mapping. */
 bool require_mappable(const MDL *mdl);
@@ -74,4 +76,4 @@ bool mapping_space_take(size_t pages, ULONG priority);
 void mapping_space_give_back(size_t pages);
 
 /* The page at a valid address, or NULL. A borrowed one counts as nonpaged unless it is locked. */
-struct page *page_as_nonpaged(const void *address);
+struct machine_page *page_as_nonpaged(const void *address);

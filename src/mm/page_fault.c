@@ -41,8 +41,8 @@ static void show_page(void *address)
         arena_protect_paged(false);
 }
 
-static enum trap_outcome judge_paged_pool(const struct page *page, void *address, bool is_write,
-                                          const void *pc)
+static enum trap_outcome judge_paged_pool(const struct machine_page *page, void *address,
+                                          bool is_write, const void *pc)
 {
     struct finding finding;
 
@@ -58,10 +58,10 @@ static enum trap_outcome judge_paged_pool(const struct page *page, void *address
     return TRAP_RESOLVED;
 }
 
-static enum trap_outcome judge_view(struct location location, void *address, bool is_write,
+static enum trap_outcome judge_view(struct machine_location location, void *address, bool is_write,
                                     const void *pc)
 {
-    struct view *view = location.view;
+    struct page_view *view = location.view;
     const char *access = is_write ? "write" : "read";
     bool survivable = location.page && view->read_locked &&
                       view->protection & (PAGE_READWRITE | PAGE_EXECUTE_READWRITE);
@@ -100,7 +100,7 @@ static enum trap_outcome judge_view(struct location location, void *address, boo
 static enum trap_outcome judge_fault(void *address, bool is_write, const void *pc)
 {
     LOCKED(&memory_lock);
-    struct location location = locate(address);
+    struct machine_location location = locate(address);
 
     /* A jump through a bad pointer, or into memory that the host will never execute. */
     if (address == pc)
@@ -120,7 +120,7 @@ static enum trap_outcome judge_fault(void *address, bool is_write, const void *p
 static const void *first_address_of(const void *address)
 {
     LOCKED(&memory_lock);
-    const struct page *page = locate(address).page;
+    const struct machine_page *page = locate(address).page;
 
     return page ? page_address(page) + BYTE_OFFSET(address) : address;
 }

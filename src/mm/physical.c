@@ -10,7 +10,7 @@
 #include "mm/probe.h"
 #include "verify/fault.h"
 
-static bool is_locked_at(const struct page *page, size_t offset)
+static bool is_locked_at(const struct machine_page *page, size_t offset)
 {
     const struct hold_link *link;
 
@@ -21,16 +21,16 @@ static bool is_locked_at(const struct page *page, size_t offset)
     return false;
 }
 
-struct page *page_as_nonpaged(const void *address)
+struct machine_page *page_as_nonpaged(const void *address)
 {
-    struct location location = locate(address);
+    struct machine_location location = locate(address);
 
     if (location.ours)
         return location.page;
     if (!borrowed_page_at(address) && !host_allows(address, 1, false))
         return NULL;
 
-    struct page *page = borrow_page(address);
+    struct machine_page *page = borrow_page(address);
     if (page && !is_locked_at(page, BYTE_OFFSET(address)))
         page->nonpaged = true;
     return page;
@@ -42,7 +42,7 @@ PHYSICAL_ADDRESS MmGetPhysicalAddress(PVOID BaseAddress)
 
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
-    struct page *page =
+    struct machine_page *page =
         pool_find_freed(&pool_kind, BaseAddress) ? NULL : page_as_nonpaged(BaseAddress);
 
     if (page) {
@@ -108,8 +108,8 @@ ULONG pinion_page_protection(const void *address)
 {
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
-    struct location location = locate(address);
-    const struct page *page = location.page;
+    struct machine_location location = locate(address);
+    const struct machine_page *page = location.page;
 
     if (!page)
         return 0;

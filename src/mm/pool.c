@@ -25,15 +25,15 @@ enum pool_flavour {
 
 /* The page that blocks are being cut from. It counts as one of that page's users. */
 static struct open_page {
-    struct span *span;
+    struct page_span *span;
     size_t used;
 } open_pages[SETTINGS_MAX_NODES][POOL_FLAVOURS];
 
 static struct pool_block *last_found;
 
-struct tag_text tag_text(ULONG tag)
+struct pool_tag_text tag_text(ULONG tag)
 {
-    struct tag_text shown = {""};
+    struct pool_tag_text shown = {""};
 
     for (char *letter = shown.text; tag; tag >>= 8)
         *letter++ = (char)(isascii(tag & 0xFF) && isprint(tag & 0xFF) ? tag & 0xFF : '?');
@@ -50,8 +50,9 @@ static void describe_block(const struct ledger_row *row, char *text, size_t size
 
 static void add_ranges(struct finding *finding, const struct ledger_row *row)
 {
-    const struct block *block = &((const struct pool_block *)row)->block;
-    struct extent extent = span_extent(block->span, block->address, row->length, "pool block");
+    const struct mm_block *block = &((const struct pool_block *)row)->block;
+    struct machine_extent extent =
+        span_extent(block->span, block->address, row->length, "pool block");
 
     extent_add_ranges(finding, &extent);
 }
@@ -96,13 +97,13 @@ static bool open_page(struct open_page *page, const struct pool_request *request
 }
 
 /* A node's open page may lie on another node, if its own was full. */
-static bool suits(const struct open_page *page, const struct placement *placement)
+static bool suits(const struct open_page *page, const struct frame_placement *placement)
 {
     return page->span && (!placement->node_is_binding ||
                           frame_node(page->span->pages->frame) == (int)placement->node);
 }
 
-static bool cut_block(struct block *block, const struct pool_request *request)
+static bool cut_block(struct mm_block *block, const struct pool_request *request)
 {
     enum pool_flavour flavour = request->paged        ? POOL_PAGED
                                 : request->executable ? POOL_EXECUTABLE
@@ -121,11 +122,11 @@ static bool cut_block(struct block *block, const struct pool_request *request)
     return true;
 }
 
-static bool take_memory(struct block *block, const struct pool_request *request)
+static bool take_memory(struct mm_block *block, const struct pool_request *request)
 {
     if (request->length <= LARGEST_SHARED_BLOCK)
         return cut_block(block, request);
-    return block_allocate(block, &(struct block_request){
+    return block_allocate(block, &(struct mm_block_request){
                                      .what = "pool",
                                      .kind = memory_kind_of(request),
                                      .length = request->length,

@@ -7,7 +7,7 @@
 
 struct pool_block {
     struct ledger_row row;
-    struct block block;
+    struct mm_block block;
     ULONG tag;
 };
 
@@ -15,7 +15,7 @@ struct pool_request {
     const struct ledger_kind *kind;
     size_t length;
     ULONG tag;
-    struct placement placement;
+    struct frame_placement placement;
     bool paged;
     bool executable;
     bool zeroed;
@@ -42,10 +42,10 @@ const struct pool_block *pool_find_freed(const struct ledger_kind *kind, const v
 void pool_discard(struct ledger_row *row);
 
 /* The tag as a debugger shows it, low byte first. */
-struct tag_text {
+struct pool_tag_text {
     char text[5];
 };
-struct tag_text tag_text(ULONG tag);
+struct pool_tag_text tag_text(ULONG tag);
 
 void pool_stop(void);
 

@@ -3,7 +3,7 @@
 
 #include "ke/call.h"
 #include "ke/exception.h"
-#include "ke/pending.h"
+#include "ke/work/pending.h"
 #include "machine/machine.h"
 #include "mm/mdl_state.h"
 #include "mm/pool.h"

@@ -5,7 +5,7 @@
 #include "machine/view.h"
 #include "mm/pool.h"
 
-static const char *judge_ours(struct location location, KPROCESSOR_MODE mode, bool write)
+static const char *judge_ours(struct machine_location location, KPROCESSOR_MODE mode, bool write)
 {
     ULONG protection = location.view ? location.view->protection : PAGE_READWRITE;
 
@@ -29,16 +29,16 @@ static const char *judge_borrowed(const char *start, size_t length, KPROCESSOR_M
                                                       : "the buffer is not accessible";
 }
 
-struct probe probe_range(const void *address, size_t length, KPROCESSOR_MODE mode, bool write)
+struct mm_probe probe_range(const void *address, size_t length, KPROCESSOR_MODE mode, bool write)
 {
-    struct probe probe = {0};
+    struct mm_probe probe = {0};
     uintptr_t at = (uintptr_t)address;
     uintptr_t end;
 
     if (__builtin_add_overflow(at, length, &end) || end > INTPTR_MAX)
-        return (struct probe){"the buffer is not accessible"};
+        return (struct mm_probe){"the buffer is not accessible"};
     while (at < end && !probe.refusal) {
-        struct location location = locate((void *)at);
+        struct machine_location location = locate((void *)at);
         uintptr_t next = ALIGN_UP_BY(at + 1, PAGE_SIZE);
 
         if (location.ours) {

@@ -5,7 +5,7 @@
 #include "ke/call.h"
 #include "mm/block.h"
 
-void report_no_room(const char *what, size_t length, const struct placement *placement)
+void report_no_room(const char *what, size_t length, const struct frame_placement *placement)
 {
     char bounds[64] = "";
     char node[32] = "";
@@ -19,7 +19,7 @@ void report_no_room(const char *what, size_t length, const struct placement *pla
                    placement->contiguous ? "contiguous " : "", bounds, node, what);
 }
 
-bool placement_on_node(struct placement *placement, NODE_REQUIREMENT node)
+bool placement_on_node(struct frame_placement *placement, NODE_REQUIREMENT node)
 {
     ULONG number = node & ~MM_ANY_NODE_OK;
     bool exists = number < machine_settings->nodes;
@@ -33,7 +33,7 @@ bool placement_on_node(struct placement *placement, NODE_REQUIREMENT node)
     return false;
 }
 
-bool placement_between(struct placement *placement, PHYSICAL_ADDRESS lowest,
+bool placement_between(struct frame_placement *placement, PHYSICAL_ADDRESS lowest,
                        PHYSICAL_ADDRESS highest)
 {
     placement->lowest = (uint64_t)lowest.QuadPart;

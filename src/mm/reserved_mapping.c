@@ -7,7 +7,7 @@
 
 struct reservation {
     struct ledger_row row;
-    struct view view;
+    struct page_view view;
     ULONG tag;
 };
 
@@ -125,7 +125,7 @@ PVOID MmMapLockedPagesWithReservedMapping(PVOID MappingAddress, ULONG PoolTag,
         return NULL;
     }
 
-    struct system_mapping *mapping =
+    struct mdl_system_mapping *mapping =
         system_mapping_make(mdl, PAGE_READWRITE, CacheType, &reservation->view);
     if (!mapping)
         return NULL;
@@ -143,7 +143,7 @@ VOID MmUnmapReservedMapping(PVOID BaseAddress, ULONG PoolTag, PMDL MemoryDescrip
     if (!reservation || !mdl_require(MemoryDescriptorList))
         return;
 
-    const struct system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
+    const struct mdl_system_mapping *mapping = ledger_find(&mapping_kind, MemoryDescriptorList);
     if (mapping && mapping->view == &reservation->view)
         system_mapping_end(MemoryDescriptorList);
     else

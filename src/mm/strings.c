@@ -22,8 +22,8 @@ static NTSTATUS allocate(STRING *string, size_t size)
 }
 
 /* Makes `destination` as long as `count` characters, with room for `spare` more. */
-static NTSTATUS prepare(struct output *room, void *destination, enum width width, size_t count,
-                        size_t spare, bool allocates)
+static NTSTATUS prepare(struct rtl_output *room, void *destination, enum rtl_char_width width,
+                        size_t count, size_t spare, bool allocates)
 {
     NTSTATUS status = allocates ? allocate(destination, (count + spare) * width) : STATUS_SUCCESS;
 
@@ -37,10 +37,10 @@ static NTSTATUS prepare(struct output *room, void *destination, enum width width
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS copy_terminated(void *destination, enum width width, struct chars text,
+static NTSTATUS copy_terminated(void *destination, enum rtl_char_width width, struct rtl_chars text,
                                 bool allocates)
 {
-    struct output room = {.width = width};
+    struct rtl_output room = {.width = width};
 
     output_chars(&room, text);
     NTSTATUS status = prepare(&room, destination, width, room.needed, 1, allocates);
@@ -54,7 +54,7 @@ static NTSTATUS copy_terminated(void *destination, enum width width, struct char
 NTSTATUS RtlAnsiStringToUnicodeString(PUNICODE_STRING DestinationString, PCANSI_STRING SourceString,
                                       BOOLEAN AllocateDestinationString)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     KERNEL_CALL(APC_LEVEL);
     if (!require_counted(&text, SourceString, NARROW, "SourceString"))
@@ -65,7 +65,7 @@ NTSTATUS RtlAnsiStringToUnicodeString(PUNICODE_STRING DestinationString, PCANSI_
 NTSTATUS RtlUnicodeStringToAnsiString(PANSI_STRING DestinationString, PCUNICODE_STRING SourceString,
                                       BOOLEAN AllocateDestinationString)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     KERNEL_CALL(APC_LEVEL);
     if (!require_counted(&text, SourceString, WIDE, "SourceString"))
@@ -75,7 +75,7 @@ NTSTATUS RtlUnicodeStringToAnsiString(PANSI_STRING DestinationString, PCUNICODE_
 
 BOOLEAN RtlCreateUnicodeString(PUNICODE_STRING DestinationString, PCWSTR SourceString)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     KERNEL_CALL(APC_LEVEL);
     return require_text(&text, SourceString, WIDE, MAXUSHORT, "SourceString") &&
@@ -85,7 +85,7 @@ BOOLEAN RtlCreateUnicodeString(PUNICODE_STRING DestinationString, PCWSTR SourceS
 NTSTATUS RtlStringFromGUID(const GUID *Guid, PUNICODE_STRING GuidString)
 {
     char buffer[sizeof "{01234567-0123-0123-0123-0123456789ab}"];
-    struct output text = {buffer, sizeof buffer, NARROW};
+    struct rtl_output text = {buffer, sizeof buffer, NARROW};
 
     KERNEL_CALL(APC_LEVEL);
     if (!REQUIRE_POINTER(Guid))
@@ -93,14 +93,14 @@ NTSTATUS RtlStringFromGUID(const GUID *Guid, PUNICODE_STRING GuidString)
     output_repeat(&text, '{', 1);
     output_guid(&text, Guid);
     output_repeat(&text, '}', 1);
-    return copy_terminated(GuidString, WIDE, (struct chars){buffer, text.count, NARROW}, true);
+    return copy_terminated(GuidString, WIDE, (struct rtl_chars){buffer, text.count, NARROW}, true);
 }
 
 static NTSTATUS change_case(PUNICODE_STRING destination, PCUNICODE_STRING source, case_fold *fold,
                             bool allocates)
 {
-    struct output room;
-    struct chars text;
+    struct rtl_output room;
+    struct rtl_chars text;
 
     if (!require_counted(&text, source, WIDE, "SourceString"))
         return STATUS_INVALID_PARAMETER;

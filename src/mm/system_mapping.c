@@ -27,7 +27,7 @@ void mapping_space_give_back(size_t pages)
 
 static void discard_mapping(struct ledger_row *row)
 {
-    struct system_mapping *mapping = (struct system_mapping *)row;
+    struct mdl_system_mapping *mapping = (struct mdl_system_mapping *)row;
 
     LOCKED(&memory_lock);
     if (mapping->view)
@@ -39,7 +39,7 @@ static void discard_mapping(struct ledger_row *row)
 /* The addresses stay reserved until now, so that a late access faults and can be explained. */
 static void forget_mapping(struct ledger_row *row)
 {
-    view_unreserve(&((struct system_mapping *)row)->own_view);
+    view_unreserve(&((struct mdl_system_mapping *)row)->own_view);
 }
 
 const struct ledger_kind mapping_kind = {
@@ -67,7 +67,7 @@ bool require_mappable(const MDL *mdl)
     return false;
 }
 
-char *borrowed_address(const struct hold *hold, const void *wanted)
+char *borrowed_address(const struct page_hold *hold, const void *wanted)
 {
     size_t run;
     char *address = hold_bytes(hold, 0, hold->length, &run);
@@ -81,7 +81,8 @@ char *borrowed_address(const struct hold *hold, const void *wanted)
     return NULL;
 }
 
-char *second_address(struct hold *hold, struct view *view, ULONG protection, bool read_locked)
+char *second_address(struct page_hold *hold, struct page_view *view, ULONG protection,
+                     bool read_locked)
 {
     view->read_locked = read_locked && rule_enabled(RULE_WRITE_TO_READ_LOCKED);
     traps_arm();
@@ -91,7 +92,7 @@ char *second_address(struct hold *hold, struct view *view, ULONG protection, boo
     return NULL;
 }
 
-void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
+void settle_cache_type(const struct page_hold *hold, MEMORY_CACHING_TYPE cache)
 {
     for (size_t i = 0; i < hold->count; i++) {
         if (hold_page(hold, i)->cache == MmNotMapped)
@@ -99,11 +100,11 @@ void settle_cache_type(const struct hold *hold, MEMORY_CACHING_TYPE cache)
     }
 }
 
-static bool give_address(struct system_mapping *mapping, const MDL *mdl, ULONG protection,
-                         struct view *reserved)
+static bool give_address(struct mdl_system_mapping *mapping, const MDL *mdl, ULONG protection,
+                         struct page_view *reserved)
 {
     mapping->is_reserved = reserved;
-    mapping->hold = (struct hold){.kind = HOLD_VIEW, .what = "system mapping"};
+    mapping->hold = (struct page_hold){.kind = HOLD_VIEW, .what = "system mapping"};
     if (!mdl_hold(&mapping->hold, mdl, 0, mdl->ByteCount))
         return false;
     if (hold_has_borrowed(&mapping->hold)) {
@@ -116,10 +117,11 @@ static bool give_address(struct system_mapping *mapping, const MDL *mdl, ULONG p
     return mapping->address;
 }
 
-struct system_mapping *system_mapping_make(PMDL mdl, ULONG protection, MEMORY_CACHING_TYPE cache,
-                                           struct view *reserved)
+struct mdl_system_mapping *system_mapping_make(PMDL mdl, ULONG protection,
+                                               MEMORY_CACHING_TYPE cache,
+                                               struct page_view *reserved)
 {
-    struct system_mapping *mapping = ledger_new(&mapping_kind, sizeof *mapping);
+    struct mdl_system_mapping *mapping = ledger_new(&mapping_kind, sizeof *mapping);
 
     if (!mapping)
         return NULL;
@@ -142,7 +144,7 @@ struct system_mapping *system_mapping_make(PMDL mdl, ULONG protection, MEMORY_CA
 
 void system_mapping_end(PMDL mdl)
 {
-    struct system_mapping *mapping = ledger_find(&mapping_kind, mdl);
+    struct mdl_system_mapping *mapping = ledger_find(&mapping_kind, mdl);
 
     if (!mapping)
         return;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ke/call.h"
-#include "ke/process.h"
+#include "ke/object/process.h"
 #include "machine/machine.h"
 #include "mm/block.h"
 #include "mm/mdl_state.h"
@@ -15,10 +15,10 @@ enum {
 
 struct user_mapping {
     struct ledger_row row;
-    struct hold hold;
-    struct view view; /* not reserved for borrowed memory */
+    struct page_hold hold;
+    struct page_view view; /* not reserved for borrowed memory */
     const MDL *mdl;
-    const struct process *process;
+    const struct ke_process *process;
     size_t repeats; /* borrowed memory has the same address each time that it is mapped */
 };
 
@@ -50,15 +50,15 @@ static const struct ledger_kind user_mapping_kind = {
     .forget_lock = &memory_lock,
 };
 
-static bool shows_other_pool(const struct page *page)
+static bool shows_other_pool(const struct machine_page *page)
 {
-    const struct span *span = page->span;
+    const struct page_span *span = page->span;
 
     return span->is_pool &&
            (span->is_shared || (size_t)(page - span->pages + 1) * PAGE_SIZE > span->length);
 }
 
-static bool is_uncleared(const struct page *page)
+static bool is_uncleared(const struct machine_page *page)
 {
     char pattern[UNCLEARED_RUN];
 
@@ -66,7 +66,7 @@ static bool is_uncleared(const struct page *page)
     return page->span->was_filled && memmem(page->bus, PAGE_SIZE, pattern, sizeof pattern);
 }
 
-static void check_exposure(const struct hold *hold, const void *buffer)
+static void check_exposure(const struct page_hold *hold, const void *buffer)
 {
     struct finding finding;
 
@@ -90,7 +90,7 @@ static void check_exposure(const struct hold *hold, const void *buffer)
 
 static char *place(struct user_mapping *mapping, void *requested, ULONG protection)
 {
-    struct hold *hold = &mapping->hold;
+    struct page_hold *hold = &mapping->hold;
 
     if (hold_has_borrowed(hold))
         return borrowed_address(hold, requested);
@@ -117,7 +117,7 @@ void *user_mapping_make(const MDL *mdl, void *requested, ULONG protection,
 
     if (!mapping)
         return NULL;
-    mapping->hold = (struct hold){.kind = HOLD_APPLICATION, .what = "user mapping"};
+    mapping->hold = (struct page_hold){.kind = HOLD_APPLICATION, .what = "user mapping"};
     mapping->mdl = mdl;
     mapping->process = this_process();
     if (mdl_hold(&mapping->hold, mdl, 0, mdl->ByteCount))
@@ -141,7 +141,7 @@ void *user_mapping_make(const MDL *mdl, void *requested, ULONG protection,
 
 static struct user_mapping *find_mapping(const void *address)
 {
-    struct view *view = locate(address).view;
+    struct page_view *view = locate(address).view;
 
     if (view && view->is_user && view->hold && view->base == PAGE_ALIGN(address))
         return CONTAINING_RECORD(view, struct user_mapping, view);
@@ -152,7 +152,7 @@ static struct user_mapping *find_mapping(const void *address)
 static bool means_system_mapping(const struct user_mapping *user, const void *address,
                                  const MDL *mdl)
 {
-    const struct system_mapping *system = ledger_find(&mapping_kind, mdl);
+    const struct mdl_system_mapping *system = ledger_find(&mapping_kind, mdl);
 
     return system && system->address == address &&
            (!user || user->mdl != mdl || user->process != this_process() ||

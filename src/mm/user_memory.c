@@ -3,7 +3,7 @@
 #include <utlist.h>
 
 #include "ke/call.h"
-#include "ke/process.h"
+#include "ke/object/process.h"
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/block.h"
@@ -13,14 +13,14 @@
 
 struct user_buffer {
     struct ledger_row row;
-    struct block block;
+    struct mm_block block;
     struct securing *securings;
 };
 
 /* Its handle is its own address. */
 struct securing {
     struct ledger_row row;
-    const struct process *process;
+    const struct ke_process *process;
     struct user_buffer *buffer; /* NULL for memory whose end Pinion does not see */
     struct securing *prev, *next;
 };
@@ -34,7 +34,7 @@ static const struct ledger_kind securing_kind = {
 
 static void (*_Atomic on_secured_free)(void *buffer, size_t length);
 
-static bool has_ended(const struct process *process)
+static bool has_ended(const struct ke_process *process)
 {
     return process->header.SignalState;
 }
@@ -67,7 +67,7 @@ static void *allocate(size_t length, bool is_contiguous)
 {
     LOCKED(&memory_lock);
     struct user_buffer *buffer = ledger_new(&user_buffer_kind, sizeof *buffer);
-    struct block_request request = {
+    struct mm_block_request request = {
         .what = "user buffer",
         .kind = MEMORY_USER,
         .length = ROUND_TO_PAGES(length),
@@ -142,7 +142,7 @@ bool pinion_user_free(void *buffer)
 
 static struct user_buffer *buffer_around(const void *address)
 {
-    struct location location = locate(address);
+    struct machine_location location = locate(address);
 
     return location.page && !location.view
                ? ledger_find(&user_buffer_kind, location.page->span->address)

@@ -9,7 +9,7 @@
 
 static bool is_user_address(uintptr_t address)
 {
-    struct location location = locate((void *)address);
+    struct machine_location location = locate((void *)address);
 
     return location.ours ? location.is_user
                          : address < USER_SPACE_END && !is_on_kernel_stack((void *)address);

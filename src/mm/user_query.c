@@ -61,14 +61,14 @@ static NTSTATUS describe_borrowed(const char *page, struct area *area)
     return STATUS_SUCCESS;
 }
 
-static struct area describe_ours(char *page, struct location location)
+static struct area describe_ours(char *page, struct machine_location location)
 {
-    const struct view *view = location.view;
+    const struct page_view *view = location.view;
 
     if (!location.page)
         return free_until(page + PAGE_SIZE);
 
-    const struct span *span = location.page->span;
+    const struct page_span *span = location.page->span;
     char *start = view ? view->base + view->first * PAGE_SIZE : span->address;
     size_t pages = view ? view->hold->count : span->count;
     return (struct area){start, start + pages * PAGE_SIZE, MEM_COMMIT, pinion_page_protection(page),
@@ -78,7 +78,7 @@ static struct area describe_ours(char *page, struct location location)
 static NTSTATUS describe(char *page, struct area *area)
 {
     LOCKED(&memory_lock);
-    struct location location = locate(page);
+    struct machine_location location = locate(page);
 
     if (page >= END_OF_USER_SPACE || (location.ours && !location.is_user))
         return STATUS_INVALID_PARAMETER;

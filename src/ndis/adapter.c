@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-#include "io/device.h"
-#include "ndis/dma.h"
-#include "ndis/receive.h"
-#include "ndis/status.h"
-
 /* By device. A bare adapter lasts until shutdown, and a miniport's hides it. */
 static struct ndis_adapter *bare_adapters[SETTINGS_MAX_DEVICES];
 static struct ndis_adapter *hosted_adapters[SETTINGS_MAX_DEVICES];
@@ -26,8 +21,12 @@ static void forget_adapter(struct ledger_row *row)
     struct ndis_adapter *adapter = (struct ndis_adapter *)row;
 
     owners_forget(adapter);
-    received_forget(adapter);
-    statuses_forget(adapter);
+    for (struct ndis_frame *frame; (frame = adapter->frames); free(frame))
+        adapter->frames = frame->next;
+    for (struct ndis_held_list *held; (held = adapter->held); free(held))
+        adapter->held = held->next;
+    for (struct ndis_status *status; (status = adapter->statuses); free(status))
+        adapter->statuses = status->next;
     free(adapter->raw_resources);
     free(adapter->resources);
 }
@@ -40,7 +39,8 @@ const struct ledger_kind ndis_adapter_kind = {
     .forget = forget_adapter,
 };
 
-struct ndis_adapter *ndis_adapter_create(struct device *device, struct miniport_driver *driver)
+struct ndis_adapter *ndis_adapter_create(struct machine_device *device,
+                                         struct miniport_driver *driver)
 {
     LOCKED(&memory_lock);
     struct ndis_adapter *adapter = ledger_new(&ndis_adapter_kind, sizeof *adapter);
@@ -67,7 +67,7 @@ void ndis_adapter_end(struct ndis_adapter *adapter)
     ledger_close(&adapter->client.row);
 }
 
-struct ndis_adapter *ndis_adapter_on(const struct device *device)
+struct ndis_adapter *ndis_adapter_on(const struct machine_device *device)
 {
     LOCKED(&memory_lock);
     return hosted_adapters[device->index] ? hosted_adapters[device->index]
@@ -77,37 +77,11 @@ struct ndis_adapter *ndis_adapter_on(const struct device *device)
 struct ndis_adapter *ndis_adapter_next(const struct ndis_adapter *previous)
 {
     struct ndis_adapter *adapter = NULL;
-    const struct device *device;
+    const struct machine_device *device;
 
     for (size_t i = previous ? previous->device->index + 1 : 0; !adapter && (device = device_at(i));
          i++)
         adapter = ndis_adapter_on(device);
-    return adapter;
-}
-
-struct ndis_adapter *ndis_adapter_for(struct device *device)
-{
-    static const NDIS_SG_DMA_DESCRIPTION dma = {.Flags = NDIS_SG_DMA_64_BIT_ADDRESS,
-                                                .MaximumPhysicalMapping = 64 * 1024};
-
-    LOCKED(&memory_lock);
-    struct ndis_adapter *adapter = ndis_adapter_on(device);
-    if (adapter || !(adapter = ndis_adapter_create(device, NULL)))
-        return adapter;
-
-    AS_PARTS(); /* no driver has it to deregister */
-    if (!ndis_dma_open(adapter, &dma)) {
-        ndis_adapter_end(adapter);
-        return NULL;
-    }
-    adapter->fdo = pdo_of(device);
-    adapter->state = ADAPTER_RUNNING;
-    adapter->attributes = (struct adapter_attributes){
-        .registration.AttributeFlags = NDIS_MINIPORT_ATTRIBUTES_BUS_MASTER,
-        .queues = (ULONG)device->settings->queues,
-        .vports = (ULONG)device->settings->vports,
-        .is_sriov = device->settings->vports > 0,
-    };
     return adapter;
 }
 

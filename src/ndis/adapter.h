@@ -2,12 +2,13 @@
 #pragma once
 
 #include "dma/shared_block.h"
-#include "ke/worker.h"
+#include "ke/work/worker.h"
 #include "ndis/driver.h"
+#include "ndis/indications.h"
 #include "ndis/operation.h"
 #include "ndis/owner.h"
 
-enum adapter_state {
+enum ndis_adapter_state {
     ADAPTER_HALTED,
     ADAPTER_INITIALISING,
     ADAPTER_PAUSED,
@@ -20,7 +21,7 @@ enum adapter_state {
 };
 
 /* What the miniport has said with NdisMSetMiniportAttributes, since it was last initialised. */
-struct adapter_attributes {
+struct ndis_adapter_attributes {
     NDIS_MINIPORT_ADAPTER_REGISTRATION_ATTRIBUTES registration;
     NDIS_MINIPORT_ADAPTER_GENERAL_ATTRIBUTES general; /* with its pointers cleared */
     bool manages_power;
@@ -33,25 +34,25 @@ struct adapter_attributes {
 /* Its address is its NDIS_HANDLE, and the ledger's owner of all that must end by the halt. */
 struct ndis_adapter {
     struct ndis_client client;
-    struct device *device;
+    struct machine_device *device;
     struct miniport_driver *driver; /* NULL for a bare adapter, which has no miniport */
-    struct binding *binding;
+    struct ndis_binding *binding;
     PDEVICE_OBJECT fdo, next_lower;
     PCM_RESOURCE_LIST raw_resources, resources;
     NDIS_HANDLE add_device_context;
-    struct adapter_attributes attributes;
+    struct ndis_adapter_attributes attributes;
 
-    _Atomic enum adapter_state state;
-    struct turn changing; /* held over each change of state */
-    struct operation pause, restart, reset;
+    _Atomic enum ndis_adapter_state state;
+    struct ndis_turn changing; /* held over each change of state */
+    struct ndis_operation pause, restart, reset;
     bool addressing_reset;
-    struct work reset_later;
+    struct ke_work reset_later;
     bool is_asleep, resumes_running;
 
-    struct turn requesting; /* a miniport gets one ordinary OID request at a time */
+    struct ndis_turn requesting; /* a miniport gets one ordinary OID request at a time */
     ULONG packet_filter;
-    struct memory_owner default_queue; /* the first of the list of owners */
-    struct receive_filter *filters;
+    struct ndis_memory_owner default_queue; /* the first of the list of owners */
+    struct ndis_receive_filter *filters;
 
     struct ndis_dma *dma;
     bool was_warned_of_dma;
@@ -59,15 +60,15 @@ struct ndis_adapter {
 
     struct send *sends;
     atomic_uint sends_pending;
-    NDIS_STATUS send_status; /* the first failure since the test last asked */
-    struct frame *frames;    /* copies, for the test to take */
+    NDIS_STATUS send_status;   /* the first failure since the test last asked */
+    struct ndis_frame *frames; /* copies, for the test to take */
     size_t frame_count;
-    struct held_list *held; /* indicated, and not yet returned */
+    struct ndis_held_list *held; /* indicated, and not yet returned */
     atomic_bool holds_frames;
-    struct deferred return_later;
+    struct ke_deferred return_later;
     uint64_t return_by; /* when the held lists go back, waited for or not; or 0 */
     atomic_uint returns_running;
-    struct status *statuses;
+    struct ndis_status *statuses;
 
     bool ndk_enabled;
     atomic_uint ndk_adapters;
@@ -76,17 +77,15 @@ struct ndis_adapter {
 extern const struct ledger_kind ndis_adapter_kind;
 
 /* NULL if the device has a miniport already, or the host is out of memory. */
-struct ndis_adapter *ndis_adapter_create(struct device *device, struct miniport_driver *driver);
+struct ndis_adapter *ndis_adapter_create(struct machine_device *device,
+                                         struct miniport_driver *driver);
 void ndis_adapter_end(struct ndis_adapter *adapter);
 
 /* The device's miniport, else its bare adapter if it has been given one, else NULL. */
-struct ndis_adapter *ndis_adapter_on(const struct device *device);
+struct ndis_adapter *ndis_adapter_on(const struct machine_device *device);
 
 /* Each of those in turn, from NULL to NULL. */
 struct ndis_adapter *ndis_adapter_next(const struct ndis_adapter *previous);
-
-/* As ndis_adapter_on, but it makes the bare adapter. NULL if the host is out of memory. */
-struct ndis_adapter *ndis_adapter_for(struct device *device);
 
 /* NULL, and a finding, unless `handle` is a live adapter's; for the second, one not halted. */
 struct ndis_adapter *ndis_adapter_require(NDIS_HANDLE handle);
@@ -95,16 +94,16 @@ struct ndis_adapter *ndis_adapter_require_active(NDIS_HANDLE handle);
 /* Whether it has been initialised, and takes requests. */
 static inline bool adapter_is_up(const struct ndis_adapter *adapter)
 {
-    enum adapter_state state = adapter->state;
+    enum ndis_adapter_state state = adapter->state;
 
     return state >= ADAPTER_PAUSED && state <= ADAPTER_PAUSING;
 }
 
 /* The VPort with this number if the adapter has SR-IOV, and otherwise the queue. */
-static inline struct owner_id owner_numbered(const struct ndis_adapter *adapter, ULONG number)
+static inline struct ndis_owner_id owner_numbered(const struct ndis_adapter *adapter, ULONG number)
 {
-    return adapter->attributes.is_sriov ? (struct owner_id){.vport = number}
-                                        : (struct owner_id){.queue = number};
+    return adapter->attributes.is_sriov ? (struct ndis_owner_id){.vport = number}
+                                        : (struct ndis_owner_id){.queue = number};
 }
 
 void report_wrong_state(const struct ndis_adapter *adapter);

@@ -17,9 +17,9 @@ static const struct ledger_kind protocol_kind = {.name = "NDIS protocol",
 static const struct ledger_kind binding_kind = {
     .name = "NDIS binding", .opened = "opened", .closed = "closed"};
 
-struct binding *binding_open(struct ndis_adapter *adapter)
+struct ndis_binding *binding_open(struct ndis_adapter *adapter)
 {
-    struct binding *binding = ledger_create(&binding_kind, sizeof *binding);
+    struct ndis_binding *binding = ledger_create(&binding_kind, sizeof *binding);
 
     if (binding)
         binding->adapter = adapter;
@@ -92,7 +92,7 @@ struct ndis_adapter *client_require_adapter(struct ndis_client *client)
     if (client->row.key.kind == &ndis_adapter_kind)
         return (struct ndis_adapter *)client;
     if (client->row.key.kind == &binding_kind)
-        return ((struct binding *)client)->adapter;
+        return ((struct ndis_binding *)client)->adapter;
 
     struct ndis_adapter *adapter = likeliest_adapter(client_driver(client));
     if (!adapter)

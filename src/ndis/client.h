@@ -11,13 +11,13 @@ struct ndis_client {
     NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS provider; /* zero unless it is one */
 };
 
-struct binding {
+struct ndis_binding {
     struct ndis_client client;
     struct ndis_adapter *adapter;
 };
 
 /* NULL if the host is out of memory. The protocol is made when it is first asked for. */
-struct binding *binding_open(struct ndis_adapter *adapter);
+struct ndis_binding *binding_open(struct ndis_adapter *adapter);
 struct ndis_client *ndis_protocol(void);
 
 /* NULL, and a finding, unless `handle` is any of the four. */

@@ -4,7 +4,7 @@
 
 #include "ke/call.h"
 
-bool header_require(const void *structure, const struct versioned_type *type)
+bool header_require(const void *structure, const struct ndis_versioned_type *type)
 {
     const NDIS_OBJECT_HEADER *header = structure;
 
@@ -26,7 +26,8 @@ bool header_require(const void *structure, const struct versioned_type *type)
     return false;
 }
 
-bool header_read(void *copy, size_t size, const void *structure, const struct versioned_type *type)
+bool header_read(void *copy, size_t size, const void *structure,
+                 const struct ndis_versioned_type *type)
 {
     if (!header_require(structure, type))
         return false;

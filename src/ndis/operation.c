@@ -14,18 +14,19 @@ static bool await(wait_claim *claim, void *context, const char *what)
     return dispatcher_wait(claim, context, monotonic_nanoseconds() + patience_nanoseconds(), what);
 }
 
-void operation_begin(struct operation *operation, const char *what, const void *handler)
+void operation_begin(struct ndis_operation *operation, const char *what, const void *handler)
 {
     LOCKED(&dispatcher_lock);
-    *operation = (struct operation){what, handler, .is_open = true, .status = NDIS_STATUS_PENDING};
+    *operation =
+        (struct ndis_operation){what, handler, .is_open = true, .status = NDIS_STATUS_PENDING};
 }
 
 static bool is_complete(void *operation)
 {
-    return ((const struct operation *)operation)->status != NDIS_STATUS_PENDING;
+    return ((const struct ndis_operation *)operation)->status != NDIS_STATUS_PENDING;
 }
 
-bool operation_finish(struct operation *operation, NDIS_STATUS status)
+bool operation_finish(struct ndis_operation *operation, NDIS_STATUS status)
 {
     const struct stack *here = stack_here();
 
@@ -50,7 +51,7 @@ bool operation_finish(struct operation *operation, NDIS_STATUS status)
     return false;
 }
 
-NDIS_STATUS operation_end(struct operation *operation, NDIS_STATUS returned)
+NDIS_STATUS operation_end(struct ndis_operation *operation, NDIS_STATUS returned)
 {
     if (returned == NDIS_STATUS_PENDING && !await(is_complete, operation, "a miniport"))
         report_handler(RULE_NDIS_NEVER_COMPLETED, operation->handler,
@@ -87,17 +88,17 @@ void count_down(atomic_uint *count)
 
 static bool claim_turn(void *turn)
 {
-    return !atomic_exchange(&((struct turn *)turn)->is_taken, true);
+    return !atomic_exchange(&((struct ndis_turn *)turn)->is_taken, true);
 }
 
-struct turn *turn_take(struct turn *turn)
+struct ndis_turn *turn_take(struct ndis_turn *turn)
 {
     LOCKED(&dispatcher_lock);
     dispatcher_wait(claim_turn, turn, NEVER, "another thread's call to the miniport");
     return turn;
 }
 
-void turn_give_up(struct turn **turn)
+void turn_give_up(struct ndis_turn **turn)
 {
     LOCKED(&dispatcher_lock);
     (*turn)->is_taken = false;

@@ -4,11 +4,11 @@
 #include <ndis.h>
 #include <stdatomic.h>
 
+#include "base/scope.h"
 #include "verify/finding.h"
-#include "verify/scope.h"
 
 /* A call to a handler that may pend, and then ends with a completion routine. */
-struct operation {
+struct ndis_operation {
     const char *what; /* "MiniportPause" */
     const void *handler;
     bool is_open;
@@ -16,13 +16,13 @@ struct operation {
     const struct stack *completed_at;
 };
 
-void operation_begin(struct operation *operation, const char *what, const void *handler);
+void operation_begin(struct ndis_operation *operation, const char *what, const void *handler);
 
 /* For the completion routine. False, and a finding, if there is nothing to complete. */
-bool operation_finish(struct operation *operation, NDIS_STATUS status);
+bool operation_finish(struct ndis_operation *operation, NDIS_STATUS status);
 
 /* Takes what the handler returned, and gives the outcome. PENDING, and a finding, if none came. */
-NDIS_STATUS operation_end(struct operation *operation, NDIS_STATUS returned);
+NDIS_STATUS operation_end(struct ndis_operation *operation, NDIS_STATUS returned);
 
 /* A finding that stands at the first line of one of the miniport's routines. */
 #define report_handler(rule, handler, ...) report_at(rule, stack_of_routine(handler), __VA_ARGS__)
@@ -35,11 +35,11 @@ bool await_zero(atomic_uint *count, const char *what);
 void count_down(atomic_uint *count);
 
 /* A lock under which a miniport may be called, and may wait. Zeroed, it is free. */
-struct turn {
+struct ndis_turn {
     atomic_bool is_taken;
 };
 
-struct turn *turn_take(struct turn *turn);
-void turn_give_up(struct turn **turn);
+struct ndis_turn *turn_take(struct ndis_turn *turn);
+void turn_give_up(struct ndis_turn **turn);
 
-#define IN_TURN(which) SCOPED(struct turn *, turn_give_up) = turn_take(which)
+#define IN_TURN(which) SCOPED(struct ndis_turn *, turn_give_up) = turn_take(which)

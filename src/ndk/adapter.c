@@ -75,21 +75,21 @@ static const NDK_ADAPTER_DISPATCH adapter_dispatch = {
     NdkCreateConnector, NdkCreateListener,   NdkBuildLAM, NdkReleaseLAM,
 };
 
-const struct object_kind adapter_kind = {
+const struct ndk_object_kind adapter_kind = {
     OBJECT_LEDGER("NDK adapter", "WskCloseNdkAdapter"),
     .type = NdkObjectTypeAdapter,
     .size = sizeof(struct ndk_adapter),
     .dispatch = &adapter_dispatch,
 };
 
-static void announce_drained(struct anchor *anchor)
+static void announce_drained(struct rdma_anchor *anchor)
 {
     LOCKED(&drain_lock);
     CONTAINING_RECORD(anchor, struct ndk_adapter, object.anchor)->is_drained = true;
     pthread_cond_broadcast(&drained);
 }
 
-NTSTATUS adapter_open(struct device *device, NDK_VERSION version, NDK_ADAPTER **handle)
+NTSTATUS adapter_open(struct machine_device *device, NDK_VERSION version, NDK_ADAPTER **handle)
 {
     const NDK_VERSION highest = {version.Major, version.Major == 1 ? 2 : 1};
 
@@ -99,12 +99,12 @@ NTSTATUS adapter_open(struct device *device, NDK_VERSION version, NDK_ADAPTER **
         return NDIS_STATUS_BAD_VERSION;
     }
 
-    struct nic *nic = fault_injected() ? NULL : nic_of(device);
+    struct rdma_nic *nic = fault_injected() ? NULL : nic_of(device);
     struct ndk_adapter *adapter = nic ? object_new_adapter(&adapter_kind, nic, highest) : NULL;
     if (!adapter)
         return STATUS_INSUFFICIENT_RESOURCES;
     adapter->object.anchor.on_last = announce_drained;
-    *handle = (NDK_ADAPTER *)&adapter->object.face;
+    *handle = (NDK_ADAPTER *)&adapter->object.interface;
     return STATUS_SUCCESS;
 }
 
@@ -134,7 +134,7 @@ struct endless_close {
 static void note_open_object(struct ledger_row *row, void *context)
 {
     struct endless_close *endless = context;
-    const struct object *object = (const struct object *)row;
+    const struct ndk_object *object = (const struct ndk_object *)row;
 
     if (row->key.kind->discard == object_discard && object->adapter == endless->adapter &&
         !object->is_closing)

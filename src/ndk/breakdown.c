@@ -3,7 +3,7 @@
 
 #include "ndk/kinds.h"
 
-static void break_object(struct object *object)
+static void break_object(struct ndk_object *object)
 {
     const struct ledger_kind *kind = object->row.key.kind;
 
@@ -19,10 +19,10 @@ static void break_object(struct object *object)
 NTSTATUS pinion_ndk_break(PVOID queue)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    const struct object_kind *kind = object_find(&cq_kind, queue)    ? &cq_kind
-                                     : object_find(&srq_kind, queue) ? &srq_kind
-                                                                     : &qp_kind;
-    struct object *object = object_require(kind, queue);
+    const struct ndk_object_kind *kind = object_find(&cq_kind, queue)    ? &cq_kind
+                                         : object_find(&srq_kind, queue) ? &srq_kind
+                                                                         : &qp_kind;
+    struct ndk_object *object = object_require(kind, queue);
 
     if (!object)
         return STATUS_INVALID_PARAMETER;

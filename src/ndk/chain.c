@@ -30,7 +30,7 @@ static struct step next_step(struct step step)
     for (struct step step = {(chain)->first, (chain)->length}; (step).left;                        \
          (step) = next_step(step))
 
-static bool require_length(const struct chain *chain, const struct nic *nic)
+static bool require_length(const struct ndk_chain *chain, const struct rdma_nic *nic)
 {
     uintptr_t base = (uintptr_t)MmGetMdlVirtualAddress(chain->first);
 
@@ -45,7 +45,7 @@ static bool require_length(const struct chain *chain, const struct nic *nic)
     return false;
 }
 
-static void submit_with_ranges(struct finding *finding, const struct chain *chain, size_t done)
+static void submit_with_ranges(struct finding *finding, const struct ndk_chain *chain, size_t done)
 {
     uintptr_t base = (uintptr_t)MmGetMdlVirtualAddress(chain->first);
 
@@ -54,7 +54,7 @@ static void submit_with_ranges(struct finding *finding, const struct chain *chai
     finding_submit(finding);
 }
 
-static bool require_step(const struct chain *chain, struct step step, size_t empty_mdls)
+static bool require_step(const struct ndk_chain *chain, struct step step, size_t empty_mdls)
 {
     size_t done = chain->length - step.left;
     uintptr_t expected = (uintptr_t)MmGetMdlVirtualAddress(chain->first) + done;
@@ -84,11 +84,12 @@ static bool require_step(const struct chain *chain, struct step step, size_t emp
            mdl_require_pinned(step.mdl, RULE_MDL_NOT_PINNED);
 }
 
-bool chain_require(struct chain *chain, const MDL *first, size_t length, const struct nic *nic)
+bool chain_require(struct ndk_chain *chain, const MDL *first, size_t length,
+                   const struct rdma_nic *nic)
 {
     size_t empty_mdls = 0;
 
-    *chain = (struct chain){.first = first, .length = length};
+    *chain = (struct ndk_chain){.first = first, .length = length};
     if (!mdl_require(first) || !require_length(chain, nic))
         return false;
     FOR_EACH_STEP(step, chain)
@@ -102,9 +103,9 @@ bool chain_require(struct chain *chain, const MDL *first, size_t length, const s
     return true;
 }
 
-bool chain_pin(const struct chain *chain, struct region *region)
+bool chain_pin(const struct ndk_chain *chain, struct rdma_region *region)
 {
-    struct hold *hold = region_make_holds(region, chain->count);
+    struct page_hold *hold = region_make_holds(region, chain->count);
 
     if (!hold)
         return false;
@@ -121,7 +122,7 @@ bool chain_pin(const struct chain *chain, struct region *region)
     return region_pin(region);
 }
 
-static bool list_frames(const struct chain *chain, uint64_t *frames)
+static bool list_frames(const struct ndk_chain *chain, uint64_t *frames)
 {
     size_t count = 0;
 
@@ -144,7 +145,7 @@ static bool list_frames(const struct chain *chain, uint64_t *frames)
     return true;
 }
 
-NTSTATUS chain_hold_pages(const struct chain *chain, struct hold *hold)
+NTSTATUS chain_hold_pages(const struct ndk_chain *chain, struct page_hold *hold)
 {
     size_t offset = chain->first->ByteOffset;
     uint64_t *frames = calloc(pages_spanned(offset, chain->length), sizeof *frames);
@@ -159,7 +160,7 @@ NTSTATUS chain_hold_pages(const struct chain *chain, struct hold *hold)
 }
 
 /* Leaves out the flags and the system address, which mapping the MDL may change. */
-static uint64_t fingerprint_of(const struct chain *chain)
+static uint64_t fingerprint_of(const struct ndk_chain *chain)
 {
     uint64_t state = 1;
     size_t empty_mdls = 0;
@@ -177,7 +178,7 @@ static uint64_t fingerprint_of(const struct chain *chain)
     return state;
 }
 
-void chain_watch(struct chain *chain)
+void chain_watch(struct ndk_chain *chain)
 {
     chain->is_watched = verifying() && rule_enabled(RULE_NDK_CHAIN_CHANGED);
     if (!chain->is_watched)
@@ -187,7 +188,7 @@ void chain_watch(struct chain *chain)
     chain->given_at = stack_here();
 }
 
-void chain_check_unchanged(const struct chain *chain)
+void chain_check_unchanged(const struct ndk_chain *chain)
 {
     if (!chain->is_watched)
         return;

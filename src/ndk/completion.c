@@ -5,11 +5,11 @@
 #include "verify/fault.h"
 
 struct late_operation {
-    struct deferred work;
-    struct operation operation[]; /* and what follows it in the caller's structure */
+    struct ke_deferred work;
+    struct ndk_operation operation[]; /* and what follows it in the caller's structure */
 };
 
-bool operation_may_proceed(struct operation *operation)
+bool operation_may_proceed(struct ndk_operation *operation)
 {
     enum pinion_fault fault = fault_choose(PINION_FAULT_FAIL | PINION_FAULT_LATE);
 
@@ -20,7 +20,7 @@ bool operation_may_proceed(struct operation *operation)
     return false;
 }
 
-static enum completion_mode mode_of(const struct operation *operation)
+static enum completion_mode mode_of(const struct ndk_operation *operation)
 {
     enum completion_mode mode = machine_settings->completion;
 
@@ -29,19 +29,19 @@ static enum completion_mode mode_of(const struct operation *operation)
     return operation->route == ROUTE_CALLBACK && mode == COMPLETION_INLINE ? COMPLETION_LATE : mode;
 }
 
-bool operation_is_late(const struct operation *operation)
+bool operation_is_late(const struct ndk_operation *operation)
 {
     return mode_of(operation) == COMPLETION_LATE;
 }
 
-static NTSTATUS finish_locked(struct operation *operation)
+static NTSTATUS finish_locked(struct ndk_operation *operation)
 {
     if (operation->object->is_closing)
         operation->status = STATUS_CANCELLED;
     return operation->finish(operation);
 }
 
-static NTSTATUS finish(struct operation *operation)
+static NTSTATUS finish(struct ndk_operation *operation)
 {
     if (!operation->finish)
         return operation->status;
@@ -50,16 +50,16 @@ static NTSTATUS finish(struct operation *operation)
     return finish_locked(operation);
 }
 
-static void call_back(struct operation *operation)
+static void call_back(struct ndk_operation *operation)
 {
-    struct object *object = operation->object;
+    struct ndk_object *object = operation->object;
     NTSTATUS status = finish(operation);
 
     if (operation->create_routine) {
         AT_DISPATCH_LEVEL();
         DRIVER_CALLBACK("NDK create completion", operation->create_routine);
         operation->create_routine(operation->context, status,
-                                  NT_SUCCESS(status) ? &object->face.Header : NULL);
+                                  NT_SUCCESS(status) ? &object->interface.Header : NULL);
     } else {
         AT_DISPATCH_LEVEL();
         DRIVER_CALLBACK("NDK request completion", operation->routine);
@@ -68,7 +68,7 @@ static void call_back(struct operation *operation)
     anchor_release(&object->anchor);
 }
 
-static void call_back_deferred(struct deferred *work)
+static void call_back_deferred(struct ke_deferred *work)
 {
     struct late_operation *late = CONTAINING_RECORD(work, struct late_operation, work);
 
@@ -76,7 +76,7 @@ static void call_back_deferred(struct deferred *work)
     free(late);
 }
 
-NTSTATUS operation_complete(struct operation *operation, size_t size)
+NTSTATUS operation_complete(struct ndk_operation *operation, size_t size)
 {
     enum completion_mode mode = mode_of(operation);
     struct late_operation *copy = mode == COMPLETION_LATE ? malloc(sizeof *copy + size) : NULL;
@@ -87,7 +87,7 @@ NTSTATUS operation_complete(struct operation *operation, size_t size)
     anchor_hold(&operation->object->anchor);
     if (copy) {
         memcpy(copy->operation, operation, size);
-        copy->work = (struct deferred){.run = call_back_deferred};
+        copy->work = (struct ke_deferred){.run = call_back_deferred};
         deferred_queue(&copy->work);
     } else {
         call_back(operation);
@@ -95,8 +95,8 @@ NTSTATUS operation_complete(struct operation *operation, size_t size)
     return STATUS_PENDING;
 }
 
-NTSTATUS operation_run(struct operation *operation, size_t size,
-                       NTSTATUS (*begin)(struct operation *operation))
+NTSTATUS operation_run(struct ndk_operation *operation, size_t size,
+                       NTSTATUS (*begin)(struct ndk_operation *operation))
 {
     {
         LOCKED(operation->object->lock);
@@ -110,13 +110,13 @@ NTSTATUS operation_run(struct operation *operation, size_t size,
     return operation_complete(operation, size);
 }
 
-bool creation_is_valid(const struct creation *creation)
+bool creation_is_valid(const struct ndk_creation *creation)
 {
     return creation->parent && require_routine(creation->routine, "CreateCompletion") &&
            require_pointer(creation->output, sizeof(void *), "the address of the new object");
 }
 
-void *creation_begin(struct creation *creation, const struct object_kind *kind)
+void *creation_begin(struct ndk_creation *creation, const struct ndk_object_kind *kind)
 {
     if (operation_may_proceed(&creation->operation) &&
         !(creation->object = object_new(kind, creation->parent)))
@@ -124,9 +124,9 @@ void *creation_begin(struct creation *creation, const struct object_kind *kind)
     return creation->object;
 }
 
-NTSTATUS creation_end(struct creation *creation)
+NTSTATUS creation_end(struct ndk_creation *creation)
 {
-    struct operation *operation = &creation->operation;
+    struct ndk_operation *operation = &creation->operation;
     bool is_made = NT_SUCCESS(operation->status);
 
     if (!is_made && creation->object)
@@ -137,14 +137,14 @@ NTSTATUS creation_end(struct creation *creation)
 
     NTSTATUS status = operation_complete(operation, sizeof *operation);
     if (status == STATUS_SUCCESS)
-        *(void **)creation->output = &creation->object->face;
+        *(void **)creation->output = &creation->object->interface;
     return status;
 }
 
-static void deliver(struct deferred *work)
+static void deliver(struct ke_deferred *work)
 {
-    struct notice *notice = CONTAINING_RECORD(work, struct notice, work);
-    struct object *object = notice->object;
+    struct ndk_notice *notice = CONTAINING_RECORD(work, struct ndk_notice, work);
+    struct ndk_object *object = notice->object;
 
     quick_take(object->lock);
     NTSTATUS status = notice->status;
@@ -164,7 +164,7 @@ static void deliver(struct deferred *work)
     anchor_release(&object->anchor);
 }
 
-void notice_raise(struct notice *notice, NTSTATUS status)
+void notice_raise(struct ndk_notice *notice, NTSTATUS status)
 {
     if ((!notice->routine && !notice->call) ||
         (notice->object->is_closing && !notice->is_completion))
@@ -177,7 +177,8 @@ void notice_raise(struct notice *notice, NTSTATUS status)
     }
 }
 
-struct turnstile *turnstile_enter(struct turnstile *turnstile, const struct object *object)
+struct ndk_turnstile *turnstile_enter(struct ndk_turnstile *turnstile,
+                                      const struct ndk_object *object)
 {
     if (!atomic_exchange_explicit(&turnstile->is_taken, true, memory_order_acquire))
         return turnstile;

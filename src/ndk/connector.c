@@ -3,12 +3,12 @@
 
 #include "ndk/sockaddr.h"
 
-static struct ndk_connector *connector_of(struct connection *connection)
+static struct ndk_connector *connector_of(struct rdma_connection *connection)
 {
     return CONTAINING_RECORD(connection, struct ndk_connector, connection);
 }
 
-static void call_connect_event(struct notice *notice, NTSTATUS status)
+static void call_connect_event(struct ndk_notice *notice, NTSTATUS status)
 {
     struct ndk_endpoint *listener = notice->context;
 
@@ -19,10 +19,10 @@ static void call_connect_event(struct notice *notice, NTSTATUS status)
     }
 
     DRIVER_CALLBACK("NDK connect event", listener->on_connect);
-    listener->on_connect(listener->context, (NDK_CONNECTOR *)&notice->object->face);
+    listener->on_connect(listener->context, (NDK_CONNECTOR *)&notice->object->interface);
 }
 
-static void call_disconnect_event(struct notice *notice, NTSTATUS reason)
+static void call_disconnect_event(struct ndk_notice *notice, NTSTATUS reason)
 {
     const struct ndk_connector *connector = (struct ndk_connector *)notice->object;
 
@@ -35,13 +35,13 @@ static void call_disconnect_event(struct notice *notice, NTSTATUS reason)
     }
 }
 
-static void on_offered(struct connection *connection)
+static void on_offered(struct rdma_connection *connection)
 {
     connector_of(connection)->was_offered = true;
     notice_raise(&connector_of(connection)->offer, STATUS_SUCCESS);
 }
 
-static void on_set_up(struct connection *connection, NTSTATUS status)
+static void on_set_up(struct rdma_connection *connection, NTSTATUS status)
 {
     struct ndk_connector *connector = connector_of(connection);
 
@@ -52,27 +52,27 @@ static void on_set_up(struct connection *connection, NTSTATUS status)
     notice_raise(&connector->set_up, status);
 }
 
-static void on_peer_left(struct connection *connection, NTSTATUS reason)
+static void on_peer_left(struct rdma_connection *connection, NTSTATUS reason)
 {
     notice_raise(&connector_of(connection)->peer_left, reason);
 }
 
-static void on_disconnected(struct connection *connection, NTSTATUS status)
+static void on_disconnected(struct rdma_connection *connection, NTSTATUS status)
 {
     notice_raise(&connector_of(connection)->disconnected, status);
 }
 
 static void prepare(struct ndk_connector *connector)
 {
-    static const struct connection_events events = {on_offered, on_set_up, on_peer_left,
-                                                    on_disconnected};
+    static const struct rdma_connection_events events = {on_offered, on_set_up, on_peer_left,
+                                                         on_disconnected};
 
     connector->connection.nic = connector->object.nic;
     connector->connection.events = &events;
-    connector->peer_left = (struct notice){&connector->object, .call = call_disconnect_event};
+    connector->peer_left = (struct ndk_notice){&connector->object, .call = call_disconnect_event};
 }
 
-struct connection *connector_admit(struct ndk_endpoint *listener)
+struct rdma_connection *connector_admit(struct ndk_endpoint *listener)
 {
     struct ndk_connector *connector = object_new(&connector_kind, &listener->object);
 
@@ -80,7 +80,7 @@ struct connection *connector_admit(struct ndk_endpoint *listener)
         return NULL;
     prepare(connector);
     connector->offer =
-        (struct notice){&connector->object, .context = listener, .call = call_connect_event};
+        (struct ndk_notice){&connector->object, .context = listener, .call = call_connect_event};
     /* The thread that is running now may be the peer's, and has nothing to do with it. */
     connector->object.row.routine = "this listener's connect event";
     connector->object.row.opened_at = listener->object.row.opened_at;
@@ -88,7 +88,7 @@ struct connection *connector_admit(struct ndk_endpoint *listener)
 }
 
 /* Some adapters cannot tell how much was sent, and report all that could have been. */
-static ULONG private_data_size(const struct connection *connection)
+static ULONG private_data_size(const struct rdma_connection *connection)
 {
     const struct device_settings *settings = connection->nic->settings;
     uint64_t room = connection->is_passive ? settings->max_caller_data : settings->max_callee_data;
@@ -111,7 +111,7 @@ static NTSTATUS NdkGetConnectionData(NDK_CONNECTOR *pNdkConnector, ULONG *pInbou
         return STATUS_INVALID_PARAMETER;
 
     LOCKED(connector->object.lock);
-    const struct connection *connection = &connector->connection;
+    const struct rdma_connection *connection = &connector->connection;
     ULONG size = private_data_size(connection);
     ULONG room = *pPrivateDataLength;
 
@@ -136,7 +136,7 @@ static NTSTATUS export_address(NDK_CONNECTOR *handle, bool of_peer, SOCKADDR *ad
         return STATUS_INVALID_PARAMETER;
 
     LOCKED(connector->object.lock);
-    const struct connection *connection = &connector->connection;
+    const struct rdma_connection *connection = &connector->connection;
     if (connection->state == CONNECTION_NEW)
         return STATUS_CONNECTION_INVALID;
     return address_export(of_peer ? &connection->peer : &connection->local, address, length);
@@ -156,7 +156,8 @@ static NTSTATUS NdkGetPeerAddress(NDK_CONNECTOR *pNdkConnector, PSOCKADDR pAddre
     return export_address(pNdkConnector, true, pAddress, pAddressLength);
 }
 
-static NTSTATUS begin_disconnect(struct ndk_connector *connector, const struct operation *operation)
+static NTSTATUS begin_disconnect(struct ndk_connector *connector,
+                                 const struct ndk_operation *operation)
 {
     LOCKED(connector->object.lock);
     if (!connector->is_connected)
@@ -177,17 +178,17 @@ static NTSTATUS NdkDisconnect(NDK_CONNECTOR *pNdkConnector,
     if (!connector || !REQUIRE_ROUTINE(RequestCompletion))
         return STATUS_INVALID_PARAMETER;
 
-    struct operation operation = {&connector->object, RequestCompletion, RequestContext};
+    struct ndk_operation operation = {&connector->object, RequestCompletion, RequestContext};
     operation.status = begin_disconnect(connector, &operation);
     return complete_unless_pending(&operation);
 }
 
-static void stop_connector(struct object *object)
+static void stop_connector(struct ndk_object *object)
 {
     connection_close(&((struct ndk_connector *)object)->connection);
 }
 
-static void destroy_connector(struct object *object)
+static void destroy_connector(struct ndk_object *object)
 {
     endpoint_close(&((struct ndk_connector *)object)->own_endpoint);
 }
@@ -201,7 +202,7 @@ static const NDK_CONNECTOR_DISPATCH connector_dispatch = {
     NdkAcceptEx,
 };
 
-const struct object_kind connector_kind = {
+const struct ndk_object_kind connector_kind = {
     OBJECT_LEDGER("connector", "NdkCloseConnector"),
     .type = NdkObjectTypeConnector,
     .size = sizeof(struct ndk_connector),
@@ -214,8 +215,8 @@ NTSTATUS NdkCreateConnector(NDK_ADAPTER *pNdkAdapter, NDK_FN_CREATE_COMPLETION C
                             PVOID RequestContext, NDK_CONNECTOR **ppNdkConnector)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
-                                RequestContext, ppNdkConnector};
+    struct ndk_creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
+                                    RequestContext, ppNdkConnector};
 
     if (!creation_is_valid(&creation))
         return STATUS_INVALID_PARAMETER;

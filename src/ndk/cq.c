@@ -3,20 +3,20 @@
 #include "rdma/link.h"
 
 struct resize {
-    struct operation operation;
+    struct ndk_operation operation;
     ULONG depth;
 };
 
-static bool is_valid_depth(const struct object *object, ULONG CqDepth)
+static bool is_valid_depth(const struct ndk_object *object, ULONG CqDepth)
 {
     if (CqDepth == 0)
         report(RULE_BAD_ARGUMENT, "%s got 0 for CqDepth", current_routine());
     return CqDepth && WITHIN_LIMIT(CqDepth, object->nic->settings->max_cq_depth);
 }
 
-static NTSTATUS finish_resize(struct operation *operation)
+static NTSTATUS finish_resize(struct ndk_operation *operation)
 {
-    struct cq *cq = &((struct ndk_cq *)operation->object)->cq;
+    struct rdma_cq *cq = &((struct ndk_cq *)operation->object)->cq;
     ULONG depth = ((struct resize *)operation)->depth;
 
     if (!NT_SUCCESS(operation->status))
@@ -31,7 +31,7 @@ static NTSTATUS NdkResizeCq(NDK_CQ *pNdkCq, ULONG CqDepth,
                             NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct object *cq = object_require(&cq_kind, pNdkCq);
+    struct ndk_object *cq = object_require(&cq_kind, pNdkCq);
 
     if (!cq || !REQUIRE_ROUTINE(RequestCompletion))
         return STATUS_INVALID_PARAMETER;
@@ -124,12 +124,12 @@ static NTSTATUS NdkControlCqInterruptModeration(NDK_CQ *pNdkCq, ULONG Moderation
     return STATUS_SUCCESS;
 }
 
-static void notify(struct cq *cq)
+static void notify(struct rdma_cq *cq)
 {
     notice_raise(&CONTAINING_RECORD(cq, struct ndk_cq, cq)->notice, cq->status);
 }
 
-static void destroy_cq(struct object *object)
+static void destroy_cq(struct ndk_object *object)
 {
     cq_close(&((struct ndk_cq *)object)->cq);
 }
@@ -142,7 +142,7 @@ static const NDK_CQ_DISPATCH cq_dispatch = {
     NdkGetCqResultsEx,
 };
 
-const struct object_kind cq_kind = {
+const struct ndk_object_kind cq_kind = {
     OBJECT_LEDGER("completion queue", "NdkCloseCq"),
     .type = NdkObjectTypeCq,
     .size = sizeof(struct ndk_cq),
@@ -156,8 +156,8 @@ NTSTATUS NdkCreateCq(NDK_ADAPTER *pNdkAdapter, ULONG CqDepth,
                      PVOID RequestContext, NDK_CQ **ppNdkCq)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
-                                RequestContext, ppNdkCq};
+    struct ndk_creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
+                                    RequestContext, ppNdkCq};
 
     if (!creation_is_valid(&creation) || (Affinity && !REQUIRE_POINTER(Affinity)) ||
         !is_valid_depth(creation.parent, CqDepth))
@@ -165,9 +165,9 @@ NTSTATUS NdkCreateCq(NDK_ADAPTER *pNdkAdapter, ULONG CqDepth,
 
     struct ndk_cq *cq = creation_begin(&creation, &cq_kind);
     if (cq) {
-        cq->cq = (struct cq){cq->object.nic, CqDepth, notify, cq->object.row.opened_at};
-        cq->notice =
-            (struct notice){&cq->object, "CQ notification", CqNotification, CqNotificationContext};
+        cq->cq = (struct rdma_cq){cq->object.nic, CqDepth, notify, cq->object.row.opened_at};
+        cq->notice = (struct ndk_notice){&cq->object, "CQ notification", CqNotification,
+                                         CqNotificationContext};
     }
     return creation_end(&creation);
 }

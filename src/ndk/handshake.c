@@ -4,17 +4,17 @@
 
 /* One of those calls. Each sets the members that it has. */
 struct step {
-    struct operation operation; /* its object is the connector, or NULL for a bad handle */
+    struct ndk_operation operation; /* its object is the connector, or NULL for a bad handle */
     NDK_QP *qp_handle;
-    struct greeting greeting;
+    struct rdma_greeting greeting;
     NDK_FN_DISCONNECT_EVENT_CALLBACK on_disconnect;
     NDK_FN_DISCONNECT_EVENT_CALLBACK_EX on_disconnect_ex;
     PVOID disconnect_context;
 
     struct ndk_qp *qp;
     struct ndk_endpoint *shared;
-    struct address source;
-    struct address destination;
+    struct rdma_address source;
+    struct rdma_address destination;
 };
 
 static struct ndk_connector *connector_in(const struct step *step)
@@ -22,7 +22,7 @@ static struct ndk_connector *connector_in(const struct step *step)
     return (struct ndk_connector *)step->operation.object;
 }
 
-static bool is_valid_data(const struct greeting *greeting, uint64_t limit)
+static bool is_valid_data(const struct rdma_greeting *greeting, uint64_t limit)
 {
     return is_within_limit(greeting->length, limit, "PrivateDataLength") &&
            (!greeting->length || require_pointer(greeting->data, greeting->length, "pPrivateData"));
@@ -31,7 +31,7 @@ static bool is_valid_data(const struct greeting *greeting, uint64_t limit)
 /* Checks the arguments that connecting and accepting share, and finds the QP. */
 static bool is_valid_step(struct step *step, bool is_caller)
 {
-    const struct object *connector = step->operation.object;
+    const struct ndk_object *connector = step->operation.object;
 
     if (!connector || !require_routine(step->operation.routine, "RequestCompletion") ||
         !(step->qp = object_require_beside(&qp_kind, step->qp_handle, connector)))
@@ -42,7 +42,7 @@ static bool is_valid_step(struct step *step, bool is_caller)
                          is_caller ? limits->max_caller_data : limits->max_callee_data);
 }
 
-static NTSTATUS refuse_reuse(const struct object *object, bool is_in_use)
+static NTSTATUS refuse_reuse(const struct ndk_object *object, bool is_in_use)
 {
     report_about(RULE_NDK_CONNECTION_STATE, &object->row, "%s got a %s that %s", current_routine(),
                  object->row.key.kind->name,
@@ -60,7 +60,7 @@ static NTSTATUS check_qp_is_new(const struct ndk_qp *qp)
 static NTSTATUS start_connecting(struct step *step)
 {
     struct ndk_connector *connector = connector_in(step);
-    struct endpoint *from = step->shared ? &step->shared->endpoint : &connector->own_endpoint;
+    struct rdma_endpoint *from = step->shared ? &step->shared->endpoint : &connector->own_endpoint;
     NTSTATUS status =
         step->shared ? STATUS_SUCCESS : endpoint_open(from, connector->object.nic, &step->source);
 
@@ -82,7 +82,7 @@ static NTSTATUS start_connecting(struct step *step)
 /* Each `begin` refuses a misuse by its result, or else leaves the outcome in the operation. */
 static NTSTATUS begin_connect(struct step *step)
 {
-    enum connection_state state = connector_in(step)->connection.state;
+    enum rdma_connection_state state = connector_in(step)->connection.state;
     NTSTATUS status = state == CONNECTION_NEW
                           ? check_qp_is_new(step->qp)
                           : refuse_reuse(step->operation.object, state != CONNECTION_ENDED);
@@ -276,7 +276,7 @@ NTSTATUS NdkReject(NDK_CONNECTOR *pNdkConnector, const VOID *pPrivateData, ULONG
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_connector *connector = object_require(&connector_kind, pNdkConnector);
-    const struct greeting greeting = {.data = pPrivateData, .length = PrivateDataLength};
+    const struct rdma_greeting greeting = {.data = pPrivateData, .length = PrivateDataLength};
 
     if (!connector || !is_valid_data(&greeting, connector->object.nic->settings->max_callee_data))
         return STATUS_INVALID_PARAMETER;

@@ -1,12 +1,12 @@
 /* Network interfaces, by index and by LUID. */
 #include <netioapi.h>
 
-#include "ndis/ndk_provider.h"
+#include "ndis/miniport/ndk_provider.h"
 #include "ndk/kinds.h"
 
-struct device *device_of_interface(uint64_t index)
+struct machine_device *device_of_interface(uint64_t index)
 {
-    struct device *device;
+    struct machine_device *device;
 
     for (size_t i = 0; index && (device = device_at(i)); i++) {
         if (device->settings->interface == index)
@@ -15,12 +15,12 @@ struct device *device_of_interface(uint64_t index)
     return NULL;
 }
 
-static const struct device *device_of_luid(const NET_LUID *InterfaceLuid)
+static const struct machine_device *device_of_luid(const NET_LUID *InterfaceLuid)
 {
     if (!REQUIRE_POINTER(InterfaceLuid))
         return NULL;
 
-    const struct device *device = device_at((size_t)InterfaceLuid->Info.NetLuidIndex - 1);
+    const struct machine_device *device = device_at((size_t)InterfaceLuid->Info.NetLuidIndex - 1);
     return device && device->settings->interface && luid_of(device).Value == InterfaceLuid->Value
                ? device
                : NULL;
@@ -29,7 +29,7 @@ static const struct device *device_of_luid(const NET_LUID *InterfaceLuid)
 NTSTATUS ConvertInterfaceIndexToLuid(NET_IFINDEX InterfaceIndex, PNET_LUID InterfaceLuid)
 {
     KERNEL_CALL(APC_LEVEL);
-    const struct device *device = device_of_interface(InterfaceIndex);
+    const struct machine_device *device = device_of_interface(InterfaceIndex);
 
     if (!REQUIRE_POINTER(InterfaceLuid))
         return STATUS_INVALID_PARAMETER;
@@ -40,7 +40,7 @@ NTSTATUS ConvertInterfaceIndexToLuid(NET_IFINDEX InterfaceIndex, PNET_LUID Inter
 NTSTATUS ConvertInterfaceLuidToIndex(const NET_LUID *InterfaceLuid, PNET_IFINDEX InterfaceIndex)
 {
     KERNEL_CALL(APC_LEVEL);
-    const struct device *device = device_of_luid(InterfaceLuid);
+    const struct machine_device *device = device_of_luid(InterfaceLuid);
 
     if (!REQUIRE_POINTER(InterfaceIndex))
         return STATUS_INVALID_PARAMETER;
@@ -52,7 +52,7 @@ NTSTATUS ConvertInterfaceLuidToAlias(const NET_LUID *InterfaceLuid, PWSTR Interf
                                      SIZE_T Length)
 {
     KERNEL_CALL(APC_LEVEL);
-    const struct device *device = device_of_luid(InterfaceLuid);
+    const struct machine_device *device = device_of_luid(InterfaceLuid);
 
     if (!device)
         return STATUS_INVALID_PARAMETER;

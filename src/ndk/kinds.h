@@ -5,15 +5,15 @@
 #include "rdma/connection.h"
 #include "rdma/qp.h"
 
-extern const struct object_kind adapter_kind, pd_kind, mr_kind, mw_kind, cq_kind, srq_kind, qp_kind,
-    connector_kind, listener_kind, shared_endpoint_kind;
+extern const struct ndk_object_kind adapter_kind, pd_kind, mr_kind, mw_kind, cq_kind, srq_kind,
+    qp_kind, connector_kind, listener_kind, shared_endpoint_kind;
 
 struct ndk_pd {
-    struct object object;
-    struct pd pd;
+    struct ndk_object object;
+    struct rdma_pd pd;
 };
 
-enum mr_state {
+enum ndk_mr_state {
     MR_EMPTY,
     MR_FILLING, /* a registration or initialisation pends */
     MR_READY,
@@ -22,38 +22,38 @@ enum mr_state {
 
 /* An MR or an MW. */
 struct ndk_region {
-    struct object object;
-    struct region region;
-    enum mr_state state;
+    struct ndk_object object;
+    struct rdma_region region;
+    enum ndk_mr_state state;
     ULONG max_pages;       /* fast */
     uint32_t newest_token; /* window */
 };
 
 struct ndk_cq {
-    struct object object;
-    struct cq cq;
-    struct notice notice;
-    struct turnstile polling;
+    struct ndk_object object;
+    struct rdma_cq cq;
+    struct ndk_notice notice;
+    struct ndk_turnstile polling;
 };
 
 struct ndk_srq {
-    struct object object;
-    struct receive_queue queue;
-    struct notice notice;
-    struct turnstile posting;
+    struct ndk_object object;
+    struct rdma_receive_queue queue;
+    struct ndk_notice notice;
+    struct ndk_turnstile posting;
 };
 
 struct ndk_qp {
-    struct object object;
-    struct qp qp;
-    struct turnstile initiating;
-    struct turnstile receiving;
+    struct ndk_object object;
+    struct rdma_qp qp;
+    struct ndk_turnstile initiating;
+    struct ndk_turnstile receiving;
 };
 
 /* A listener or a shared endpoint. */
 struct ndk_endpoint {
-    struct object object;
-    struct endpoint endpoint;
+    struct ndk_object object;
+    struct rdma_endpoint endpoint;
     bool is_paused;
     NDK_FN_CONNECT_EVENT_CALLBACK on_connect;
     PVOID context;
@@ -76,24 +76,25 @@ SLOT(NDK_FN_CREATE_QP, NdkCreateQp);
 SLOT(NDK_FN_CREATE_QP_WITH_SRQ, NdkCreateQpWithSrq);
 
 /* Opening and closing an adapter, whatever the way in. */
-NTSTATUS adapter_open(struct device *device, NDK_VERSION version, NDK_ADAPTER **handle);
+NTSTATUS adapter_open(struct machine_device *device, NDK_VERSION version, NDK_ADAPTER **handle);
 void adapter_close(NDK_ADAPTER *handle);
 
 /* The device with this interface index, or NULL. */
-struct device *device_of_interface(uint64_t index);
+struct machine_device *device_of_interface(uint64_t index);
 
-NTSTATUS create_region(struct creation *creation, const struct object_kind *kind,
-                       enum region_kind region_kind);
-void destroy_region(struct object *object);
+NTSTATUS create_region(struct ndk_creation *creation, const struct ndk_object_kind *kind,
+                       enum rdma_region_kind region_kind);
+void destroy_region(struct ndk_object *object);
 
 /* False, and a finding, if the MR is in another state. Under the engine's lock. */
-bool mr_require_state(const struct ndk_region *mr, enum mr_state state);
+bool mr_require_state(const struct ndk_region *mr, enum ndk_mr_state state);
 
 /* A connector for a peer that has reached `listener`, or NULL. Under the engine's lock. */
-struct connection *connector_admit(struct ndk_endpoint *listener);
+struct rdma_connection *connector_admit(struct ndk_endpoint *listener);
 
 /* The body of both receive slots, under the engine's lock. */
-NTSTATUS post_receive(struct receive_queue *queue, PVOID context, const NDK_SGE *list, ULONG count);
+NTSTATUS post_receive(struct rdma_receive_queue *queue, PVOID context, const NDK_SGE *list,
+                      ULONG count);
 
 SLOT(NDK_FN_RECEIVE, NdkReceive);
 SLOT(NDK_FN_SEND, NdkSend);

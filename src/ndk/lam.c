@@ -4,19 +4,19 @@
 #include "ndk/kinds.h"
 
 struct ndk_lam {
-    struct object object;
-    struct logical_map map;
+    struct ndk_object object;
+    struct rdma_logical_map map;
 };
 
 struct build {
-    struct operation operation;
-    struct chain chain;
+    struct ndk_operation operation;
+    struct ndk_chain chain;
     NDK_LOGICAL_ADDRESS_MAPPING *mapping;
     ULONG *size;
     ULONG *first_byte_offset;
 };
 
-static void stop_lam(struct object *object)
+static void stop_lam(struct ndk_object *object)
 {
     if (!logical_map_close(object->nic, &((struct ndk_lam *)object)->map))
         report_with_note(RULE_NDK_UNMAPPED, object->row.opened_at, "built here",
@@ -24,7 +24,7 @@ static void stop_lam(struct object *object)
                          current_routine());
 }
 
-static const struct object_kind lam_kind = {
+static const struct ndk_object_kind lam_kind = {
     OBJECT_LEDGER("logical address mapping", "NdkReleaseLAM"),
     .size = sizeof(struct ndk_lam),
     .stop = stop_lam,
@@ -36,7 +36,7 @@ static size_t size_for(size_t pages)
            pages * sizeof(NDK_LOGICAL_ADDRESS);
 }
 
-static NTSTATUS finish_build(struct operation *operation)
+static NTSTATUS finish_build(struct ndk_operation *operation)
 {
     const struct build *build = (struct build *)operation;
 
@@ -46,7 +46,7 @@ static NTSTATUS finish_build(struct operation *operation)
 
     struct ndk_lam *lam = (struct ndk_lam *)operation->object;
     NDK_LOGICAL_ADDRESS *pages = build->mapping->AdapterPageArray;
-    build->mapping->AdapterContext = &lam->object.face;
+    build->mapping->AdapterContext = &lam->object.interface;
     build->mapping->AdapterPageCount = (ULONG)lam->map.count;
     for (size_t i = 0; i < lam->map.count; i++)
         pages[i].QuadPart = (LONGLONG)(lam->map.parts[i].page->number * PAGE_SIZE);
@@ -75,13 +75,13 @@ static NTSTATUS check_build(struct build *build, const MDL *mdl, size_t length)
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS map_chain(struct ndk_lam *lam, const struct chain *chain)
+static NTSTATUS map_chain(struct ndk_lam *lam, const struct ndk_chain *chain)
 {
-    struct hold *hold = &lam->map.mapping.hold;
+    struct page_hold *hold = &lam->map.mapping.hold;
 
     LOCKED(lam->object.lock);
     LOCKED(&memory_lock);
-    *hold = (struct hold){.kind = HOLD_DEVICE, .what = lam_kind.ledger.name};
+    *hold = (struct page_hold){.kind = HOLD_DEVICE, .what = lam_kind.ledger.name};
 
     NTSTATUS status = chain_hold_pages(chain, hold);
     if (NT_SUCCESS(status) && !logical_map_open(lam->object.nic, &lam->map)) {
@@ -131,12 +131,12 @@ NTSTATUS NdkBuildLAM(NDK_ADAPTER *pNdkAdapter, MDL *Mdl, SIZE_T Length,
 VOID NdkReleaseLAM(NDK_ADAPTER *pNdkAdapter, NDK_LOGICAL_ADDRESS_MAPPING *pNdkLAM)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct object *adapter = object_require(&adapter_kind, pNdkAdapter);
+    struct ndk_object *adapter = object_require(&adapter_kind, pNdkAdapter);
 
     if (!adapter || !REQUIRE_POINTER(pNdkLAM))
         return;
 
-    struct object *lam = object_require_beside(&lam_kind, pNdkLAM->AdapterContext, adapter);
+    struct ndk_object *lam = object_require_beside(&lam_kind, pNdkLAM->AdapterContext, adapter);
     if (lam)
         object_drop(lam);
 }

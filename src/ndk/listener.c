@@ -3,18 +3,18 @@
 #include "ndk/sockaddr.h"
 
 struct listening {
-    struct operation operation;
-    struct address address;
+    struct ndk_operation operation;
+    struct rdma_address address;
 };
 
-static struct connection *admit(struct endpoint *endpoint)
+static struct rdma_connection *admit(struct rdma_endpoint *endpoint)
 {
     struct ndk_endpoint *listener = CONTAINING_RECORD(endpoint, struct ndk_endpoint, endpoint);
 
     return listener->is_paused || listener->object.is_closing ? NULL : connector_admit(listener);
 }
 
-static NTSTATUS finish_listening(struct operation *operation)
+static NTSTATUS finish_listening(struct ndk_operation *operation)
 {
     struct ndk_endpoint *listener = (struct ndk_endpoint *)operation->object;
 
@@ -81,7 +81,7 @@ static NTSTATUS NdkGetSharedEndpointLocalAddress(NDK_SHARED_ENDPOINT *pNdkShared
                           pAddressLength);
 }
 
-static void destroy_endpoint(struct object *object)
+static void destroy_endpoint(struct ndk_object *object)
 {
     endpoint_close(&((struct ndk_endpoint *)object)->endpoint);
 }
@@ -100,7 +100,7 @@ static const NDK_SHARED_ENDPOINT_DISPATCH shared_endpoint_dispatch = {
     NdkGetSharedEndpointLocalAddress,
 };
 
-const struct object_kind listener_kind = {
+const struct ndk_object_kind listener_kind = {
     OBJECT_LEDGER("listener", "NdkCloseListener"),
     .type = NdkObjectTypeListener,
     .size = sizeof(struct ndk_endpoint),
@@ -108,7 +108,7 @@ const struct object_kind listener_kind = {
     .destroy = destroy_endpoint,
 };
 
-const struct object_kind shared_endpoint_kind = {
+const struct ndk_object_kind shared_endpoint_kind = {
     OBJECT_LEDGER("shared endpoint", "NdkCloseSharedEndpoint"),
     .type = NdkObjectTypeSharedEndpoint,
     .size = sizeof(struct ndk_endpoint),
@@ -121,8 +121,8 @@ NTSTATUS NdkCreateListener(NDK_ADAPTER *pNdkAdapter, NDK_FN_CONNECT_EVENT_CALLBA
                            PVOID RequestContext, NDK_LISTENER **ppNdkListener)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
-                                RequestContext, ppNdkListener};
+    struct ndk_creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
+                                    RequestContext, ppNdkListener};
 
     if (!creation_is_valid(&creation) || !REQUIRE_ROUTINE(ConnectEvent))
         return STATUS_INVALID_PARAMETER;
@@ -140,9 +140,9 @@ NTSTATUS NdkCreateSharedEndpoint(NDK_ADAPTER *pNdkAdapter, const SOCKADDR *pAddr
                                  PVOID RequestContext, NDK_SHARED_ENDPOINT **ppNdkSharedEndpoint)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
-                                RequestContext, ppNdkSharedEndpoint};
-    struct address address;
+    struct ndk_creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
+                                    RequestContext, ppNdkSharedEndpoint};
+    struct rdma_address address;
 
     if (!creation_is_valid(&creation))
         return STATUS_INVALID_PARAMETER;

@@ -15,24 +15,24 @@ C_ASSERT(NDK_MR_FLAG_ALLOW_REMOTE_WRITE == (RIGHT_REMOTE_WRITE | RIGHT_LOCAL_WRI
 C_ASSERT(NDK_MR_FLAG_RDMA_READ_SINK == RIGHT_READ_SINK);
 
 struct registration {
-    struct operation operation;
+    struct ndk_operation operation;
     const MDL *mdl;
-    struct chain chain;
-    struct grant grant;
+    struct ndk_chain chain;
+    struct rdma_grant grant;
 };
 
 struct deregistration {
-    struct operation operation;
+    struct ndk_operation operation;
     const struct stack *asked_at;
 };
 
 struct initialisation {
-    struct operation operation;
+    struct ndk_operation operation;
     ULONG max_pages;
     bool allows_remote;
 };
 
-static inline struct ndk_region *require_mr(NDK_MR *handle, enum region_kind kind)
+static inline struct ndk_region *require_mr(NDK_MR *handle, enum rdma_region_kind kind)
 {
     struct ndk_region *mr = object_require(&mr_kind, handle);
 
@@ -44,7 +44,7 @@ static inline struct ndk_region *require_mr(NDK_MR *handle, enum region_kind kin
     return NULL;
 }
 
-bool mr_require_state(const struct ndk_region *mr, enum mr_state state)
+bool mr_require_state(const struct ndk_region *mr, enum ndk_mr_state state)
 {
     static const char *const words[][2] = {
         [MR_EMPTY] = {"is not registered", "is not initialised"},
@@ -74,7 +74,7 @@ static bool require_rights(ULONG flags)
 }
 
 /* Names an MR, unless the request has failed or is cancelled. */
-static NTSTATUS finish_filling(struct operation *operation)
+static NTSTATUS finish_filling(struct ndk_operation *operation)
 {
     struct ndk_region *mr = (struct ndk_region *)operation->object;
     NTSTATUS status = operation->status;
@@ -87,10 +87,10 @@ static NTSTATUS finish_filling(struct operation *operation)
     return status;
 }
 
-FLATTENED static NTSTATUS finish_registration(struct operation *operation)
+FLATTENED static NTSTATUS finish_registration(struct ndk_operation *operation)
 {
     const struct registration *registration = (struct registration *)operation;
-    struct region *region = &((struct ndk_region *)operation->object)->region;
+    struct rdma_region *region = &((struct ndk_region *)operation->object)->region;
 
     region->grant = registration->grant;
 
@@ -100,13 +100,13 @@ FLATTENED static NTSTATUS finish_registration(struct operation *operation)
     return status;
 }
 
-FLATTENED static NTSTATUS begin_registration(struct operation *operation)
+FLATTENED static NTSTATUS begin_registration(struct ndk_operation *operation)
 {
     struct registration *registration = (struct registration *)operation;
     const MDL *mdl = registration->mdl;
     struct ndk_region *mr = (struct ndk_region *)operation->object;
-    struct grant *grant = &registration->grant;
-    struct chain *chain = &registration->chain;
+    struct rdma_grant *grant = &registration->grant;
+    struct ndk_chain *chain = &registration->chain;
 
     LOCKED(&memory_lock);
     if (!mr_require_state(mr, MR_EMPTY))
@@ -144,14 +144,15 @@ FLATTENED static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length,
 
     /* Part by part, since clearing this much at once is compiled to a slow string instruction. */
     struct registration registration;
-    registration.operation = (struct operation){&mr->object, RequestCompletion, RequestContext,
-                                                .finish = finish_registration};
+    registration.operation = (struct ndk_operation){&mr->object, RequestCompletion, RequestContext,
+                                                    .finish = finish_registration};
     registration.mdl = Mdl;
-    registration.grant = (struct grant){.length = Length, .rights = Flags, .made_at = stack_here()};
+    registration.grant =
+        (struct rdma_grant){.length = Length, .rights = Flags, .made_at = stack_here()};
     return operation_run(&registration.operation, sizeof registration, begin_registration);
 }
 
-FLATTENED static NTSTATUS finish_deregistration(struct operation *operation)
+FLATTENED static NTSTATUS finish_deregistration(struct ndk_operation *operation)
 {
     struct ndk_region *mr = (struct ndk_region *)operation->object;
 
@@ -165,7 +166,8 @@ FLATTENED static NTSTATUS finish_deregistration(struct operation *operation)
 }
 
 /* Moves the operation's MR from one state to the next, or reports that it is in another. */
-static NTSTATUS advance(struct operation *operation, enum mr_state from, enum mr_state to)
+static NTSTATUS advance(struct ndk_operation *operation, enum ndk_mr_state from,
+                        enum ndk_mr_state to)
 {
     struct ndk_region *mr = (struct ndk_region *)operation->object;
 
@@ -175,7 +177,7 @@ static NTSTATUS advance(struct operation *operation, enum mr_state from, enum mr
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS begin_deregistration(struct operation *operation)
+static NTSTATUS begin_deregistration(struct ndk_operation *operation)
 {
     return advance(operation, MR_READY, MR_EMPTYING);
 }
@@ -196,7 +198,7 @@ NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion, PVO
     return operation_run(&deregistration.operation, sizeof deregistration, begin_deregistration);
 }
 
-static NTSTATUS begin_initialisation(struct operation *operation)
+static NTSTATUS begin_initialisation(struct ndk_operation *operation)
 {
     const struct initialisation *initialisation = (struct initialisation *)operation;
     struct ndk_region *mr = (struct ndk_region *)operation->object;
@@ -257,7 +259,7 @@ FLATTENED static UINT32 NdkGetLocalTokenFromMr(NDK_MR *pNdkMr)
     return token_of(pNdkMr);
 }
 
-static void stop_mr(struct object *object)
+static void stop_mr(struct ndk_object *object)
 {
     const struct ndk_region *mr = (struct ndk_region *)object;
 
@@ -279,7 +281,7 @@ static const NDK_MR_DISPATCH mr_dispatch = {
     NdkGetLocalTokenFromMr,
 };
 
-const struct object_kind mr_kind = {
+const struct ndk_object_kind mr_kind = {
     OBJECT_LEDGER("memory region", "NdkCloseMr"),
     .type = NdkObjectTypeMr,
     .size = sizeof(struct ndk_region),
@@ -293,7 +295,7 @@ NTSTATUS NdkCreateMr(NDK_PD *pNdkPd, BOOLEAN FastRegister,
                      NDK_MR **ppNdkMr)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    return create_region(&(struct creation){object_require(&pd_kind, pNdkPd), CreateCompletion,
-                                            RequestContext, ppNdkMr},
+    return create_region(&(struct ndk_creation){object_require(&pd_kind, pNdkPd), CreateCompletion,
+                                                RequestContext, ppNdkMr},
                          &mr_kind, FastRegister ? REGION_FAST : REGION_PINNED);
 }

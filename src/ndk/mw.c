@@ -1,8 +1,8 @@
 /* Memory windows, and what they share with regions. */
 #include "ndk/kinds.h"
 
-NTSTATUS create_region(struct creation *creation, const struct object_kind *kind,
-                       enum region_kind region_kind)
+NTSTATUS create_region(struct ndk_creation *creation, const struct ndk_object_kind *kind,
+                       enum rdma_region_kind region_kind)
 {
     if (!creation_is_valid(creation))
         return STATUS_INVALID_PARAMETER;
@@ -13,12 +13,12 @@ NTSTATUS create_region(struct creation *creation, const struct object_kind *kind
 
     struct ndk_region *made = creation_begin(creation, kind);
     if (made)
-        made->region = (struct region){region_kind, &((struct ndk_pd *)creation->parent)->pd,
-                                       &made->object.anchor};
+        made->region = (struct rdma_region){region_kind, &((struct ndk_pd *)creation->parent)->pd,
+                                            &made->object.anchor};
     return creation_end(creation);
 }
 
-void destroy_region(struct object *object)
+void destroy_region(struct ndk_object *object)
 {
     region_close(&((struct ndk_region *)object)->region, object->closed_at);
 }
@@ -42,7 +42,7 @@ CLOSE_SLOT(NdkCloseMw, mw_kind)
 
 static const NDK_MW_DISPATCH mw_dispatch = {NdkCloseMw, NdkQueryExtension, NdkGetRemoteTokenFromMw};
 
-const struct object_kind mw_kind = {
+const struct ndk_object_kind mw_kind = {
     OBJECT_LEDGER("memory window", "NdkCloseMw"),
     .type = NdkObjectTypeMw,
     .size = sizeof(struct ndk_region),
@@ -54,7 +54,7 @@ NTSTATUS NdkCreateMw(NDK_PD *pNdkPd, NDK_FN_CREATE_COMPLETION CreateCompletion,
                      PVOID RequestContext, NDK_MW **ppNdkMw)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    return create_region(&(struct creation){object_require(&pd_kind, pNdkPd), CreateCompletion,
-                                            RequestContext, ppNdkMw},
+    return create_region(&(struct ndk_creation){object_require(&pd_kind, pNdkPd), CreateCompletion,
+                                                RequestContext, ppNdkMw},
                          &mw_kind, REGION_WINDOW);
 }

@@ -4,51 +4,51 @@
 
 #include "ndk/kinds.h"
 
-_Thread_local const struct object *object_in_event;
+_Thread_local const struct ndk_object *object_in_event;
 
-_Atomic(struct object *) known_objects[1 << KNOWN_OBJECT_BITS];
+_Atomic(struct ndk_object *) known_objects[1 << KNOWN_OBJECT_BITS];
 
-static void forget_known(struct object *object)
+static void forget_known(struct ndk_object *object)
 {
-    atomic_compare_exchange_strong(known_slot(&object->face), &object, NULL);
+    atomic_compare_exchange_strong(known_slot(&object->interface), &object, NULL);
 }
 
-static const struct object_kind *kind_of(const struct object *object)
+static const struct ndk_object_kind *kind_of(const struct ndk_object *object)
 {
-    return CONTAINING_RECORD(object->row.key.kind, const struct object_kind, ledger);
+    return CONTAINING_RECORD(object->row.key.kind, const struct ndk_object_kind, ledger);
 }
 
-static void end_deferred(struct deferred *work)
+static void end_deferred(struct ke_deferred *work)
 {
-    object_end(CONTAINING_RECORD(work, struct object, ending));
+    object_end(CONTAINING_RECORD(work, struct ndk_object, ending));
 }
 
-static void end_later(struct anchor *anchor)
+static void end_later(struct rdma_anchor *anchor)
 {
-    deferred_queue(&CONTAINING_RECORD(anchor, struct object, anchor)->ending);
+    deferred_queue(&CONTAINING_RECORD(anchor, struct ndk_object, anchor)->ending);
 }
 
-static void *enter(const struct object_kind *kind, struct nic *nic, NDK_VERSION version)
+static void *enter(const struct ndk_object_kind *kind, struct rdma_nic *nic, NDK_VERSION version)
 {
-    struct object *object = ledger_new(&kind->ledger, kind->size);
+    struct ndk_object *object = ledger_new(&kind->ledger, kind->size);
 
     if (!object)
         return NULL;
-    object->face.Header.Version = version;
-    object->face.Header.ObjectType = kind->type;
-    object->face.Dispatch = kind->dispatch;
+    object->interface.Header.Version = version;
+    object->interface.Header.ObjectType = kind->type;
+    object->interface.Dispatch = kind->dispatch;
     object->nic = nic;
     object->lock = nic->lock;
     atomic_init(&object->anchor.count, 1);
     object->anchor.on_last = end_later;
     object->ending.run = end_deferred;
-    if (ledger_open(&object->row, &object->face, 0))
+    if (ledger_open(&object->row, &object->interface, 0))
         return object;
     free(object);
     return NULL;
 }
 
-struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct nic *nic,
+struct ndk_adapter *object_new_adapter(const struct ndk_object_kind *kind, struct rdma_nic *nic,
                                        NDK_VERSION version)
 {
     struct ndk_adapter *adapter = enter(kind, nic, version);
@@ -60,9 +60,9 @@ struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct ni
     return adapter;
 }
 
-void *object_new(const struct object_kind *kind, struct object *parent)
+void *object_new(const struct ndk_object_kind *kind, struct ndk_object *parent)
 {
-    struct object *object = enter(kind, parent->nic, parent->adapter->version);
+    struct ndk_object *object = enter(kind, parent->nic, parent->adapter->version);
 
     if (object) {
         object->adapter = parent->adapter;
@@ -72,21 +72,21 @@ void *object_new(const struct object_kind *kind, struct object *parent)
     return object;
 }
 
-void object_depend(struct object *object, struct object *parent)
+void object_depend(struct ndk_object *object, struct ndk_object *parent)
 {
     anchor_hold(&parent->anchor);
     object->parents[object->parent_count++] = parent;
 }
 
-struct object *object_find(const struct object_kind *kind, const void *handle)
+struct ndk_object *object_find(const struct ndk_object_kind *kind, const void *handle)
 {
-    struct object *object = ledger_find(&kind->ledger, handle);
+    struct ndk_object *object = ledger_find(&kind->ledger, handle);
 
     return object ? object : ledger_find_closed(&kind->ledger, handle);
 }
 
 /* The ledger would name the wrong line, since a row ends only when the close does. */
-static void report_closed(const struct object *object)
+static void report_closed(const struct ndk_object *object)
 {
     struct finding finding;
 
@@ -99,9 +99,9 @@ static void report_closed(const struct object *object)
     finding_submit(&finding);
 }
 
-void *object_require_unknown(const struct object_kind *kind, const void *handle)
+void *object_require_unknown(const struct ndk_object_kind *kind, const void *handle)
 {
-    struct object *object = object_find(kind, handle);
+    struct ndk_object *object = object_find(kind, handle);
 
     if (!object)
         return ledger_require(&kind->ledger, handle);
@@ -118,10 +118,10 @@ void *object_require_unknown(const struct object_kind *kind, const void *handle)
     return object;
 }
 
-void *object_require_beside(const struct object_kind *kind, const void *handle,
-                            const struct object *user)
+void *object_require_beside(const struct ndk_object_kind *kind, const void *handle,
+                            const struct ndk_object *user)
 {
-    struct object *object = object_require(kind, handle);
+    struct ndk_object *object = object_require(kind, handle);
 
     if (!object || object->nic == user->nic)
         return object;
@@ -130,7 +130,7 @@ void *object_require_beside(const struct object_kind *kind, const void *handle,
     return NULL;
 }
 
-bool object_begin_close(struct object *object)
+bool object_begin_close(struct ndk_object *object)
 {
     LOCKED(object->lock);
     if (object->is_closing) {
@@ -150,7 +150,7 @@ bool object_begin_close(struct object *object)
     return true;
 }
 
-static void destroy(struct object *object)
+static void destroy(struct ndk_object *object)
 {
     if (kind_of(object)->destroy) {
         LOCKED(object->lock);
@@ -158,9 +158,9 @@ static void destroy(struct object *object)
     }
 }
 
-void object_end(struct object *object)
+void object_end(struct ndk_object *object)
 {
-    struct object *parents[OBJECT_MAX_PARENTS];
+    struct ndk_object *parents[OBJECT_MAX_PARENTS];
     size_t count = object->parent_count;
 
     memcpy(parents, object->parents, sizeof parents);
@@ -176,14 +176,14 @@ void object_end(struct object *object)
 }
 
 /* Whether the caller's hold was the last, which it has then given up without the usual effect. */
-static bool take_last_hold(struct object *object)
+static bool take_last_hold(struct ndk_object *object)
 {
     unsigned one = 1;
 
     return atomic_compare_exchange_strong(&object->anchor.count, &one, 0);
 }
 
-void object_drop(struct object *object)
+void object_drop(struct ndk_object *object)
 {
     if (!object_begin_close(object))
         return;
@@ -193,11 +193,11 @@ void object_drop(struct object *object)
         anchor_release(&object->anchor);
 }
 
-NTSTATUS object_close(const struct object_kind *kind, NDK_OBJECT_HEADER *handle,
+NTSTATUS object_close(const struct ndk_object_kind *kind, NDK_OBJECT_HEADER *handle,
                       NDK_FN_CLOSE_COMPLETION CloseCompletion, PVOID context)
 {
     enum completion_mode mode = machine_settings->completion;
-    struct object *object = object_require(kind, handle);
+    struct ndk_object *object = object_require(kind, handle);
 
     /* A close never fails, so a misused one has its finding and says that it is over. */
     if (!object)
@@ -223,7 +223,7 @@ NTSTATUS object_close(const struct object_kind *kind, NDK_OBJECT_HEADER *handle,
 
 void object_discard(struct ledger_row *row)
 {
-    struct object *object = (struct object *)row;
+    struct ndk_object *object = (struct ndk_object *)row;
 
     if (!object->is_closing)
         object_begin_close(object);
@@ -232,7 +232,7 @@ void object_discard(struct ledger_row *row)
 
 static bool is_open_object(const void *handle)
 {
-    static const struct object_kind *const kinds[] = {
+    static const struct ndk_object_kind *const kinds[] = {
         &pd_kind,        &mr_kind,       &mw_kind,
         &cq_kind,        &srq_kind,      &qp_kind,
         &connector_kind, &listener_kind, &shared_endpoint_kind,

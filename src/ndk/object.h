@@ -12,16 +12,16 @@ enum {
     KNOWN_OBJECT_BITS = 12
 };
 
-struct object;
+struct ndk_object;
 
 /* The hooks are optional, run under the engine's lock, and must cope with a half-made object. */
-struct object_kind {
+struct ndk_object_kind {
     struct ledger_kind ledger;
     NDK_OBJECT_TYPE type;
     size_t size;
     const void *dispatch;
-    void (*stop)(struct object *object);    /* its close has been asked for */
-    void (*destroy)(struct object *object); /* nothing needs it any more */
+    void (*stop)(struct ndk_object *object);    /* its close has been asked for */
+    void (*destroy)(struct ndk_object *object); /* nothing needs it any more */
 };
 
 #define OBJECT_LEDGER(what, how_to_end)                                                            \
@@ -32,33 +32,33 @@ struct object_kind {
                .discard = object_discard}
 
 /* Each kind of object starts with this. */
-struct object {
+struct ndk_object {
     struct ledger_row row;
 
     /* What the consumer holds. It is written once and never read, so the consumer may change it. */
     struct {
         NDK_OBJECT_HEADER Header;
         const void *Dispatch;
-    } face;
+    } interface;
 
-    struct nic *nic;
+    struct rdma_nic *nic;
     struct quick_lock *lock; /* the engine's, a load nearer to each post */
     struct ndk_adapter *adapter;
 
     /* One until it is closed, and one for each dependant, request and callback. */
-    struct anchor anchor;
-    struct object *parents[OBJECT_MAX_PARENTS];
+    struct rdma_anchor anchor;
+    struct ndk_object *parents[OBJECT_MAX_PARENTS];
     size_t parent_count;
 
     atomic_bool is_closing;
     const struct stack *closed_at;
     NDK_FN_CLOSE_COMPLETION close_routine;
     PVOID close_context;
-    struct deferred ending;
+    struct ke_deferred ending;
 };
 
 struct ndk_adapter {
-    struct object object;
+    struct ndk_object object;
     NDK_VERSION version;
     atomic_size_t open_objects; /* beneath it, whose close has not been asked for */
     bool is_drained;
@@ -69,55 +69,55 @@ struct ndk_adapter {
  * another thread has begun, and that close waits for it, so the callback may go on using the
  * object.
  */
-extern _Thread_local const struct object *object_in_event;
+extern _Thread_local const struct ndk_object *object_in_event;
 
 /* A dependant of `parent`, or NULL if the host is out of memory. */
-void *object_new(const struct object_kind *kind, struct object *parent);
-struct ndk_adapter *object_new_adapter(const struct object_kind *kind, struct nic *nic,
+void *object_new(const struct ndk_object_kind *kind, struct ndk_object *parent);
+struct ndk_adapter *object_new_adapter(const struct ndk_object_kind *kind, struct rdma_nic *nic,
                                        NDK_VERSION version);
 
 /* `parent` now outlives the object. */
-void object_depend(struct object *object, struct object *parent);
+void object_depend(struct ndk_object *object, struct ndk_object *parent);
 
 /* Open objects that were used of late, so that a post need not ask the ledger. */
-extern _Atomic(struct object *) known_objects[1 << KNOWN_OBJECT_BITS];
+extern _Atomic(struct ndk_object *) known_objects[1 << KNOWN_OBJECT_BITS];
 
-static inline _Atomic(struct object *) *known_slot(const void *handle)
+static inline _Atomic(struct ndk_object *) *known_slot(const void *handle)
 {
     return &known_objects[(uintptr_t)handle * 0x9E3779B97F4A7C15ULL >> (64 - KNOWN_OBJECT_BITS)];
 }
 
-__attribute__((cold)) void *object_require_unknown(const struct object_kind *kind,
+__attribute__((cold)) void *object_require_unknown(const struct ndk_object_kind *kind,
                                                    const void *handle);
 
 /* The open object behind a handle; or NULL, and a finding. */
-static inline void *object_require(const struct object_kind *kind, const void *handle)
+static inline void *object_require(const struct ndk_object_kind *kind, const void *handle)
 {
-    struct object *object = atomic_load_explicit(known_slot(handle), memory_order_acquire);
+    struct ndk_object *object = atomic_load_explicit(known_slot(handle), memory_order_acquire);
 
-    if (object && &object->face == handle && object->row.key.kind == &kind->ledger &&
+    if (object && &object->interface == handle && object->row.key.kind == &kind->ledger &&
         !object->is_closing)
         return object;
     return object_require_unknown(kind, handle);
 }
 
 /* The same, for an argument that must come from the same device as `user`. */
-void *object_require_beside(const struct object_kind *kind, const void *handle,
-                            const struct object *user);
+void *object_require_beside(const struct ndk_object_kind *kind, const void *handle,
+                            const struct ndk_object *user);
 
 /* NULL, with no finding, unless the handle is an object of this kind, open or closed. */
-struct object *object_find(const struct object_kind *kind, const void *handle);
+struct ndk_object *object_find(const struct ndk_object_kind *kind, const void *handle);
 
 /* The body of each close slot. */
-NTSTATUS object_close(const struct object_kind *kind, NDK_OBJECT_HEADER *handle,
+NTSTATUS object_close(const struct ndk_object_kind *kind, NDK_OBJECT_HEADER *handle,
                       NDK_FN_CLOSE_COMPLETION CloseCompletion, PVOID context);
 
 /* Closes an object with no word to the consumer. Hold no lock. */
-void object_drop(struct object *object);
+void object_drop(struct ndk_object *object);
 
 /* The two halves of a close. False if another thread was first. Hold no lock. */
-bool object_begin_close(struct object *object);
-void object_end(struct object *object);
+bool object_begin_close(struct ndk_object *object);
+void object_end(struct ndk_object *object);
 
 void object_discard(struct ledger_row *row);
 

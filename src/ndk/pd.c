@@ -10,7 +10,7 @@ static VOID NdkGetPrivilegedMemoryRegionToken(NDK_PD *pNdkPd, UINT32 *pToken)
         *pToken = pd ? pd->pd.privileged.token : 0;
 }
 
-static void destroy_pd(struct object *object)
+static void destroy_pd(struct ndk_object *object)
 {
     pd_close(&((struct ndk_pd *)object)->pd);
 }
@@ -22,7 +22,7 @@ static const NDK_PD_DISPATCH pd_dispatch = {
     NdkCreateSrq, NdkCreateQp,       NdkCreateQpWithSrq, NdkGetPrivilegedMemoryRegionToken,
 };
 
-const struct object_kind pd_kind = {
+const struct ndk_object_kind pd_kind = {
     OBJECT_LEDGER("protection domain", "NdkClosePd"),
     .type = NdkObjectTypePd,
     .size = sizeof(struct ndk_pd),
@@ -34,8 +34,8 @@ NTSTATUS NdkCreatePd(NDK_ADAPTER *pNdkAdapter, NDK_FN_CREATE_COMPLETION CreateCo
                      PVOID RequestContext, NDK_PD **ppNdkPd)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
-                                RequestContext, ppNdkPd};
+    struct ndk_creation creation = {object_require(&adapter_kind, pNdkAdapter), CreateCompletion,
+                                    RequestContext, ppNdkPd};
 
     if (!creation_is_valid(&creation))
         return STATUS_INVALID_PARAMETER;

@@ -35,7 +35,7 @@ NTSTATUS post_check(const struct ndk_qp *qp, ULONG flags, ULONG allowed)
     return has_free_slot(qp->qp.slots_used, qp->qp.depth) ? STATUS_SUCCESS : STATUS_NO_MORE_ENTRIES;
 }
 
-NTSTATUS post_end(struct ndk_qp *qp, NTSTATUS status, struct request *request, PVOID context,
+NTSTATUS post_end(struct ndk_qp *qp, NTSTATUS status, struct rdma_request *request, PVOID context,
                   ULONG flags)
 {
     if (!request) {
@@ -61,7 +61,8 @@ static inline NTSTATUS check_list(const NDK_SGE *pSgl, ULONG nSge, uint64_t most
     return STATUS_SUCCESS;
 }
 
-NTSTATUS post_receive(struct receive_queue *queue, PVOID context, const NDK_SGE *list, ULONG count)
+NTSTATUS post_receive(struct rdma_receive_queue *queue, PVOID context, const NDK_SGE *list,
+                      ULONG count)
 {
     NTSTATUS status =
         check_list(list, count, queue->max_elements, queue->pd->nic->settings->max_transfer_length);
@@ -71,7 +72,8 @@ NTSTATUS post_receive(struct receive_queue *queue, PVOID context, const NDK_SGE 
     if (!has_free_slot(queue->slots_used, queue->depth))
         return STATUS_NO_MORE_ENTRIES;
 
-    struct request *request = request_from_list(queue->pd, NdkOperationTypeReceive, list, count, 0);
+    struct rdma_request *request =
+        request_from_list(queue->pd, NdkOperationTypeReceive, list, count, 0);
     if (!request)
         return STATUS_INSUFFICIENT_RESOURCES;
     request->context = context;
@@ -97,7 +99,7 @@ NTSTATUS NdkReceive(NDK_QP *pNdkQp, PVOID RequestContext, const NDK_SGE *pSgl, U
     SERIALISED(&qp->object, &qp->receiving);
     NTSTATUS status = post_receive(qp->qp.receives, RequestContext, pSgl, nSge);
     if (qp->qp.state == QP_CONNECTED)
-        qp->qp.stocked_by = pthread_self();
+        qp->qp.receive_poster = pthread_self();
     if (qp->qp.state == QP_FLUSHED)
         receives_flush(&qp->qp);
     return status;
@@ -135,7 +137,7 @@ static NTSTATUS check_transfer(const struct ndk_qp *qp, const struct transfer *t
 __attribute__((noinline)) static NTSTATUS post_request(struct ndk_qp *qp, NTSTATUS status,
                                                        struct transfer transfer, bool is_cut)
 {
-    struct request *request = NULL;
+    struct rdma_request *request = NULL;
 
     if (!qp->object.nic->settings->read_invalidate)
         transfer.flags &= ~NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE;

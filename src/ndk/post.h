@@ -14,5 +14,5 @@ NTSTATUS post_check(const struct ndk_qp *qp, ULONG flags, ULONG allowed);
  * Ends each post. With success it queues the request, which is NULL if memory ran out; otherwise it
  * lets go what was held back. Returns what the call is to return.
  */
-NTSTATUS post_end(struct ndk_qp *qp, NTSTATUS status, struct request *request, PVOID context,
+NTSTATUS post_end(struct ndk_qp *qp, NTSTATUS status, struct rdma_request *request, PVOID context,
                   ULONG flags);

@@ -16,7 +16,7 @@ struct page_list {
 };
 
 /* Call it without the engine's lock. */
-static struct ndk_region *require_region(const struct object_kind *kind, const void *handle,
+static struct ndk_region *require_region(const struct ndk_object_kind *kind, const void *handle,
                                          const struct ndk_qp *qp)
 {
     struct ndk_region *found = object_require(kind, handle);
@@ -41,16 +41,16 @@ static NTSTATUS check_rights(const struct ndk_qp *qp, ULONG flags, ULONG allowed
     return post_check(qp, flags, allowed);
 }
 
-static struct region *held(struct ndk_region *region)
+static struct rdma_region *held(struct ndk_region *region)
 {
     anchor_hold(&region->object.anchor);
     return &region->region;
 }
 
-static struct request *request_for(struct ndk_region *region, NDK_OPERATION_TYPE type,
-                                   size_t data_size)
+static struct rdma_request *request_for(struct ndk_region *region, NDK_OPERATION_TYPE type,
+                                        size_t data_size)
 {
-    struct request *request = request_new(region->object.nic, type, data_size);
+    struct rdma_request *request = request_new(region->object.nic, type, data_size);
 
     if (request)
         request->region = held(region);
@@ -78,10 +78,10 @@ static NTSTATUS check_bind(const struct ndk_region *mr, uintptr_t base, size_t L
     return STATUS_SUCCESS;
 }
 
-static struct request *make_bind(struct ndk_region *mr, struct ndk_region *mw, uintptr_t base,
-                                 size_t length)
+static struct rdma_request *make_bind(struct ndk_region *mr, struct ndk_region *mw, uintptr_t base,
+                                      size_t length)
 {
-    struct request *request = request_for(mw, NdkOperationTypeBind, 0);
+    struct rdma_request *request = request_for(mw, NdkOperationTypeBind, 0);
 
     if (!request)
         return NULL;
@@ -166,10 +166,10 @@ static NTSTATUS check_fast_register(const struct ndk_region *mr, const struct pa
     return STATUS_SUCCESS;
 }
 
-static struct request *make_fast_register(struct ndk_region *mr, const struct page_list *list)
+static struct rdma_request *make_fast_register(struct ndk_region *mr, const struct page_list *list)
 {
     size_t size = pages_spanned(list->offset, list->length) * sizeof *list->pages;
-    struct request *request = request_for(mr, NdkOperationTypeFastRegister, size);
+    struct rdma_request *request = request_for(mr, NdkOperationTypeFastRegister, size);
 
     if (request) {
         memcpy(request_data(request), list->pages, size);

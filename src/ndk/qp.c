@@ -25,12 +25,12 @@ static VOID NdkFlush(NDK_QP *pNdkQp)
     }
 }
 
-static void stop_qp(struct object *object)
+static void stop_qp(struct ndk_object *object)
 {
     qp_flush(&((struct ndk_qp *)object)->qp);
 }
 
-static void destroy_qp(struct object *object)
+static void destroy_qp(struct ndk_object *object)
 {
     qp_close(&((struct ndk_qp *)object)->qp);
 }
@@ -38,7 +38,7 @@ static void destroy_qp(struct object *object)
 /* Every thread is blocked, so the queue can be read without its lock. */
 static void explain_deadlock(struct finding *finding, const struct ledger_row *row)
 {
-    const struct request *held = ((const struct ndk_qp *)row)->qp.held_back;
+    const struct rdma_request *held = ((const struct ndk_qp *)row)->qp.held_back;
 
     if (held)
         finding_note(finding, held->posted_at,
@@ -52,7 +52,7 @@ static const NDK_QP_DISPATCH qp_dispatch = {
     NdkFastRegister, NdkInvalidate,     NdkRead,  NdkWrite, NdkSendAndInvalidate,
 };
 
-const struct object_kind qp_kind = {
+const struct ndk_object_kind qp_kind = {
     OBJECT_LEDGER("queue pair", "NdkCloseQp"),
     .ledger.explain_deadlock = explain_deadlock,
     .type = NdkObjectTypeQp,
@@ -75,7 +75,7 @@ static bool is_within_limits(const struct qp_order *order, const struct device_s
                            "MaxReceiveRequestSge");
 }
 
-static NTSTATUS create_qp(struct creation *creation, const struct qp_order *order)
+static NTSTATUS create_qp(struct ndk_creation *creation, const struct qp_order *order)
 {
     if (!creation_is_valid(creation))
         return STATUS_INVALID_PARAMETER;
@@ -89,7 +89,7 @@ static NTSTATUS create_qp(struct creation *creation, const struct qp_order *orde
 
     struct ndk_qp *qp = creation_begin(creation, &qp_kind);
     if (qp) {
-        qp->qp = (struct qp){
+        qp->qp = (struct rdma_qp){
             .nic = pd->object.nic,
             .pd = &pd->pd,
             .context = order->context,
@@ -119,8 +119,8 @@ NTSTATUS NdkCreateQp(NDK_PD *pNdkPd, NDK_CQ *pReceiveCq, NDK_CQ *pInitiatorCq, P
                      NDK_QP **ppNdkQp)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&pd_kind, pNdkPd), CreateCompletion, RequestContext,
-                                ppNdkQp};
+    struct ndk_creation creation = {object_require(&pd_kind, pNdkPd), CreateCompletion,
+                                    RequestContext, ppNdkQp};
     const struct qp_order order = {pReceiveCq,          pInitiatorCq,           QPContext,
                                    InitiatorQueueDepth, MaxInitiatorRequestSge, InlineDataSize,
                                    ReceiveQueueDepth,   MaxReceiveRequestSge};
@@ -135,8 +135,8 @@ NTSTATUS NdkCreateQpWithSrq(NDK_PD *pNdkPd, NDK_CQ *pReceiveCq, NDK_CQ *pInitiat
                             NDK_QP **ppNdkQp)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct creation creation = {object_require(&pd_kind, pNdkPd), CreateCompletion, RequestContext,
-                                ppNdkQp};
+    struct ndk_creation creation = {object_require(&pd_kind, pNdkPd), CreateCompletion,
+                                    RequestContext, ppNdkQp};
     struct qp_order order = {pReceiveCq,          pInitiatorCq,           QPContext,
                              InitiatorQueueDepth, MaxInitiatorRequestSge, InlineDataSize};
 

@@ -4,7 +4,7 @@
 
 #include "ke/call.h"
 
-NTSTATUS address_import(struct address *address, const SOCKADDR *from, ULONG length,
+NTSTATUS address_import(struct rdma_address *address, const SOCKADDR *from, ULONG length,
                         const char *argument)
 {
     SOCKADDR_INET copy = {0};
@@ -24,14 +24,15 @@ NTSTATUS address_import(struct address *address, const SOCKADDR *from, ULONG len
                        current_routine(), copy.si_family);
         return STATUS_INVALID_ADDRESS;
     }
-    *address = (struct address){.ip.size = is_ipv6 ? 16 : 4,
-                                .port = RtlUshortByteSwap(copy.Ipv4.sin_port)};
+    *address = (struct rdma_address){.ip.size = is_ipv6 ? 16 : 4,
+                                     .port = RtlUshortByteSwap(copy.Ipv4.sin_port)};
     memcpy(address->ip.bytes, is_ipv6 ? (void *)&copy.Ipv6.sin6_addr : &copy.Ipv4.sin_addr,
            address->ip.size);
     return STATUS_SUCCESS;
 }
 
-NTSTATUS address_export(const struct address *address, SOCKADDR *pAddress, ULONG *pAddressLength)
+NTSTATUS address_export(const struct rdma_address *address, SOCKADDR *pAddress,
+                        ULONG *pAddressLength)
 {
     if (!REQUIRE_POINTER(pAddressLength))
         return STATUS_INVALID_PARAMETER;

@@ -6,8 +6,9 @@
 #include "rdma/endpoint.h"
 
 /* STATUS_INVALID_ADDRESS for an unknown family; a bad pointer or length is a finding too. */
-NTSTATUS address_import(struct address *address, const SOCKADDR *from, ULONG length,
+NTSTATUS address_import(struct rdma_address *address, const SOCKADDR *from, ULONG length,
                         const char *argument);
 
 /* The body of each address getter. `address` is NULL if there is none yet. */
-NTSTATUS address_export(const struct address *address, SOCKADDR *pAddress, ULONG *pAddressLength);
+NTSTATUS address_export(const struct rdma_address *address, SOCKADDR *pAddress,
+                        ULONG *pAddressLength);

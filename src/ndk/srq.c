@@ -2,15 +2,15 @@
 #include "ndk/kinds.h"
 
 struct modification {
-    struct operation operation;
+    struct ndk_operation operation;
     ULONG depth;
     ULONG threshold;
 };
 
-static NTSTATUS finish_modification(struct operation *operation)
+static NTSTATUS finish_modification(struct ndk_operation *operation)
 {
     const struct modification *modification = (struct modification *)operation;
-    struct receive_queue *queue = &((struct ndk_srq *)operation->object)->queue;
+    struct rdma_receive_queue *queue = &((struct ndk_srq *)operation->object)->queue;
 
     if (!NT_SUCCESS(operation->status))
         return operation->status;
@@ -29,7 +29,7 @@ static NTSTATUS NdkModifySrq(NDK_SRQ *pNdkSrq, ULONG SrqDepth, ULONG NotifyThres
                              NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    struct object *srq = object_require(&srq_kind, pNdkSrq);
+    struct ndk_object *srq = object_require(&srq_kind, pNdkSrq);
 
     if (!srq || !REQUIRE_ROUTINE(RequestCompletion) ||
         !WITHIN_LIMIT(SrqDepth, srq->nic->settings->max_srq_depth))
@@ -60,12 +60,12 @@ static NTSTATUS NdkSrqReceive(NDK_SRQ *pNdkSrq, PVOID RequestContext, const NDK_
     return post_receive(&srq->queue, RequestContext, pSgl, nSge);
 }
 
-static void notify(struct receive_queue *queue)
+static void notify(struct rdma_receive_queue *queue)
 {
     notice_raise(&CONTAINING_RECORD(queue, struct ndk_srq, queue)->notice, queue->status);
 }
 
-static void destroy_srq(struct object *object)
+static void destroy_srq(struct ndk_object *object)
 {
     srq_close(&((struct ndk_srq *)object)->queue);
 }
@@ -75,7 +75,7 @@ CLOSE_SLOT(NdkCloseSrq, srq_kind)
 static const NDK_SRQ_DISPATCH srq_dispatch = {NdkCloseSrq, NdkQueryExtension, NdkModifySrq,
                                               NdkSrqReceive};
 
-const struct object_kind srq_kind = {
+const struct ndk_object_kind srq_kind = {
     OBJECT_LEDGER("shared receive queue", "NdkCloseSrq"),
     .type = NdkObjectTypeSrq,
     .size = sizeof(struct ndk_srq),
@@ -91,7 +91,8 @@ NTSTATUS NdkCreateSrq(NDK_PD *pNdkPd, ULONG SrqDepth, ULONG MaxReceiveRequestSge
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_pd *pd = object_require(&pd_kind, pNdkPd);
-    struct creation creation = {(struct object *)pd, CreateCompletion, RequestContext, ppNdkSrq};
+    struct ndk_creation creation = {(struct ndk_object *)pd, CreateCompletion, RequestContext,
+                                    ppNdkSrq};
 
     if (!creation_is_valid(&creation) || (Affinity && !REQUIRE_POINTER(Affinity)))
         return STATUS_INVALID_PARAMETER;
@@ -107,7 +108,7 @@ NTSTATUS NdkCreateSrq(NDK_PD *pNdkPd, ULONG SrqDepth, ULONG MaxReceiveRequestSge
 
     struct ndk_srq *srq = creation_begin(&creation, &srq_kind);
     if (srq) {
-        srq->queue = (struct receive_queue){
+        srq->queue = (struct rdma_receive_queue){
             .pd = &pd->pd,
             .depth = SrqDepth,
             .max_elements = MaxReceiveRequestSge,
@@ -115,8 +116,8 @@ NTSTATUS NdkCreateSrq(NDK_PD *pNdkPd, ULONG SrqDepth, ULONG MaxReceiveRequestSge
             .threshold = NotifyThreshold,
             .is_armed = NotifyThreshold != 0,
         };
-        srq->notice = (struct notice){&srq->object, "SRQ notification", SrqNotification,
-                                      SrqNotificationContext};
+        srq->notice = (struct ndk_notice){&srq->object, "SRQ notification", SrqNotification,
+                                          SrqNotificationContext};
     }
     return creation_end(&creation);
 }

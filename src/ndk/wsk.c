@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <wskndk.h>
 
-#include "ndis/ndk_provider.h"
+#include "ndis/miniport/ndk_provider.h"
 #include "ndk/kinds.h"
 #include "verify/fault.h"
 
@@ -33,7 +33,7 @@ static NTSTATUS WskOpenNdkAdapter(PWSK_CLIENT Client, NDK_VERSION NdkVersion, NE
                                   NDK_ADAPTER **ppNdkAdapter)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    struct device *device = device_of_interface(IfIndex);
+    struct machine_device *device = device_of_interface(IfIndex);
 
     if (!ledger_require(&client_kind, Client) || !REQUIRE_POINTER(ppNdkAdapter))
         return STATUS_INVALID_PARAMETER;

@@ -5,9 +5,10 @@
 #include "rdma/qp.h"
 #include "verify/verify.h"
 
-static inline enum denial find_region(struct pd *pd, uint32_t token, struct region **found)
+static inline enum rdma_denial find_region(struct rdma_pd *pd, uint32_t token,
+                                           struct rdma_region **found)
 {
-    struct region *region = token_find(&pd->nic->tokens, token);
+    struct rdma_region *region = token_find(&pd->nic->tokens, token);
 
     /* A window has the token of its next bind from the moment that is posted. */
     if (!region || !region->is_valid || region->token != token)
@@ -16,7 +17,7 @@ static inline enum denial find_region(struct pd *pd, uint32_t token, struct regi
     return region->pd == pd ? DENIAL_NONE : DENIAL_DOMAIN;
 }
 
-static const struct run *run_at(const struct region *region, size_t offset)
+static const struct rdma_run *run_at(const struct rdma_region *region, size_t offset)
 {
     size_t low = 0;
 
@@ -31,12 +32,12 @@ static const struct run *run_at(const struct region *region, size_t offset)
     return &region->runs[low];
 }
 
-static enum denial add_runs(const struct region *region, size_t offset, size_t length,
-                            struct pieces *pieces)
+static enum rdma_denial add_runs(const struct rdma_region *region, size_t offset, size_t length,
+                                 struct rdma_pieces *pieces)
 {
-    const struct run *last = &region->runs[region->run_count - 1];
+    const struct rdma_run *last = &region->runs[region->run_count - 1];
 
-    for (const struct run *run = run_at(region, offset); length; run++) {
+    for (const struct rdma_run *run = run_at(region, offset); length; run++) {
         size_t step = run == last ? length : MIN(length, run[1].offset - offset);
 
         if (!pieces_add(pieces, run->bytes + (offset - run->offset), step))
@@ -47,11 +48,11 @@ static enum denial add_runs(const struct region *region, size_t offset, size_t l
     return DENIAL_NONE;
 }
 
-static enum denial add_logical(struct nic *nic, uint64_t address, size_t length,
-                               struct pieces *pieces)
+static enum rdma_denial add_logical(struct rdma_nic *nic, uint64_t address, size_t length,
+                                    struct rdma_pieces *pieces)
 {
     for (size_t step; length; length -= step, address += step) {
-        const struct logical_page *page = logical_page_at(nic, address, &step);
+        const struct rdma_logical_page *page = logical_page_at(nic, address, &step);
 
         if (!page)
             return DENIAL_UNMAPPED;
@@ -63,14 +64,15 @@ static enum denial add_logical(struct nic *nic, uint64_t address, size_t length,
 }
 
 /* Token, kind, rights and range. Sets `found` to the region that has the bytes. */
-static inline enum denial judge(struct pd *pd, const struct access *access, struct region **found)
+static inline enum rdma_denial judge(struct rdma_pd *pd, const struct rdma_access *access,
+                                     struct rdma_region **found)
 {
-    enum denial denial = find_region(pd, access->token, found);
+    enum rdma_denial denial = find_region(pd, access->token, found);
 
     if (denial)
         return denial;
 
-    const struct region *region = *found;
+    const struct rdma_region *region = *found;
     if (region->kind == (access->rights & RIGHTS_REMOTE ? REGION_PRIVILEGED : REGION_WINDOW))
         return DENIAL_KIND;
     if (access->rights & ~region->grant.rights)
@@ -84,14 +86,15 @@ static inline enum denial judge(struct pd *pd, const struct access *access, stru
     return DENIAL_NONE;
 }
 
-enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces)
+enum rdma_denial access_bytes(struct rdma_pd *pd, const struct rdma_access *access,
+                              struct rdma_pieces *pieces)
 {
-    struct region *region;
+    struct rdma_region *region;
 
     if (access->length == 0)
         return DENIAL_NONE;
 
-    enum denial denial = judge(pd, access, &region);
+    enum rdma_denial denial = judge(pd, access, &region);
     if (denial)
         return denial;
     if (region->kind == REGION_PRIVILEGED)
@@ -101,18 +104,20 @@ enum denial access_bytes(struct pd *pd, const struct access *access, struct piec
     return add_runs(region, access->address - region->grant.base, access->length, pieces);
 }
 
-__attribute__((noinline)) static bool renew(struct pass *pass, struct pd *pd, struct access access)
+__attribute__((noinline)) static bool renew(struct rdma_pass *pass, struct rdma_pd *pd,
+                                            struct rdma_access access)
 {
-    struct region *region;
+    struct rdma_region *region;
 
     if (judge(pd, &access, &region) || region->token != access.token ||
         region->kind != REGION_PINNED || region->run_count != 1)
         return false;
-    *pass = (struct pass){pd->nic->revocations, access.token, region->grant, region->runs->bytes};
+    *pass =
+        (struct rdma_pass){pd->nic->revocations, access.token, region->grant, region->runs->bytes};
     return true;
 }
 
-char *access_one_run(struct pd *pd, const struct access *access, struct pass *pass)
+char *access_one_run(struct rdma_pd *pd, const struct rdma_access *access, struct rdma_pass *pass)
 {
     bool is_current = pass->token == access->token && pass->revocations == pd->nic->revocations;
 
@@ -122,30 +127,30 @@ char *access_one_run(struct pd *pd, const struct access *access, struct pass *pa
     return pass->bytes + (access->address - pass->grant.base);
 }
 
-bool region_bytes(const struct region *region, uint64_t address, size_t length,
-                  struct pieces *pieces)
+bool region_bytes(const struct rdma_region *region, uint64_t address, size_t length,
+                  struct rdma_pieces *pieces)
 {
     if (region->parent)
         region = region->parent;
     return add_runs(region, address - region->grant.base, length, pieces) == DENIAL_NONE;
 }
 
-enum denial access_may_invalidate(struct pd *pd, uint32_t token)
+enum rdma_denial access_may_invalidate(struct rdma_pd *pd, uint32_t token)
 {
-    struct region *region;
-    enum denial denial = find_region(pd, token, &region);
+    struct rdma_region *region;
+    enum rdma_denial denial = find_region(pd, token, &region);
 
     if (denial)
         return denial;
     return region_can_be_invalidated(region) ? DENIAL_NONE : DENIAL_KIND;
 }
 
-void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where)
+void access_invalidate(struct rdma_pd *pd, uint32_t token, const struct stack *where)
 {
     region_revoke(token_find(&pd->nic->tokens, token), where);
 }
 
-static unsigned local_rights(const struct nic *nic, const struct request *request)
+static unsigned local_rights(const struct rdma_nic *nic, const struct rdma_request *request)
 {
     if (request->type == NdkOperationTypeRead && nic->settings->read_sink_required)
         return RIGHT_LOCAL_WRITE | RIGHT_READ_SINK;
@@ -155,9 +160,9 @@ static unsigned local_rights(const struct nic *nic, const struct request *reques
 }
 
 /* It works here, but a consumer that never asked would do the same on an adapter where it fails. */
-static void check_sink_flag(struct qp *qp, const struct request *request, uint32_t token)
+static void check_sink_flag(struct rdma_qp *qp, const struct rdma_request *request, uint32_t token)
 {
-    const struct region *region = token_find(&qp->nic->tokens, token);
+    const struct rdma_region *region = token_find(&qp->nic->tokens, token);
 
     if (qp->nic->was_queried || qp->was_warned_of_sink || region->grant.rights & RIGHT_READ_SINK)
         return;
@@ -168,10 +173,10 @@ static void check_sink_flag(struct qp *qp, const struct request *request, uint32
                    "whether it needs that flag");
 }
 
-NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t offset,
-                           size_t length, struct pieces *pieces)
+NTSTATUS access_local_part(struct rdma_qp *qp, const struct rdma_request *request, size_t offset,
+                           size_t length, struct rdma_pieces *pieces)
 {
-    struct pd *pd = request->type == NdkOperationTypeReceive ? qp->receives->pd : qp->pd;
+    struct rdma_pd *pd = request->type == NdkOperationTypeReceive ? qp->receives->pd : qp->pd;
     unsigned rights = local_rights(qp->nic, request);
 
     pieces->count = 0;
@@ -181,11 +186,11 @@ NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t 
 
         return is_added ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
     }
-    for (const struct element *at = request->elements; length; at++) {
+    for (const struct rdma_element *at = request->elements; length; at++) {
         size_t skipped = MIN(offset, at->length);
-        const struct access access = {at->token, at->address + skipped,
-                                      MIN(length, at->length - skipped), rights};
-        enum denial denial = access_bytes(pd, &access, pieces);
+        const struct rdma_access access = {at->token, at->address + skipped,
+                                           MIN(length, at->length - skipped), rights};
+        enum rdma_denial denial = access_bytes(pd, &access, pieces);
 
         if (denial == DENIAL_NO_MEMORY)
             return STATUS_INSUFFICIENT_RESOURCES;
@@ -201,7 +206,8 @@ NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t 
     return STATUS_SUCCESS;
 }
 
-NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces)
+NTSTATUS access_local_bytes(struct rdma_qp *qp, const struct rdma_request *request,
+                            struct rdma_pieces *pieces)
 {
     return access_local_part(qp, request, 0, request->length, pieces);
 }

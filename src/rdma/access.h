@@ -4,17 +4,17 @@
 #include "rdma/pieces.h"
 #include "rdma/region.h"
 
-struct qp;
-struct request;
+struct rdma_qp;
+struct rdma_request;
 
-struct access {
+struct rdma_access {
     uint32_t token;
     uint64_t address;
     size_t length;
     unsigned rights; /* those that it needs; a remote one makes it a peer's access */
 };
 
-enum denial {
+enum rdma_denial {
     DENIAL_NONE,
     DENIAL_TOKEN,
     DENIAL_DOMAIN,
@@ -26,13 +26,14 @@ enum denial {
 };
 
 /* Appends the bytes to `pieces`. It makes no finding, since the access may be a stranger's. */
-enum denial access_bytes(struct pd *pd, const struct access *access, struct pieces *pieces);
+enum rdma_denial access_bytes(struct rdma_pd *pd, const struct rdma_access *access,
+                              struct rdma_pieces *pieces);
 
 /* A token's latest admission. It holds until the engine next revokes any region. Zero it first. */
-struct pass {
+struct rdma_pass {
     uint64_t revocations;
     uint32_t token;
-    struct grant grant;
+    struct rdma_grant grant;
     char *bytes;
 };
 
@@ -40,31 +41,32 @@ struct pass {
  * Where those bytes are, if they may be had and their region is pinned in one run; or NULL. All
  * calls with one `pass` must have the same domain and ask for the same rights, and for some bytes.
  */
-char *access_one_run(struct pd *pd, const struct access *access, struct pass *pass);
+char *access_one_run(struct rdma_pd *pd, const struct rdma_access *access, struct rdma_pass *pass);
 
 /* As access_bytes with no check, for a region's own. False if the host is out of memory. */
-bool region_bytes(const struct region *region, uint64_t address, size_t length,
-                  struct pieces *pieces);
+bool region_bytes(const struct rdma_region *region, uint64_t address, size_t length,
+                  struct rdma_pieces *pieces);
 
 /* Whether access_invalidate would end this token's access. */
-enum denial access_may_invalidate(struct pd *pd, uint32_t token);
-void access_invalidate(struct pd *pd, uint32_t token, const struct stack *where);
+enum rdma_denial access_may_invalidate(struct rdma_pd *pd, uint32_t token);
+void access_invalidate(struct rdma_pd *pd, uint32_t token, const struct stack *where);
 
 /*
  * Replaces `pieces` with the local bytes of a request: the source of a send or write, the sink of a
  * read or receive. A failure is the request's result, and has had its finding.
  */
-NTSTATUS access_local_bytes(struct qp *qp, const struct request *request, struct pieces *pieces);
+NTSTATUS access_local_bytes(struct rdma_qp *qp, const struct rdma_request *request,
+                            struct rdma_pieces *pieces);
 
 /* The same for `length` of them, from `offset` on. Elements outside that part are not checked. */
-NTSTATUS access_local_part(struct qp *qp, const struct request *request, size_t offset,
-                           size_t length, struct pieces *pieces);
+NTSTATUS access_local_part(struct rdma_qp *qp, const struct rdma_request *request, size_t offset,
+                           size_t length, struct rdma_pieces *pieces);
 
 /* The finding for an access that a request of this process has been denied. */
-void report_denial(enum denial denial, struct pd *pd, const struct access *access,
-                   const struct request *request);
+void report_denial(enum rdma_denial denial, struct rdma_pd *pd, const struct rdma_access *access,
+                   const struct rdma_request *request);
 
 /* A finding at the line of the post, with the ranges of `access` and of the region it names. */
-void report_access(enum rule rule, const struct request *request, const struct access *access,
-                   const struct region *region, const char *note, const char *format, ...)
-    PRINTF_LIKE(6);
+void report_access(enum rule rule, const struct rdma_request *request,
+                   const struct rdma_access *access, const struct rdma_region *region,
+                   const char *note, const char *format, ...) PRINTF_LIKE(6);

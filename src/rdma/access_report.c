@@ -6,20 +6,20 @@
 #include "rdma/request.h"
 
 /* What a peer admits is its own affair, so only a fault on the request's own side is certain. */
-static enum rule rule_for(const struct access *access)
+static enum rule rule_for(const struct rdma_access *access)
 {
     return access->rights & RIGHTS_REMOTE ? RULE_NDK_REMOTE_ACCESS : RULE_NDK_LOCAL_ACCESS;
 }
 
-static const char *side_of(const struct access *access)
+static const char *side_of(const struct rdma_access *access)
 {
     return access->rights & RIGHTS_REMOTE ? "remote" : "local";
 }
 
-static void add_ranges(struct finding *finding, const struct access *access,
-                       const struct region *region)
+static void add_ranges(struct finding *finding, const struct rdma_access *access,
+                       const struct rdma_region *region)
 {
-    const struct grant *grant = &region->grant;
+    const struct rdma_grant *grant = &region->grant;
     bool is_logical = region->kind == REGION_PRIVILEGED;
 
     /* An invalidation names no bytes. */
@@ -35,8 +35,9 @@ static void add_ranges(struct finding *finding, const struct access *access,
         hold_add_ranges(finding, region->holds);
 }
 
-void report_access(enum rule rule, const struct request *request, const struct access *access,
-                   const struct region *region, const char *note, const char *format, ...)
+void report_access(enum rule rule, const struct rdma_request *request,
+                   const struct rdma_access *access, const struct rdma_region *region,
+                   const char *note, const char *format, ...)
 {
     struct finding finding;
     va_list arguments;
@@ -50,8 +51,8 @@ void report_access(enum rule rule, const struct request *request, const struct a
     finding_submit(&finding);
 }
 
-static void report_ended(const struct request *request, const struct access *access,
-                         const struct past_token *past)
+static void report_ended(const struct rdma_request *request, const struct rdma_access *access,
+                         const struct rdma_past_token *past)
 {
     struct finding finding;
 
@@ -67,17 +68,17 @@ static void report_ended(const struct request *request, const struct access *acc
     finding_submit(&finding);
 }
 
-static void report_bad_token(const struct request *request, const struct access *access,
-                             const struct tokens *tokens)
+static void report_bad_token(const struct rdma_request *request, const struct rdma_access *access,
+                             const struct rdma_tokens *tokens)
 {
     const char *side = side_of(access);
     uint32_t token = access->token;
-    const struct region *region = token_find(tokens, token);
-    const struct past_token *past = token_recall(tokens, token);
+    const struct rdma_region *region = token_find(tokens, token);
+    const struct rdma_past_token *past = token_recall(tokens, token);
 
     if (region && region->token == token && region->revoked_at)
         report_ended(request, access,
-                     &(struct past_token){token, region->grant.made_at, region->revoked_at});
+                     &(struct rdma_past_token){token, region->grant.made_at, region->revoked_at});
     else if (!region && past)
         report_ended(request, access, past);
     else
@@ -87,7 +88,7 @@ static void report_bad_token(const struct request *request, const struct access 
                               : "which that adapter does not know");
 }
 
-static const char *kind_name(const struct region *region)
+static const char *kind_name(const struct rdma_region *region)
 {
     static const char *const names[] = {
         [REGION_PINNED] = "a region from NdkRegisterMr",
@@ -99,8 +100,8 @@ static const char *kind_name(const struct region *region)
     return names[region->kind];
 }
 
-static void report_rights(const struct request *request, const struct access *access,
-                          const struct region *region)
+static void report_rights(const struct rdma_request *request, const struct rdma_access *access,
+                          const struct rdma_region *region)
 {
     unsigned missing = access->rights & ~region->grant.rights;
 
@@ -116,10 +117,10 @@ static void report_rights(const struct request *request, const struct access *ac
                       region->token);
 }
 
-void report_denial(enum denial denial, struct pd *pd, const struct access *access,
-                   const struct request *request)
+void report_denial(enum rdma_denial denial, struct rdma_pd *pd, const struct rdma_access *access,
+                   const struct rdma_request *request)
 {
-    const struct region *region = token_find(&pd->nic->tokens, access->token);
+    const struct rdma_region *region = token_find(&pd->nic->tokens, access->token);
     const char *side = side_of(access);
 
     if (denial == DENIAL_TOKEN) {
@@ -127,7 +128,7 @@ void report_denial(enum denial denial, struct pd *pd, const struct access *acces
         return;
     }
 
-    const struct grant *grant = &region->grant;
+    const struct rdma_grant *grant = &region->grant;
     switch (denial) {
     case DENIAL_DOMAIN:
         report_access(rule_for(access), request, access, region, "granted here",

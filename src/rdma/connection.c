@@ -7,14 +7,14 @@
 #include "rdma/link.h"
 #include "rdma/qp.h"
 
-static void time_out(struct timer *timer)
+static void time_out(struct rdma_timer *timer)
 {
-    connection_abort(CONTAINING_RECORD(timer, struct connection, timeout), STATUS_IO_TIMEOUT);
+    connection_abort(CONTAINING_RECORD(timer, struct rdma_connection, timeout), STATUS_IO_TIMEOUT);
 }
 
-static void enter(struct connection *connection, enum connection_state state)
+static void enter(struct rdma_connection *connection, enum rdma_connection_state state)
 {
-    struct nic *nic = connection->nic;
+    struct rdma_nic *nic = connection->nic;
 
     if (connection->state == CONNECTION_OFFERED)
         connection->endpoint->unanswered--;
@@ -28,9 +28,9 @@ static void enter(struct connection *connection, enum connection_state state)
 }
 
 /* A QP that never carried anything is left as it was, and may try another connection. */
-static void end(struct connection *connection)
+static void end(struct rdma_connection *connection)
 {
-    struct qp *qp = connection->qp;
+    struct rdma_qp *qp = connection->qp;
 
     enter(connection, CONNECTION_ENDED);
     if (qp && qp->state != QP_NEW)
@@ -41,34 +41,35 @@ static void end(struct connection *connection)
     connection->nic->link->hang_up(connection);
 }
 
-static void attach(struct connection *connection, struct qp *qp)
+static void attach(struct rdma_connection *connection, struct rdma_qp *qp)
 {
     connection->qp = qp;
     qp->connection = connection;
 }
 
-static void lower_reads(struct connection *connection, uint64_t inbound, uint64_t outbound)
+static void lower_reads(struct rdma_connection *connection, uint64_t inbound, uint64_t outbound)
 {
     connection->reads.inbound = (uint32_t)MIN(connection->reads.inbound, inbound);
     connection->reads.outbound = (uint32_t)MIN(connection->reads.outbound, outbound);
 }
 
-static void start_reads(struct connection *connection)
+static void start_reads(struct rdma_connection *connection)
 {
     const struct device_settings *settings = connection->nic->settings;
 
-    connection->reads = (struct read_limits){(uint32_t)settings->max_inbound_reads,
-                                             (uint32_t)settings->max_outbound_reads};
+    connection->reads = (struct rdma_read_limits){(uint32_t)settings->max_inbound_reads,
+                                                  (uint32_t)settings->max_outbound_reads};
 }
 
 /* The greeting as it goes out, with the limits that are left of those that it asks for. */
-static struct greeting settle(struct connection *connection, const struct greeting *greeting)
+static struct rdma_greeting settle(struct rdma_connection *connection,
+                                   const struct rdma_greeting *greeting)
 {
     lower_reads(connection, greeting->reads.inbound, greeting->reads.outbound);
-    return (struct greeting){connection->reads, greeting->data, greeting->length};
+    return (struct rdma_greeting){connection->reads, greeting->data, greeting->length};
 }
 
-static void hear(struct connection *connection, const struct greeting *greeting)
+static void hear(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     lower_reads(connection, greeting->reads.outbound, greeting->reads.inbound);
     connection->has_heard = true;
@@ -77,9 +78,9 @@ static void hear(struct connection *connection, const struct greeting *greeting)
         memcpy(connection->heard.bytes, greeting->data, connection->heard.length);
 }
 
-static bool is_connected_to(const struct endpoint *endpoint, const struct address *peer)
+static bool is_connected_to(const struct rdma_endpoint *endpoint, const struct rdma_address *peer)
 {
-    const struct connection *connection;
+    const struct rdma_connection *connection;
 
     DL_FOREACH (endpoint->connections, connection) {
         if (connection->state != CONNECTION_ENDED && address_equal(&connection->peer, peer))
@@ -88,8 +89,9 @@ static bool is_connected_to(const struct endpoint *endpoint, const struct addres
     return false;
 }
 
-NTSTATUS connection_connect(struct connection *connection, struct qp *qp, struct endpoint *from,
-                            const struct address *to, const struct greeting *greeting)
+NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *qp,
+                            struct rdma_endpoint *from, const struct rdma_address *to,
+                            const struct rdma_greeting *greeting)
 {
     if (from->address.ip.size != to->ip.size)
         return STATUS_INVALID_ADDRESS;
@@ -101,7 +103,7 @@ NTSTATUS connection_connect(struct connection *connection, struct qp *qp, struct
     connection->peer = *to;
     start_reads(connection);
 
-    const struct greeting settled = settle(connection, greeting);
+    const struct rdma_greeting settled = settle(connection, greeting);
     NTSTATUS status = connection->nic->link->connect(connection, &settled);
     if (status != STATUS_PENDING)
         return status;
@@ -112,14 +114,15 @@ NTSTATUS connection_connect(struct connection *connection, struct qp *qp, struct
     return STATUS_PENDING;
 }
 
-struct connection *connection_hear_request(struct endpoint *listener, const struct address *local,
-                                           const struct address *peer,
-                                           const struct greeting *greeting)
+struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
+                                                const struct rdma_address *local,
+                                                const struct rdma_address *peer,
+                                                const struct rdma_greeting *greeting)
 {
     if (!listener->admit || listener->unanswered >= listener->nic->settings->listen_backlog)
         return NULL;
 
-    struct connection *connection = listener->admit(listener);
+    struct rdma_connection *connection = listener->admit(listener);
     if (!connection)
         return NULL;
     connection->is_passive = true;
@@ -134,56 +137,58 @@ struct connection *connection_hear_request(struct endpoint *listener, const stru
     return connection;
 }
 
-void connection_accept(struct connection *connection, struct qp *qp,
-                       const struct greeting *greeting)
+void connection_accept(struct rdma_connection *connection, struct rdma_qp *qp,
+                       const struct rdma_greeting *greeting)
 {
-    const struct greeting settled = settle(connection, greeting);
+    const struct rdma_greeting settled = settle(connection, greeting);
 
     attach(connection, qp);
     enter(connection, CONNECTION_ACCEPTING);
     connection->nic->link->accept(connection, &settled);
 }
 
-void connection_hear_accept(struct connection *connection, const struct greeting *greeting)
+void connection_hear_accept(struct rdma_connection *connection,
+                            const struct rdma_greeting *greeting)
 {
     hear(connection, greeting);
     enter(connection, CONNECTION_ANSWERED);
     connection->events->set_up(connection, STATUS_SUCCESS);
 }
 
-void connection_reject(struct connection *connection, const struct greeting *greeting)
+void connection_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     connection->nic->link->reject(connection, greeting);
     end(connection);
 }
 
-void connection_hear_reject(struct connection *connection, const struct greeting *greeting)
+void connection_hear_reject(struct rdma_connection *connection,
+                            const struct rdma_greeting *greeting)
 {
     hear(connection, greeting);
     connection_abort(connection, connection->is_passive ? STATUS_CONNECTION_ABORTED
                                                         : STATUS_CONNECTION_REFUSED);
 }
 
-static void establish(struct connection *connection)
+static void establish(struct rdma_connection *connection)
 {
     enter(connection, CONNECTION_ESTABLISHED);
     if (connection->qp->state == QP_NEW)
         connection->qp->state = QP_CONNECTED;
 }
 
-void connection_confirm(struct connection *connection)
+void connection_confirm(struct rdma_connection *connection)
 {
     establish(connection);
     connection->nic->link->confirm(connection);
 }
 
-void connection_hear_confirm(struct connection *connection)
+void connection_hear_confirm(struct rdma_connection *connection)
 {
     establish(connection);
     connection->events->set_up(connection, STATUS_SUCCESS);
 }
 
-NTSTATUS connection_disconnect(struct connection *connection)
+NTSTATUS connection_disconnect(struct rdma_connection *connection)
 {
     if (connection->qp->state == QP_CONNECTED)
         connection->qp->state = QP_DISCONNECTING;
@@ -199,7 +204,7 @@ NTSTATUS connection_disconnect(struct connection *connection)
     return STATUS_PENDING;
 }
 
-void connection_hear_disconnect(struct connection *connection)
+void connection_hear_disconnect(struct rdma_connection *connection)
 {
     connection->peer_has_left = true;
     if (connection->state == CONNECTION_ESTABLISHED) {
@@ -210,9 +215,9 @@ void connection_hear_disconnect(struct connection *connection)
     connection->events->disconnected(connection, STATUS_SUCCESS);
 }
 
-void connection_abort(struct connection *connection, NTSTATUS status)
+void connection_abort(struct rdma_connection *connection, NTSTATUS status)
 {
-    enum connection_state state = connection->state;
+    enum rdma_connection_state state = connection->state;
     bool is_own_doing = status == STATUS_IO_TIMEOUT || status == STATUS_CANCELLED;
     bool is_unreachable = status == STATUS_HOST_UNREACHABLE || status == STATUS_NETWORK_UNREACHABLE;
 
@@ -231,7 +236,7 @@ void connection_abort(struct connection *connection, NTSTATUS status)
         connection->events->peer_left(connection, status);
 }
 
-void connection_close(struct connection *connection)
+void connection_close(struct rdma_connection *connection)
 {
     connection_abort(connection, STATUS_CANCELLED);
     if (connection->endpoint && !connection->is_passive)

@@ -3,7 +3,7 @@
 
 #include "rdma/endpoint.h"
 
-enum connection_state {
+enum rdma_connection_state {
     CONNECTION_NEW,
     CONNECTION_CONNECTING, /* active: waits for an answer */
     CONNECTION_ANSWERED,   /* active: waits for its consumer to confirm */
@@ -14,71 +14,76 @@ enum connection_state {
     CONNECTION_ENDED
 };
 
-struct read_limits {
+struct rdma_read_limits {
     uint32_t inbound;
     uint32_t outbound;
 };
 
-struct private_data {
+struct rdma_private_data {
     size_t length;
     uint8_t bytes[SETTINGS_MAX_PRIVATE_DATA];
 };
 
 /* What one side says to the other while connecting. */
-struct greeting {
-    struct read_limits reads;
+struct rdma_greeting {
+    struct rdma_read_limits reads;
     const void *data;
     size_t length;
 };
 
-struct connection;
+struct rdma_connection;
 
 /* These run under the engine's lock. */
-struct connection_events {
-    void (*offered)(struct connection *connection);
-    void (*set_up)(struct connection *connection, NTSTATUS status); /* ends a connect or accept */
-    void (*peer_left)(struct connection *connection, NTSTATUS reason);
-    void (*disconnected)(struct connection *connection, NTSTATUS status);
+struct rdma_connection_events {
+    void (*offered)(struct rdma_connection *connection);
+    void (*set_up)(struct rdma_connection *connection,
+                   NTSTATUS status); /* ends a connect or accept */
+    void (*peer_left)(struct rdma_connection *connection, NTSTATUS reason);
+    void (*disconnected)(struct rdma_connection *connection, NTSTATUS status);
 };
 
 /* Zero it, and set the first two members. */
-struct connection {
-    struct nic *nic;
-    const struct connection_events *events;
+struct rdma_connection {
+    struct rdma_nic *nic;
+    const struct rdma_connection_events *events;
 
-    enum connection_state state;
+    enum rdma_connection_state state;
     bool is_passive;
     bool peer_has_left;
-    struct qp *qp;
-    struct endpoint *endpoint;
-    struct address local;
-    struct address peer;
-    struct read_limits reads;
+    struct rdma_qp *qp;
+    struct rdma_endpoint *endpoint;
+    struct rdma_address local;
+    struct rdma_address peer;
+    struct rdma_read_limits reads;
     bool has_heard; /* the peer's limits and data */
-    struct private_data heard;
-    struct timer timeout;
+    struct rdma_private_data heard;
+    struct rdma_timer timeout;
     void *link_state;
-    struct connection *prev, *next;
+    struct rdma_connection *prev, *next;
 };
 
 /* For consumers. Each needs the state that its name implies. Events follow STATUS_PENDING only. */
-NTSTATUS connection_connect(struct connection *connection, struct qp *qp, struct endpoint *from,
-                            const struct address *to, const struct greeting *greeting);
-void connection_accept(struct connection *connection, struct qp *qp,
-                       const struct greeting *greeting);
-void connection_reject(struct connection *connection, const struct greeting *greeting);
-void connection_confirm(struct connection *connection);
-NTSTATUS connection_disconnect(struct connection *connection);
+NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *qp,
+                            struct rdma_endpoint *from, const struct rdma_address *to,
+                            const struct rdma_greeting *greeting);
+void connection_accept(struct rdma_connection *connection, struct rdma_qp *qp,
+                       const struct rdma_greeting *greeting);
+void connection_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void connection_confirm(struct rdma_connection *connection);
+NTSTATUS connection_disconnect(struct rdma_connection *connection);
 
 /* Ends it in any state, for both sides. What is pending completes with `status`. */
-void connection_abort(struct connection *connection, NTSTATUS status);
-void connection_close(struct connection *connection);
+void connection_abort(struct rdma_connection *connection, NTSTATUS status);
+void connection_close(struct rdma_connection *connection);
 
 /* For links. A peer asks to connect: the new connection, or NULL to refuse it. */
-struct connection *connection_hear_request(struct endpoint *listener, const struct address *local,
-                                           const struct address *peer,
-                                           const struct greeting *greeting);
-void connection_hear_accept(struct connection *connection, const struct greeting *greeting);
-void connection_hear_reject(struct connection *connection, const struct greeting *greeting);
-void connection_hear_confirm(struct connection *connection);
-void connection_hear_disconnect(struct connection *connection);
+struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
+                                                const struct rdma_address *local,
+                                                const struct rdma_address *peer,
+                                                const struct rdma_greeting *greeting);
+void connection_hear_accept(struct rdma_connection *connection,
+                            const struct rdma_greeting *greeting);
+void connection_hear_reject(struct rdma_connection *connection,
+                            const struct rdma_greeting *greeting);
+void connection_hear_confirm(struct rdma_connection *connection);
+void connection_hear_disconnect(struct rdma_connection *connection);

@@ -12,15 +12,15 @@ enum {
     CAPACITY_ALWAYS_KEPT = 256
 };
 
-static struct cq_entry *entry_at(const struct cq *cq, uint64_t number)
+static struct rdma_cq_entry *entry_at(const struct rdma_cq *cq, uint64_t number)
 {
     return &cq->ring[number & (cq->capacity - 1)];
 }
 
-__attribute__((noinline)) static bool grow(struct cq *cq)
+__attribute__((noinline)) static bool grow(struct rdma_cq *cq)
 {
     uint32_t capacity = MAX(cq->capacity * 2, FIRST_CAPACITY);
-    struct cq_entry *ring = reallocarray(NULL, capacity, sizeof *ring);
+    struct rdma_cq_entry *ring = reallocarray(NULL, capacity, sizeof *ring);
 
     if (!ring)
         return false;
@@ -33,7 +33,7 @@ __attribute__((noinline)) static bool grow(struct cq *cq)
 }
 
 /* The ring of an empty queue goes once a whole burst has used little of it. */
-static void trim(struct cq *cq)
+static void trim(struct rdma_cq *cq)
 {
     if (cq->capacity > CAPACITY_ALWAYS_KEPT && cq->peak <= cq->capacity / 8) {
         free(cq->ring);
@@ -43,7 +43,7 @@ static void trim(struct cq *cq)
     cq->peak = 0;
 }
 
-static void fire(struct cq *cq)
+static void fire(struct rdma_cq *cq)
 {
     if (NT_SUCCESS(cq->status))
         timer_cancel(cq->nic, &cq->timer);
@@ -53,23 +53,23 @@ static void fire(struct cq *cq)
     cq->notify(cq);
 }
 
-static void end_moderation(struct timer *timer)
+static void end_moderation(struct rdma_timer *timer)
 {
-    fire(CONTAINING_RECORD(timer, struct cq, timer));
+    fire(CONTAINING_RECORD(timer, struct rdma_cq, timer));
 }
 
 /*
  * A real processor is usually far past the post when the interval ends. The host may stop a thread
  * for longer, so it gets a head start, or verdicts would vary. `early` is meant to overtake it.
  */
-static void begin_moderation(struct cq *cq)
+static void begin_moderation(struct rdma_cq *cq)
 {
     if (verifying() && machine_settings->completion != COMPLETION_EARLY)
         deferred_hold_back();
     timer_set(cq->nic, &cq->timer, (uint64_t)cq->moderation_interval * MICROSECOND, end_moderation);
 }
 
-static bool has_news(const struct cq *cq)
+static bool has_news(const struct rdma_cq *cq)
 {
     uint64_t known = MAX(cq->taken, cq->announced);
 
@@ -79,7 +79,7 @@ static bool has_news(const struct cq *cq)
            (cq->arming == ARMED_FOR_SOLICITED && cq->solicited > known);
 }
 
-__attribute__((noinline)) static void consider_firing(struct cq *cq)
+__attribute__((noinline)) static void consider_firing(struct rdma_cq *cq)
 {
     if (cq->arming == ARMED_NOT || !has_news(cq))
         return;
@@ -89,14 +89,14 @@ __attribute__((noinline)) static void consider_firing(struct cq *cq)
         begin_moderation(cq);
 }
 
-__attribute__((noinline)) static void overrun(struct cq *cq)
+__attribute__((noinline)) static void overrun(struct rdma_cq *cq)
 {
     report_at(RULE_NDK_CQ_OVERRUN, cq->created_at,
               "this completion queue of depth %u got a result while it was full", cq->depth);
     cq_fail(cq, STATUS_BUFFER_OVERFLOW);
 }
 
-struct cq_entry *cq_reserve(struct cq *cq)
+struct rdma_cq_entry *cq_reserve(struct rdma_cq *cq)
 {
     if (NT_SUCCESS(cq->status) && cq_count(cq) == cq->depth)
         overrun(cq);
@@ -105,7 +105,7 @@ struct cq_entry *cq_reserve(struct cq *cq)
     return NT_SUCCESS(cq->status) ? entry_at(cq, cq->added) : NULL;
 }
 
-void cq_publish(struct cq *cq, bool is_solicited)
+void cq_publish(struct rdma_cq *cq, bool is_solicited)
 {
     bool has_failed = !NT_SUCCESS(entry_at(cq, cq->added++)->result.Status);
 
@@ -116,13 +116,13 @@ void cq_publish(struct cq *cq, bool is_solicited)
         consider_firing(cq);
 }
 
-bool cq_take(struct cq *cq, NDK_RESULT_EX *result)
+bool cq_take(struct rdma_cq *cq, NDK_RESULT_EX *result)
 {
     cq->was_consulted = true;
     if (cq_count(cq) == 0)
         return false;
 
-    const struct cq_entry *entry = entry_at(cq, cq->taken++);
+    const struct rdma_cq_entry *entry = entry_at(cq, cq->taken++);
     *result = entry->result;
     if (entry->slots_used)
         --*entry->slots_used;
@@ -131,14 +131,14 @@ bool cq_take(struct cq *cq, NDK_RESULT_EX *result)
     return true;
 }
 
-void cq_arm(struct cq *cq, enum arming arming)
+void cq_arm(struct rdma_cq *cq, enum arming arming)
 {
     cq->was_consulted = true;
     cq->arming = MAX(cq->arming, arming);
     consider_firing(cq);
 }
 
-void cq_moderate(struct cq *cq, uint32_t interval, uint32_t count)
+void cq_moderate(struct rdma_cq *cq, uint32_t interval, uint32_t count)
 {
     cq->moderation_interval = count > 1 ? interval : 0;
     cq->moderation_count = count;
@@ -147,10 +147,10 @@ void cq_moderate(struct cq *cq, uint32_t interval, uint32_t count)
     consider_firing(cq);
 }
 
-static void kill_qps(struct timer *timer)
+static void kill_qps(struct rdma_timer *timer)
 {
-    struct cq *cq = CONTAINING_RECORD(timer, struct cq, timer);
-    struct qp *qp;
+    struct rdma_cq *cq = CONTAINING_RECORD(timer, struct rdma_cq, timer);
+    struct rdma_qp *qp;
 
     DL_FOREACH (cq->nic->qps, qp) {
         if (qp->initiator_cq == cq || qp->receive_cq == cq)
@@ -159,7 +159,7 @@ static void kill_qps(struct timer *timer)
 }
 
 /* The QPs die later because one of them may be in the middle of a request now. */
-void cq_fail(struct cq *cq, NTSTATUS status)
+void cq_fail(struct rdma_cq *cq, NTSTATUS status)
 {
     if (!NT_SUCCESS(cq->status))
         return;
@@ -168,7 +168,7 @@ void cq_fail(struct cq *cq, NTSTATUS status)
     consider_firing(cq);
 }
 
-void cq_forget_queue(struct cq *cq, const uint32_t *slots_used)
+void cq_forget_queue(struct rdma_cq *cq, const uint32_t *slots_used)
 {
     for (uint64_t number = cq->taken; *slots_used && number < cq->added; number++) {
         if (entry_at(cq, number)->slots_used == slots_used)
@@ -176,7 +176,7 @@ void cq_forget_queue(struct cq *cq, const uint32_t *slots_used)
     }
 }
 
-void cq_close(struct cq *cq)
+void cq_close(struct rdma_cq *cq)
 {
     timer_cancel(cq->nic, &cq->timer);
     free(cq->ring);

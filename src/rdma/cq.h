@@ -1,21 +1,21 @@
 /* Completion queues: results, arming and moderation. */
 #pragma once
 
-#include <wdk/ndk_request.h>
+#include <wdk/ndk/request.h>
 
 #include "rdma/nic.h"
 
-struct cq_entry {
+struct rdma_cq_entry {
     NDK_RESULT_EX result;
     uint32_t
         *slots_used; /* of the queue where the request has a slot until this is taken, or NULL */
 };
 
 /* Zero it, and set the first four members. */
-struct cq {
-    struct nic *nic;
+struct rdma_cq {
+    struct rdma_nic *nic;
     uint32_t depth;
-    void (*notify)(struct cq *cq);
+    void (*notify)(struct rdma_cq *cq);
     const struct stack *created_at;
 
     NTSTATUS status; /* a failure is final */
@@ -23,7 +23,7 @@ struct cq {
     bool was_consulted; /* it has been armed or polled */
 
     /* Results are numbered from 0. The ring grows and shrinks with use. */
-    struct cq_entry *ring;
+    struct rdma_cq_entry *ring;
     uint32_t capacity; /* a power of two, or 0 */
     uint32_t peak;     /* since it was last empty */
     uint64_t added;
@@ -39,10 +39,10 @@ struct cq {
     } arming;
     uint32_t moderation_interval; /* microseconds; 0: off */
     uint32_t moderation_count;
-    struct timer timer;
+    struct rdma_timer timer;
 };
 
-static inline uint32_t cq_count(const struct cq *cq)
+static inline uint32_t cq_count(const struct rdma_cq *cq)
 {
     return (uint32_t)(cq->added - cq->taken);
 }
@@ -51,18 +51,18 @@ static inline uint32_t cq_count(const struct cq *cq)
  * The place for the next result, which the caller fills in and then publishes. NULL if the queue is
  * dead; one result too many kills it.
  */
-struct cq_entry *cq_reserve(struct cq *cq);
-void cq_publish(struct cq *cq, bool is_solicited);
+struct rdma_cq_entry *cq_reserve(struct rdma_cq *cq);
+void cq_publish(struct rdma_cq *cq, bool is_solicited);
 
 /* Removes the oldest result. False if there is none. */
-bool cq_take(struct cq *cq, NDK_RESULT_EX *result);
+bool cq_take(struct rdma_cq *cq, NDK_RESULT_EX *result);
 
-void cq_arm(struct cq *cq, enum arming arming);
-void cq_moderate(struct cq *cq, uint32_t interval, uint32_t count);
+void cq_arm(struct rdma_cq *cq, enum arming arming);
+void cq_moderate(struct rdma_cq *cq, uint32_t interval, uint32_t count);
 
 /* Kills the queue now, and its QPs soon. */
-void cq_fail(struct cq *cq, NTSTATUS status);
+void cq_fail(struct rdma_cq *cq, NTSTATUS status);
 
 /* A queue is going away, though its results stay. */
-void cq_forget_queue(struct cq *cq, const uint32_t *slots_used);
-void cq_close(struct cq *cq);
+void cq_forget_queue(struct rdma_cq *cq, const uint32_t *slots_used);
+void cq_close(struct rdma_cq *cq);

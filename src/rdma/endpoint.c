@@ -32,7 +32,8 @@ const struct ip_address *device_first_ip(const struct device_settings *device, s
     return NULL;
 }
 
-NTSTATUS endpoint_open(struct endpoint *endpoint, struct nic *nic, const struct address *address)
+NTSTATUS endpoint_open(struct rdma_endpoint *endpoint, struct rdma_nic *nic,
+                       const struct rdma_address *address)
 {
     const struct ip_address *ip = &address->ip;
 
@@ -48,7 +49,7 @@ NTSTATUS endpoint_open(struct endpoint *endpoint, struct nic *nic, const struct 
     return status;
 }
 
-void endpoint_close(struct endpoint *endpoint)
+void endpoint_close(struct rdma_endpoint *endpoint)
 {
     if (endpoint->nic)
         endpoint->nic->link->unbind(endpoint);

@@ -7,7 +7,7 @@
 #include "rdma/link.h"
 #include "verify/finding.h"
 
-union host_address address_to_host(const struct address *address)
+union host_address address_to_host(const struct rdma_address *address)
 {
     union host_address host = {.v6 = {0}};
 
@@ -21,11 +21,11 @@ union host_address address_to_host(const struct address *address)
     return host;
 }
 
-struct address address_from_host(const union host_address *host)
+struct rdma_address address_from_host(const union host_address *host)
 {
     bool is_v4 = host->any.sa_family == AF_INET;
-    struct address address = {{is_v4 ? sizeof host->v4.sin_addr : sizeof host->v6.sin6_addr},
-                              ntohs(host->v4.sin_port)};
+    struct rdma_address address = {{is_v4 ? sizeof host->v4.sin_addr : sizeof host->v6.sin6_addr},
+                                   ntohs(host->v4.sin_port)};
 
     memcpy(address.ip.bytes, is_v4 ? (const void *)&host->v4.sin_addr : &host->v6.sin6_addr,
            address.ip.size);
@@ -59,7 +59,7 @@ NTSTATUS status_of_error(int error)
     }
 }
 
-static int open_ports(struct endpoint *endpoint, port_opener *open_port, uint16_t number,
+static int open_ports(struct rdma_endpoint *endpoint, port_opener *open_port, uint16_t number,
                       bool may_share)
 {
     const struct ip_addresses *own = &endpoint->nic->settings->address;
@@ -68,7 +68,7 @@ static int open_ports(struct endpoint *endpoint, port_opener *open_port, uint16_
 
     for (const struct ip_address *ip = own->items; !error && ip < own->items + own->count; ip++) {
         if (ip_is_wildcard(wanted) ? ip->size == wanted->size : ip_equal(ip, wanted))
-            error = open_port(endpoint, &(struct address){*ip, number}, may_share);
+            error = open_port(endpoint, &(struct rdma_address){*ip, number}, may_share);
     }
     if (error)
         endpoint->nic->link->unbind(endpoint);
@@ -78,7 +78,7 @@ static int open_ports(struct endpoint *endpoint, port_opener *open_port, uint16_
 }
 
 /* Linux's own range is not Windows'. Ports that ended connections still occupy come last. */
-static int open_any_port(struct endpoint *endpoint, port_opener *open_port)
+static int open_any_port(struct rdma_endpoint *endpoint, port_opener *open_port)
 {
     uint16_t first = 0;
     int error = getrandom(&first, sizeof first, 0) < 0 ? errno : EADDRINUSE;
@@ -89,7 +89,7 @@ static int open_any_port(struct endpoint *endpoint, port_opener *open_port)
     return error;
 }
 
-NTSTATUS host_bind(struct endpoint *endpoint, port_opener *open_port)
+NTSTATUS host_bind(struct rdma_endpoint *endpoint, port_opener *open_port)
 {
     uint16_t number = endpoint->address.port;
     int error =

@@ -11,14 +11,15 @@ union host_address {
     struct sockaddr_in6 v6;
 };
 
-union host_address address_to_host(const struct address *address);
-struct address address_from_host(const union host_address *host);
+union host_address address_to_host(const struct rdma_address *address);
+struct rdma_address address_from_host(const union host_address *host);
 
 /* For an error number from binding or connecting. */
 NTSTATUS status_of_error(int error);
 
 /* Adds one address to an endpoint, alone there unless `may_share`. Gives 0 or an error number. */
-typedef int port_opener(struct endpoint *endpoint, const struct address *address, bool may_share);
+typedef int port_opener(struct rdma_endpoint *endpoint, const struct rdma_address *address,
+                        bool may_share);
 
 /* A link's `bind`. A wildcard is the device's own addresses, and no others. */
-NTSTATUS host_bind(struct endpoint *endpoint, port_opener *open_port);
+NTSTATUS host_bind(struct rdma_endpoint *endpoint, port_opener *open_port);

@@ -5,66 +5,67 @@
  */
 #pragma once
 
-#include <wdk/ndk_request.h>
+#include <wdk/ndk/request.h>
 
 #include "rdma/nic.h"
 
-struct connection;
-struct endpoint;
-struct greeting;
+struct rdma_connection;
+struct rdma_endpoint;
+struct rdma_greeting;
 
-struct link {
-    NDK_RDMA_TECHNOLOGY technology; /* unless `start` finds another */
-    const struct offload *offload;  /* NULL if the processor moves the bytes */
+struct rdma_link {
+    NDK_RDMA_TECHNOLOGY technology;     /* unless `start` finds another */
+    const struct rdma_offload *offload; /* NULL if the processor moves the bytes */
 
     /* Chooses the engine's lock, and keys its tokens. False if the host cannot. */
-    bool (*start)(struct nic *nic);
-    void (*halt)(struct nic *nic); /* optional: its own threads end, as a shutdown begins */
-    void (*stop)(struct nic *nic);
+    bool (*start)(struct rdma_nic *nic);
+    void (*halt)(struct rdma_nic *nic); /* optional: its own threads end, as a shutdown begins */
+    void (*stop)(struct rdma_nic *nic);
 
     /* Claims the endpoint's address, filling in a port if it has none. */
-    NTSTATUS (*bind)(struct endpoint *endpoint);
-    void (*unbind)(struct endpoint *endpoint);
+    NTSTATUS (*bind)(struct rdma_endpoint *endpoint);
+    void (*unbind)(struct rdma_endpoint *endpoint);
 
     /* Each sends one step of a connection. A connect that is under way gives STATUS_PENDING. */
-    NTSTATUS (*connect)(struct connection *connection, const struct greeting *greeting);
-    void (*accept)(struct connection *connection, const struct greeting *greeting);
-    void (*reject)(struct connection *connection, const struct greeting *greeting);
-    void (*confirm)(struct connection *connection);
-    void (*disconnect)(struct connection *connection);
+    NTSTATUS (*connect)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+    void (*accept)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+    void (*reject)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+    void (*confirm)(struct rdma_connection *connection);
+    void (*disconnect)(struct rdma_connection *connection);
 
     /* The connection is over, and the link forgets it. A peer that does not know sees an abort. */
-    void (*hang_up)(struct connection *connection);
+    void (*hang_up)(struct rdma_connection *connection);
 
     /* qp_peek may have a request now. */
-    void (*transmit)(struct qp *qp);
+    void (*transmit)(struct rdma_qp *qp);
 
     /*
      * Optional. Carries out a write here and now, for a QP that has no requests. False if there is
      * anything to wait for or to report: then nothing has happened, and it comes again as a
      * request.
      */
-    bool (*write_at_once)(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token);
+    bool (*write_at_once)(struct rdma_qp *qp, const NDK_SGE *source, uint64_t address,
+                          uint32_t token);
 
     /* A message that found no receive would find one now. Not for a link that offloads. */
-    void (*receive_posted)(struct qp *qp);
+    void (*receive_posted)(struct rdma_qp *qp);
 
     /* The QP is about to complete its requests as cancelled, so the link must let go of them. */
-    void (*flush)(struct qp *qp);
+    void (*flush)(struct rdma_qp *qp);
 
     /* A consumer has found a CQ empty, and lends its thread for progress. */
-    void (*poll)(struct nic *nic);
+    void (*poll)(struct rdma_nic *nic);
 
     /* A consumer is arming a CQ, and may not look again until it is told to. */
-    void (*await)(struct nic *nic);
+    void (*await)(struct rdma_nic *nic);
 
     /*
      * Optional: waits for what the engine has sent to itself. Returns a count that grows whenever
      * something of that kind arrives.
      */
-    uint64_t (*settle)(struct nic *nic);
+    uint64_t (*settle)(struct rdma_nic *nic);
 };
 
-extern const struct link local_link;
-extern const struct link iwarp_link;
-extern const struct link verbs_link;
+extern const struct rdma_link local_link;
+extern const struct rdma_link iwarp_link;
+extern const struct rdma_link verbs_link;

@@ -7,17 +7,17 @@
 #include "machine/machine.h"
 #include "rdma/offload.h"
 
-static struct logical_page *find_page(struct nic *nic, uint64_t number)
+static struct rdma_logical_page *find_page(struct rdma_nic *nic, uint64_t number)
 {
-    struct logical_page *page;
+    struct rdma_logical_page *page;
 
     HASH_FIND(hh, nic->logical_pages, &number, sizeof number, page);
     return page;
 }
 
-static struct logical_page *add_page(struct nic *nic, uint64_t number, char *bus)
+static struct rdma_logical_page *add_page(struct rdma_nic *nic, uint64_t number, char *bus)
 {
-    struct logical_page *page = calloc(1, sizeof *page);
+    struct rdma_logical_page *page = calloc(1, sizeof *page);
 
     if (!page)
         return NULL;
@@ -30,30 +30,30 @@ static struct logical_page *add_page(struct nic *nic, uint64_t number, char *bus
     return NULL;
 }
 
-static bool add_parts(struct nic *nic, struct logical_map *map)
+static bool add_parts(struct rdma_nic *nic, struct rdma_logical_map *map)
 {
-    const struct hold *hold = &map->mapping.hold;
+    const struct page_hold *hold = &map->mapping.hold;
 
     map->parts = calloc(hold->count, sizeof *map->parts);
     for (size_t offset = 0; map->parts && offset < hold->length; map->count++) {
         uint64_t address = mapping_address(&map->mapping, offset, NULL);
         size_t start = BYTE_OFFSET(address);
         size_t length = MIN(PAGE_SIZE - start, hold->length - offset);
-        struct logical_page *page = find_page(nic, address / PAGE_SIZE);
-        struct logical_part *part = &map->parts[map->count];
+        struct rdma_logical_page *page = find_page(nic, address / PAGE_SIZE);
+        struct rdma_logical_part *part = &map->parts[map->count];
 
         if (!page && !(page = add_page(nic, address / PAGE_SIZE, hold_page(hold, map->count)->bus)))
             return false;
-        *part = (struct logical_part){page, (uint16_t)start, (uint16_t)(start + length)};
+        *part = (struct rdma_logical_part){page, (uint16_t)start, (uint16_t)(start + length)};
         DL_APPEND(page->parts, part);
         offset += length;
     }
     return map->parts;
 }
 
-bool logical_map_open(struct nic *nic, struct logical_map *map)
+bool logical_map_open(struct rdma_nic *nic, struct rdma_logical_map *map)
 {
-    const struct logical_limits limits = {
+    const struct domain_limits limits = {
         .highest = UINT64_MAX >> (64 - nic->settings->address_bits),
         .scattered = true,
     };
@@ -66,13 +66,13 @@ bool logical_map_open(struct nic *nic, struct logical_map *map)
     return false;
 }
 
-bool logical_map_close(struct nic *nic, struct logical_map *map)
+bool logical_map_close(struct rdma_nic *nic, struct rdma_logical_map *map)
 {
     uint64_t pages_lost = nic->pages_lost;
     bool was_idle = true;
 
     for (size_t i = 0; i < map->count; i++) {
-        struct logical_page *page = map->parts[i].page;
+        struct rdma_logical_page *page = map->parts[i].page;
 
         DL_DELETE(page->parts, &map->parts[i]);
         if (page->parts)
@@ -94,11 +94,11 @@ bool logical_map_close(struct nic *nic, struct logical_map *map)
     return was_idle;
 }
 
-struct logical_page *logical_page_at(struct nic *nic, uint64_t address, size_t *run)
+struct rdma_logical_page *logical_page_at(struct rdma_nic *nic, uint64_t address, size_t *run)
 {
-    struct logical_page *page = find_page(nic, address / PAGE_SIZE);
+    struct rdma_logical_page *page = find_page(nic, address / PAGE_SIZE);
     size_t start = BYTE_OFFSET(address);
-    const struct logical_part *part;
+    const struct rdma_logical_part *part;
 
     if (!page)
         return NULL;
@@ -111,7 +111,7 @@ struct logical_page *logical_page_at(struct nic *nic, uint64_t address, size_t *
     return NULL;
 }
 
-void logical_page_settle(struct logical_page *page)
+void logical_page_settle(struct rdma_logical_page *page)
 {
     if (!page->parts && !page->requests && !page->regions)
         free(page);

@@ -1,15 +1,15 @@
 /* Logical address mappings: the only logical addresses that an engine's requests may name. */
 #pragma once
 
+#include "base/hash.h"
 #include "rdma/nic.h"
-#include "verify/hash.h"
 
 /* Without remapping, several mappings can give one page the same address. They then share this. */
-struct logical_page {
+struct rdma_logical_page {
     UT_hash_handle hh;
     uint64_t number;
     char *bus;
-    struct logical_part *parts; /* NULL once it is unmapped */
+    struct rdma_logical_part *parts; /* NULL once it is unmapped */
 
     /* These keep the structure, though not the mapping. */
     uint32_t requests; /* counted only while verifying */
@@ -17,27 +17,27 @@ struct logical_page {
 };
 
 /* What one mapping covers of one page. */
-struct logical_part {
-    struct logical_page *page;
+struct rdma_logical_part {
+    struct rdma_logical_page *page;
     uint16_t start;
     uint16_t end;
-    struct logical_part *prev, *next;
+    struct rdma_logical_part *prev, *next;
 };
 
-struct logical_map {
-    struct mapping mapping;
-    struct logical_part *parts;
+struct rdma_logical_map {
+    struct device_mapping mapping;
+    struct rdma_logical_part *parts;
     size_t count;
 };
 
 /* Maps the pages that `map->mapping.hold` has taken. On failure, that hold is released. */
-bool logical_map_open(struct nic *nic, struct logical_map *map);
+bool logical_map_open(struct rdma_nic *nic, struct rdma_logical_map *map);
 
 /* False if a pending request still needed one of its pages. */
-bool logical_map_close(struct nic *nic, struct logical_map *map);
+bool logical_map_close(struct rdma_nic *nic, struct rdma_logical_map *map);
 
 /* The page of a mapped byte, and in *run how many mapped bytes it has from there on; or NULL. */
-struct logical_page *logical_page_at(struct nic *nic, uint64_t address, size_t *run);
+struct rdma_logical_page *logical_page_at(struct rdma_nic *nic, uint64_t address, size_t *run);
 
 /* Frees the structure if nothing needs it. Call it after lowering one of its counts. */
-void logical_page_settle(struct logical_page *page);
+void logical_page_settle(struct rdma_logical_page *page);

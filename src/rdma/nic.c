@@ -2,27 +2,27 @@
 
 #include <stdlib.h>
 
+#include "base/scope.h"
 #include "rdma/link.h"
 #include "rdma/request.h"
-#include "verify/scope.h"
 
-static const struct link *const links[] = {
+static const struct rdma_link *const links[] = {
     [LINK_LOCAL] = &local_link,
     [LINK_IWARP] = &iwarp_link,
     [LINK_VERBS] = &verbs_link,
 };
 
 static pthread_mutex_t nics_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct nic *nics[SETTINGS_MAX_DEVICES];
+static struct rdma_nic *nics[SETTINGS_MAX_DEVICES];
 
-static struct nic *nic_start(struct device *device)
+static struct rdma_nic *nic_start(struct machine_device *device)
 {
-    const struct link *link = links[device->settings->link];
-    struct nic *nic = malloc(sizeof *nic);
+    const struct rdma_link *link = links[device->settings->link];
+    struct rdma_nic *nic = malloc(sizeof *nic);
 
     if (!nic)
         return NULL;
-    *nic = (struct nic){
+    *nic = (struct rdma_nic){
         .device = device,
         .settings = device->settings,
         .link = link,
@@ -35,7 +35,7 @@ static struct nic *nic_start(struct device *device)
     return NULL;
 }
 
-struct nic *nic_of(struct device *device)
+struct rdma_nic *nic_of(struct machine_device *device)
 {
     LOCKED(&nics_lock);
     if (!nics[device->index])
@@ -70,7 +70,7 @@ void nics_stop(void)
 {
     LOCKED(&nics_lock);
     for (size_t i = 0; i < SETTINGS_MAX_DEVICES; i++) {
-        struct nic *nic = nics[i];
+        struct rdma_nic *nic = nics[i];
 
         if (!nic)
             continue;

@@ -6,16 +6,16 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/quick_lock.h"
 #include "machine/device.h"
 #include "rdma/timer.h"
 #include "rdma/token.h"
-#include "verify/quick_lock.h"
 
-struct nic {
-    struct device *device;
+struct rdma_nic {
+    struct machine_device *device;
     const struct device_settings *settings;
-    const struct link *link;
-    const struct offload *offload; /* the link's */
+    const struct rdma_link *link;
+    const struct rdma_offload *offload; /* the link's */
     NDK_RDMA_TECHNOLOGY technology;
     void *link_state;
 
@@ -26,22 +26,22 @@ struct nic {
      */
     struct quick_lock *lock;
 
-    struct tokens tokens;
+    struct rdma_tokens tokens;
     uint64_t revocations; /* of regions and windows */
-    struct timers timers;
-    struct qp *qps;
+    struct rdma_timers timers;
+    struct rdma_qp *qps;
 
-    struct logical_page *logical_pages;
+    struct rdma_logical_page *logical_pages;
     uint64_t pages_lost; /* how many have been unmapped from under a fast-registered region */
 
-    struct request *spare_requests;
+    struct rdma_request *spare_requests;
     size_t spare_count;
 
     atomic_bool was_queried; /* some consumer has asked for its flags */
 };
 
 /* The device's engine, started at the first call. NULL if the host cannot. Needs no lock. */
-struct nic *nic_of(struct device *device);
+struct rdma_nic *nic_of(struct machine_device *device);
 
 /* Waits for what engines have sent to themselves. The result changes if any such thing came. */
 uint64_t nics_settle(void);
@@ -53,17 +53,17 @@ void nics_halt(void);
 void nics_stop(void);
 
 /* Counts who needs an object of the floor above, which this floor may need for a while too. */
-struct anchor {
+struct rdma_anchor {
     atomic_uint count;
-    void (*on_last)(struct anchor *anchor); /* it may run under any lock */
+    void (*on_last)(struct rdma_anchor *anchor); /* it may run under any lock */
 };
 
-static inline void anchor_hold(struct anchor *anchor)
+static inline void anchor_hold(struct rdma_anchor *anchor)
 {
     anchor->count++;
 }
 
-static inline void anchor_release(struct anchor *anchor)
+static inline void anchor_release(struct rdma_anchor *anchor)
 {
     if (--anchor->count == 0)
         anchor->on_last(anchor);

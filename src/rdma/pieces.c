@@ -7,7 +7,7 @@ enum {
     FIRST_CAPACITY = 16
 };
 
-bool pieces_grow(struct pieces *pieces)
+bool pieces_grow(struct rdma_pieces *pieces)
 {
     size_t capacity = MAX(pieces->capacity * 2, FIRST_CAPACITY);
     struct iovec *items = reallocarray(pieces->items, capacity, sizeof *items);
@@ -19,13 +19,13 @@ bool pieces_grow(struct pieces *pieces)
     return true;
 }
 
-void pieces_free(struct pieces *pieces)
+void pieces_free(struct rdma_pieces *pieces)
 {
     free(pieces->items);
-    *pieces = (struct pieces){0};
+    *pieces = (struct rdma_pieces){0};
 }
 
-void pieces_copy(const struct pieces *to, const struct pieces *from, size_t length)
+void pieces_copy(const struct rdma_pieces *to, const struct rdma_pieces *from, size_t length)
 {
     const struct iovec *target = to->items;
     const struct iovec *source = from->items;

@@ -7,17 +7,17 @@
 #include <sys/uio.h>
 
 /* Zero it before its first use. It is good only while the engine's lock stays held. */
-struct pieces {
+struct rdma_pieces {
     struct iovec *items;
     size_t count;
     size_t capacity;
 };
 
-bool pieces_grow(struct pieces *pieces);
-void pieces_free(struct pieces *pieces);
+bool pieces_grow(struct rdma_pieces *pieces);
+void pieces_free(struct rdma_pieces *pieces);
 
 /* False if the host is out of memory. */
-static inline bool pieces_add(struct pieces *pieces, char *bytes, size_t length)
+static inline bool pieces_add(struct rdma_pieces *pieces, char *bytes, size_t length)
 {
     if (pieces->count) {
         struct iovec *last = &pieces->items[pieces->count - 1];
@@ -51,4 +51,4 @@ static inline void copy_ending_last(char *to, const char *from, size_t length)
 }
 
 /* Copies the first `length` bytes, which both must have. The last of them lands last. */
-void pieces_copy(const struct pieces *to, const struct pieces *from, size_t length);
+void pieces_copy(const struct rdma_pieces *to, const struct rdma_pieces *from, size_t length);

@@ -6,12 +6,12 @@
 #include "rdma/connection.h"
 #include "rdma/link.h"
 
-void qp_open(struct qp *qp)
+void qp_open(struct rdma_qp *qp)
 {
     DL_APPEND(qp->nic->qps, qp);
 }
 
-void qp_close(struct qp *qp)
+void qp_close(struct rdma_qp *qp)
 {
     qp_fail(qp, STATUS_CONNECTION_ABORTED);
     cq_forget_queue(qp->initiator_cq, &qp->slots_used);
@@ -19,7 +19,7 @@ void qp_close(struct qp *qp)
     DL_DELETE(qp->nic->qps, qp);
 }
 
-void qp_post(struct qp *qp, struct request *request)
+void qp_post(struct rdma_qp *qp, struct rdma_request *request)
 {
     DL_APPEND(qp->requests, request);
     qp->slots_used++;
@@ -33,7 +33,7 @@ void qp_post(struct qp *qp, struct request *request)
     }
 }
 
-void qp_release_held(struct qp *qp)
+void qp_release_held(struct rdma_qp *qp)
 {
     if (!qp->held_back)
         return;
@@ -41,23 +41,23 @@ void qp_release_held(struct qp *qp)
     qp->nic->link->transmit(qp);
 }
 
-static inline void give_result(struct qp *qp, NTSTATUS status, NDK_OPERATION_TYPE type,
+static inline void give_result(struct rdma_qp *qp, NTSTATUS status, NDK_OPERATION_TYPE type,
                                PVOID context, ULONG flags)
 {
-    struct cq_entry *entry;
+    struct rdma_cq_entry *entry;
 
     if (NT_SUCCESS(status) && flags & NDK_OP_FLAG_SILENT_SUCCESS) {
         qp->slots_used--;
     } else if ((entry = cq_reserve(qp->initiator_cq))) {
-        *entry = (struct cq_entry){{status, 0, qp->context, context, type}, &qp->slots_used};
+        *entry = (struct rdma_cq_entry){{status, 0, qp->context, context, type}, &qp->slots_used};
         cq_publish(qp->initiator_cq, false);
     }
 }
 
-bool qp_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token,
+bool qp_write_at_once(struct rdma_qp *qp, const NDK_SGE *source, uint64_t address, uint32_t token,
                       PVOID context, ULONG flags)
 {
-    const struct link *link = qp->nic->link;
+    const struct rdma_link *link = qp->nic->link;
 
     if (!link->write_at_once || qp->requests || flags & ~NDK_OP_FLAG_SILENT_SUCCESS ||
         !link->write_at_once(qp, source, address, token))
@@ -67,16 +67,16 @@ bool qp_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address, ui
     return true;
 }
 
-static void retire_oldest(struct qp *qp, NTSTATUS status)
+static void retire_oldest(struct rdma_qp *qp, NTSTATUS status)
 {
-    struct request *request = qp->requests;
+    struct rdma_request *request = qp->requests;
 
     DL_DELETE(qp->requests, request);
     give_result(qp, status, request->type, request->context, request->flags);
     request_free(qp->nic, request);
 }
 
-void qp_flush(struct qp *qp)
+void qp_flush(struct rdma_qp *qp)
 {
     /* An adapter has the receives from the start of a connection. */
     if (qp->state == QP_CONNECTED || qp->state == QP_DISCONNECTING ||
@@ -89,19 +89,19 @@ void qp_flush(struct qp *qp)
     receives_flush(qp);
 }
 
-void qp_fail(struct qp *qp, NTSTATUS status)
+void qp_fail(struct rdma_qp *qp, NTSTATUS status)
 {
     qp_flush(qp);
     if (qp->connection)
         connection_abort(qp->connection, status);
 }
 
-static bool moves_bytes(const struct request *request)
+static bool moves_bytes(const struct rdma_request *request)
 {
     return request->type & (NdkOperationTypeSend | NdkOperationTypeRead | NdkOperationTypeWrite);
 }
 
-static bool must_wait(const struct qp *qp, const struct request *request)
+static bool must_wait(const struct rdma_qp *qp, const struct rdma_request *request)
 {
     /* An earlier request may still need the region as it is. */
     if (!moves_bytes(request))
@@ -113,17 +113,17 @@ static bool must_wait(const struct qp *qp, const struct request *request)
             qp->reads_in_flight >= qp->connection->reads.outbound);
 }
 
-static NTSTATUS refuse_read(const struct request *request)
+static NTSTATUS refuse_read(const struct rdma_request *request)
 {
     report_request(RULE_NDK_CONNECTION_STATE, request, NULL, NULL,
                    "was posted on a connection whose outbound read limit is 0");
     return STATUS_INVALID_DEVICE_REQUEST;
 }
 
-struct request *qp_peek(struct qp *qp)
+struct rdma_request *qp_peek(struct rdma_qp *qp)
 {
     for (;;) {
-        struct request *request = qp->unstarted;
+        struct rdma_request *request = qp->unstarted;
 
         if (!request || request == qp->held_back || qp->is_failing || must_wait(qp, request))
             return NULL;
@@ -137,16 +137,16 @@ struct request *qp_peek(struct qp *qp)
     }
 }
 
-void qp_start(struct qp *qp, struct request *request)
+void qp_start(struct rdma_qp *qp, struct rdma_request *request)
 {
     qp->unstarted = request->next;
     qp->reads_in_flight += request->type == NdkOperationTypeRead;
 }
 
-static NTSTATUS invalidate_sink(struct qp *qp, const struct request *read)
+static NTSTATUS invalidate_sink(struct rdma_qp *qp, const struct rdma_request *read)
 {
-    const struct access access = {.token = read->count ? read->elements[0].token : 0};
-    enum denial denial = access_may_invalidate(qp->pd, access.token);
+    const struct rdma_access access = {.token = read->count ? read->elements[0].token : 0};
+    enum rdma_denial denial = access_may_invalidate(qp->pd, access.token);
 
     if (denial) {
         report_denial(denial, qp->pd, &access, read);
@@ -156,7 +156,7 @@ static NTSTATUS invalidate_sink(struct qp *qp, const struct request *read)
     return STATUS_SUCCESS;
 }
 
-void qp_finish(struct qp *qp, struct request *request, NTSTATUS status)
+void qp_finish(struct rdma_qp *qp, struct rdma_request *request, NTSTATUS status)
 {
     qp->reads_in_flight -= request->type == NdkOperationTypeRead;
     if (NT_SUCCESS(status) && request->flags & NDK_OP_FLAG_RDMA_READ_LOCAL_INVALIDATE)

@@ -6,26 +6,26 @@
 #include "rdma/offload.h"
 #include "rdma/qp.h"
 
-static void stop_starving(struct qp *qp)
+static void stop_starving(struct rdma_qp *qp)
 {
     if (qp->is_starved)
         DL_DELETE2(qp->receives->starved, qp, prev_starved, next_starved);
     qp->is_starved = false;
 }
 
-void receive_post(struct receive_queue *queue, struct request *request)
+void receive_post(struct rdma_receive_queue *queue, struct rdma_request *request)
 {
     DL_APPEND(queue->posted, request);
     queue->slots_used++;
     if (queue->link_state)
         queue->pd->nic->offload->receive_added(queue, request);
-    for (struct qp *qp; queue->posted && (qp = queue->starved);) {
+    for (struct rdma_qp *qp; queue->posted && (qp = queue->starved);) {
         stop_starving(qp);
         qp->nic->link->receive_posted(qp);
     }
 }
 
-static void notify_if_low(struct receive_queue *queue)
+static void notify_if_low(struct rdma_receive_queue *queue)
 {
     if (queue->is_armed && queue->slots_used < queue->threshold) {
         queue->is_armed = false;
@@ -33,14 +33,14 @@ static void notify_if_low(struct receive_queue *queue)
     }
 }
 
-static bool shares_receives(const struct qp *qp)
+static bool shares_receives(const struct rdma_qp *qp)
 {
     return qp->receives != &qp->own_receives;
 }
 
-void receive_claim(struct qp *qp, struct request *receive)
+void receive_claim(struct rdma_qp *qp, struct rdma_request *receive)
 {
-    struct receive_queue *queue = qp->receives;
+    struct rdma_receive_queue *queue = qp->receives;
 
     DL_DELETE(queue->posted, receive);
     /* Only crossing the threshold counts, or a new queue would notify before it was ever filled. */
@@ -48,9 +48,9 @@ void receive_claim(struct qp *qp, struct request *receive)
         notify_if_low(queue);
 }
 
-struct request *receive_take(struct qp *qp)
+struct rdma_request *receive_take(struct rdma_qp *qp)
 {
-    struct request *request = qp->receives->posted;
+    struct rdma_request *request = qp->receives->posted;
 
     if (request)
         receive_claim(qp, request);
@@ -60,9 +60,10 @@ struct request *receive_take(struct qp *qp)
     return request;
 }
 
-void receive_finish(struct qp *qp, struct request *receive, const struct arrival *arrival)
+void receive_finish(struct rdma_qp *qp, struct rdma_request *receive,
+                    const struct rdma_arrival *arrival)
 {
-    struct cq_entry *entry = cq_reserve(qp->receive_cq);
+    struct rdma_cq_entry *entry = cq_reserve(qp->receive_cq);
 
     if (entry) {
         entry->result = (NDK_RESULT_EX){
@@ -80,23 +81,23 @@ void receive_finish(struct qp *qp, struct request *receive, const struct arrival
     request_free(qp->nic, receive);
 }
 
-void receives_flush(struct qp *qp)
+void receives_flush(struct rdma_qp *qp)
 {
     stop_starving(qp);
     while (qp->own_receives.posted)
-        receive_finish(qp, receive_take(qp), &(struct arrival){.status = STATUS_CANCELLED});
+        receive_finish(qp, receive_take(qp), &(struct rdma_arrival){.status = STATUS_CANCELLED});
 }
 
-void srq_arm(struct receive_queue *queue, uint32_t threshold)
+void srq_arm(struct rdma_receive_queue *queue, uint32_t threshold)
 {
     queue->threshold = threshold;
     queue->is_armed = true;
     notify_if_low(queue);
 }
 
-void srq_fail(struct receive_queue *queue, NTSTATUS status)
+void srq_fail(struct rdma_receive_queue *queue, NTSTATUS status)
 {
-    struct qp *qp;
+    struct rdma_qp *qp;
 
     if (!NT_SUCCESS(queue->status))
         return;
@@ -110,11 +111,11 @@ void srq_fail(struct receive_queue *queue, NTSTATUS status)
     srq_close(queue);
 }
 
-void srq_close(struct receive_queue *queue)
+void srq_close(struct rdma_receive_queue *queue)
 {
     if (queue->link_state)
         queue->pd->nic->offload->close_srq(queue);
-    for (struct request *request; (request = queue->posted);) {
+    for (struct rdma_request *request; (request = queue->posted);) {
         DL_DELETE(queue->posted, request);
         request_free(queue->pd->nic, request);
     }

@@ -7,10 +7,10 @@
 #include "rdma/offload.h"
 #include "verify/verify.h"
 
-bool pd_open(struct pd *pd, struct nic *nic)
+bool pd_open(struct rdma_pd *pd, struct rdma_nic *nic)
 {
     pd->nic = nic;
-    pd->privileged = (struct region){
+    pd->privileged = (struct rdma_region){
         .kind = REGION_PRIVILEGED,
         .pd = pd,
         .is_valid = true,
@@ -20,16 +20,16 @@ bool pd_open(struct pd *pd, struct nic *nic)
            NT_SUCCESS(region_name(&pd->privileged, &pd->privileged.token));
 }
 
-void pd_close(struct pd *pd)
+void pd_close(struct rdma_pd *pd)
 {
     region_close(&pd->privileged, NULL);
     if (pd->nic->offload)
         pd->nic->offload->close_pd(pd);
 }
 
-NTSTATUS region_name(struct region *region, uint32_t *token)
+NTSTATUS region_name(struct rdma_region *region, uint32_t *token)
 {
-    struct nic *nic = region->pd->nic;
+    struct rdma_nic *nic = region->pd->nic;
     uint32_t chosen;
 
     if (!nic->offload)
@@ -46,14 +46,15 @@ NTSTATUS region_name(struct region *region, uint32_t *token)
 }
 
 /* The array doubles whenever its count is a power of two. */
-static bool make_room_for_run(struct region *region)
+static bool make_room_for_run(struct rdma_region *region)
 {
     size_t count = region->run_count;
 
     if (count == 0) {
         region->runs = &region->first_run;
     } else if (powerof2(count)) {
-        struct run *runs = reallocarray(count == 1 ? NULL : region->runs, count * 2, sizeof *runs);
+        struct rdma_run *runs =
+            reallocarray(count == 1 ? NULL : region->runs, count * 2, sizeof *runs);
 
         if (!runs)
             return false;
@@ -63,33 +64,33 @@ static bool make_room_for_run(struct region *region)
     return true;
 }
 
-static bool add_run(struct region *region, size_t offset, char *bytes)
+static bool add_run(struct rdma_region *region, size_t offset, char *bytes)
 {
     if (region->run_count) {
-        const struct run *last = &region->runs[region->run_count - 1];
+        const struct rdma_run *last = &region->runs[region->run_count - 1];
 
         if (last->bytes + (offset - last->offset) == bytes)
             return true;
     }
     if (!make_room_for_run(region))
         return false;
-    region->runs[region->run_count++] = (struct run){offset, bytes};
+    region->runs[region->run_count++] = (struct rdma_run){offset, bytes};
     return true;
 }
 
-struct hold *region_make_holds(struct region *region, size_t count)
+struct page_hold *region_make_holds(struct rdma_region *region, size_t count)
 {
     region->holds =
-        count == 1 ? &region->only_hold : reallocarray(NULL, count, sizeof(struct hold));
+        count == 1 ? &region->only_hold : reallocarray(NULL, count, sizeof(struct page_hold));
     return region->holds;
 }
 
-bool region_pin(struct region *region)
+bool region_pin(struct rdma_region *region)
 {
-    const struct hold *end = region->holds + region->hold_count;
+    const struct page_hold *end = region->holds + region->hold_count;
     size_t offset = 0;
 
-    for (const struct hold *hold = region->holds; hold < end; offset += hold++->length) {
+    for (const struct page_hold *hold = region->holds; hold < end; offset += hold++->length) {
         for (size_t done = 0, run; done < hold->length; done += run) {
             if (!add_run(region, offset + done, hold_bytes(hold, done, SIZE_MAX, &run)))
                 return false;
@@ -98,13 +99,13 @@ bool region_pin(struct region *region)
     return true;
 }
 
-void region_grant(struct region *region, const struct grant *grant)
+void region_grant(struct rdma_region *region, const struct rdma_grant *grant)
 {
     region->grant = *grant;
     region->is_valid = true;
 }
 
-static void drop_memory(struct region *region)
+static void drop_memory(struct rdma_region *region)
 {
     if (region->holds) {
         LOCKED(&memory_lock);
@@ -127,9 +128,9 @@ static void drop_memory(struct region *region)
 }
 
 /* The page that holds all of these bytes, or NULL. */
-static struct logical_page *mapped_page(struct nic *nic, uint64_t *address, size_t length)
+static struct rdma_logical_page *mapped_page(struct rdma_nic *nic, uint64_t *address, size_t length)
 {
-    struct logical_page *page = NULL;
+    struct rdma_logical_page *page = NULL;
 
     for (size_t run; length; length -= MIN(run, length), *address += run) {
         if (!(page = logical_page_at(nic, *address, &run)))
@@ -138,14 +139,14 @@ static struct logical_page *mapped_page(struct nic *nic, uint64_t *address, size
     return page;
 }
 
-static NTSTATUS take_pages(struct region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
+static NTSTATUS take_pages(struct rdma_region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
                            size_t length, uint64_t *unmapped)
 {
     for (size_t done = 0; done < length; offset = 0) {
         size_t part = MIN(PAGE_SIZE - offset, length - done);
 
         *unmapped = (uint64_t)pages[region->page_count].QuadPart + offset;
-        struct logical_page *page = mapped_page(region->pd->nic, unmapped, part);
+        struct rdma_logical_page *page = mapped_page(region->pd->nic, unmapped, part);
         if (!page)
             return STATUS_ACCESS_VIOLATION;
         page->regions++;
@@ -157,7 +158,7 @@ static NTSTATUS take_pages(struct region *region, const PHYSICAL_ADDRESS *pages,
     return STATUS_SUCCESS;
 }
 
-NTSTATUS region_map(struct region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
+NTSTATUS region_map(struct rdma_region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
                     size_t length, uint64_t *unmapped)
 {
     region->pages = calloc(pages_spanned(offset, length), sizeof *region->pages);
@@ -172,7 +173,7 @@ NTSTATUS region_map(struct region *region, const PHYSICAL_ADDRESS *pages, size_t
     return status;
 }
 
-bool region_is_mapped(struct region *region)
+bool region_is_mapped(struct rdma_region *region)
 {
     uint64_t pages_lost = region->pd->nic->pages_lost;
 
@@ -186,8 +187,8 @@ bool region_is_mapped(struct region *region)
     return true;
 }
 
-void region_bind(struct region *window, struct region *parent, uint32_t token,
-                 const struct grant *grant)
+void region_bind(struct rdma_region *window, struct rdma_region *parent, uint32_t token,
+                 const struct rdma_grant *grant)
 {
     window->token = token;
     window->parent = parent;
@@ -196,20 +197,20 @@ void region_bind(struct region *window, struct region *parent, uint32_t token,
     region_grant(window, grant);
 }
 
-static void drop_token(struct region *region)
+static void drop_token(struct rdma_region *region)
 {
-    struct tokens *tokens = &region->pd->nic->tokens;
+    struct rdma_tokens *tokens = &region->pd->nic->tokens;
 
     if (!region->token)
         return;
     if (verifying())
-        token_remember(
-            tokens, &(struct past_token){region->token, region->grant.made_at, region->revoked_at});
+        token_remember(tokens, &(struct rdma_past_token){region->token, region->grant.made_at,
+                                                         region->revoked_at});
     token_withdraw(tokens, region->token);
     region->token = 0;
 }
 
-void region_revoke(struct region *region, const struct stack *where)
+void region_revoke(struct rdma_region *region, const struct stack *where)
 {
     if (region->is_valid)
         region->revoked_at = where;
@@ -227,7 +228,7 @@ void region_revoke(struct region *region, const struct stack *where)
     }
 }
 
-void region_close(struct region *region, const struct stack *where)
+void region_close(struct rdma_region *region, const struct stack *where)
 {
     region_revoke(region, where);
     drop_token(region);

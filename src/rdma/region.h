@@ -3,7 +3,7 @@
 
 #include "rdma/logical.h"
 
-enum right {
+enum rdma_right {
     RIGHT_LOCAL_READ = 0,
     RIGHT_LOCAL_WRITE = 1,
     RIGHT_REMOTE_READ = 2,
@@ -12,7 +12,7 @@ enum right {
     RIGHTS_REMOTE = RIGHT_REMOTE_READ | RIGHT_REMOTE_WRITE
 };
 
-enum region_kind {
+enum rdma_region_kind {
     REGION_PINNED,    /* over holds of its own */
     REGION_FAST,      /* over logical pages, under one token for life */
     REGION_WINDOW,    /* over part of another region */
@@ -20,13 +20,13 @@ enum region_kind {
 };
 
 /* Bytes that are adjacent in the host. It reaches to the next run's offset, or the region's end. */
-struct run {
+struct rdma_run {
     size_t offset;
     char *bytes;
 };
 
 /* What a token admits. */
-struct grant {
+struct rdma_grant {
     uint64_t base; /* the number of the first byte; never a pointer */
     size_t length;
     unsigned rights;
@@ -34,85 +34,85 @@ struct grant {
 };
 
 /* Zero it, and set the first three members. */
-struct region {
-    enum region_kind kind;
-    struct pd *pd;
-    struct anchor *anchor;
+struct rdma_region {
+    enum rdma_region_kind kind;
+    struct rdma_pd *pd;
+    struct rdma_anchor *anchor;
 
     void *link_state;
     uint32_t token;
     bool is_valid;
     bool allows_remote; /* fast */
-    struct grant grant;
+    struct rdma_grant grant;
     const struct stack *revoked_at;
 
-    struct run *runs;
+    struct rdma_run *runs;
     size_t run_count;
-    struct run first_run; /* `runs`, while there is only one */
+    struct rdma_run first_run; /* `runs`, while there is only one */
 
-    struct hold *holds; /* pinned */
+    struct page_hold *holds; /* pinned */
     size_t hold_count;
-    struct hold only_hold; /* `holds`, if there is only one */
+    struct page_hold only_hold; /* `holds`, if there is only one */
 
-    struct logical_page **pages; /* fast */
+    struct rdma_logical_page **pages; /* fast */
     size_t page_count;
     uint64_t pages_lost; /* the engine's count, when all of these were last seen mapped */
 
-    struct region *parent; /* window */
+    struct rdma_region *parent; /* window */
     size_t windows;
 };
 
-struct pd {
-    struct nic *nic;
+struct rdma_pd {
+    struct rdma_nic *nic;
     void *link_state;
-    struct region privileged;
+    struct rdma_region privileged;
 };
 
 /* False if the host is out of memory. */
-bool pd_open(struct pd *pd, struct nic *nic);
-void pd_close(struct pd *pd);
+bool pd_open(struct rdma_pd *pd, struct rdma_nic *nic);
+void pd_close(struct rdma_pd *pd);
 
 /*
  * A new token that leads to the region. It admits nothing before it is the region's own and that is
  * granted. A pinned region must have its memory and `grant` already.
  */
-NTSTATUS region_name(struct region *region, uint32_t *token);
+NTSTATUS region_name(struct rdma_region *region, uint32_t *token);
 
 /* Room for `count` holds, or NULL. Each that the caller takes, it counts in `hold_count`. */
-struct hold *region_make_holds(struct region *region, size_t count);
+struct page_hold *region_make_holds(struct rdma_region *region, size_t count);
 
 /* Lays the region over its holds. False if the host is out of memory. */
-bool region_pin(struct region *region);
+bool region_pin(struct rdma_region *region);
 
 /* Makes a region that has its token and its memory valid. */
-void region_grant(struct region *region, const struct grant *grant);
+void region_grant(struct rdma_region *region, const struct rdma_grant *grant);
 
 /*
  * Puts a fast region over logical pages, from `offset` into the first. STATUS_ACCESS_VIOLATION,
  * with the address in *unmapped, if no mapping covers some byte.
  */
-NTSTATUS region_map(struct region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
+NTSTATUS region_map(struct rdma_region *region, const PHYSICAL_ADDRESS *pages, size_t offset,
                     size_t length, uint64_t *unmapped);
 
 /* Opens a window on `parent`, under a token that has been issued for it. */
-void region_bind(struct region *window, struct region *parent, uint32_t token,
-                 const struct grant *grant);
+void region_bind(struct rdma_region *window, struct rdma_region *parent, uint32_t token,
+                 const struct rdma_grant *grant);
 
 /* Ends all access and lets go of the memory. Only a fast region keeps its token. */
-void region_revoke(struct region *region, const struct stack *where);
-void region_close(struct region *region, const struct stack *where);
+void region_revoke(struct rdma_region *region, const struct stack *where);
+void region_close(struct rdma_region *region, const struct stack *where);
 
 /* Whether the mappings under a fast region are all still there. */
-bool region_is_mapped(struct region *region);
+bool region_is_mapped(struct rdma_region *region);
 
-static inline bool grant_covers(const struct grant *grant, uint64_t address, size_t length)
+static inline bool grant_covers(const struct rdma_grant *grant, uint64_t address, size_t length)
 {
     return address >= grant->base && length <= grant->length &&
            address - grant->base <= grant->length - length;
 }
 
 /* Whether a peer, or a request, may end the region's access. */
-static inline bool region_can_be_invalidated(const struct region *region)
+static inline bool region_can_be_invalidated(const struct rdma_region *region)
 {
     return region->is_valid && !region->windows &&
            (region->kind == REGION_FAST || region->kind == REGION_WINDOW);

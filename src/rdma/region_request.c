@@ -5,7 +5,7 @@
 #include "rdma/offload.h"
 #include "rdma/qp.h"
 
-static struct grant grant_of(const struct request *request)
+static struct rdma_grant grant_of(const struct rdma_request *request)
 {
     ULONG flags = request->flags;
     bool writes_remotely =
@@ -15,19 +15,19 @@ static struct grant grant_of(const struct request *request)
                       (writes_remotely ? RIGHT_REMOTE_WRITE : 0) |
                       (flags & NDK_OP_FLAG_RDMA_READ_SINK ? RIGHT_READ_SINK : 0);
 
-    return (struct grant){request->address, request->length, rights, request->posted_at};
+    return (struct rdma_grant){request->address, request->length, rights, request->posted_at};
 }
 
-static NTSTATUS malformed(const struct request *request, const struct stack *where,
+static NTSTATUS malformed(const struct rdma_request *request, const struct stack *where,
                           const char *note, const char *problem)
 {
     report_request(RULE_NDK_REGION_STATE, request, where, note, "%s", problem);
     return STATUS_INVALID_DEVICE_REQUEST;
 }
 
-static NTSTATUS fast_register(const struct request *request)
+static NTSTATUS fast_register(const struct rdma_request *request)
 {
-    const struct grant grant = grant_of(request);
+    const struct rdma_grant grant = grant_of(request);
     uint64_t unmapped = 0;
     NTSTATUS status = region_map(request->region, request_data(request), BYTE_OFFSET(grant.base),
                                  grant.length, &unmapped);
@@ -42,17 +42,17 @@ static NTSTATUS fast_register(const struct request *request)
     return status;
 }
 
-static NTSTATUS bind_window(struct request *request)
+static NTSTATUS bind_window(struct rdma_request *request)
 {
-    const struct grant grant = grant_of(request);
-    const struct grant *whole = &request->parent->grant;
+    const struct rdma_grant grant = grant_of(request);
+    const struct rdma_grant *whole = &request->parent->grant;
 
     if (!request->parent->is_valid)
         return malformed(request, request->parent->revoked_at, "its registration ended here",
                          "got a region that is not registered");
     if (!grant_covers(whole, grant.base, grant.length)) {
         report_access(RULE_NDK_LOCAL_ACCESS, request,
-                      &(struct access){.address = grant.base, .length = grant.length},
+                      &(struct rdma_access){.address = grant.base, .length = grant.length},
                       request->parent, "registered here",
                       "names %zu bytes at 0x%" PRIx64 ", but the region has %zu at 0x%" PRIx64,
                       grant.length, grant.base, whole->length, whole->base);
@@ -68,9 +68,9 @@ static NTSTATUS bind_window(struct request *request)
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS invalidate(struct qp *qp, const struct request *request)
+static NTSTATUS invalidate(struct rdma_qp *qp, const struct rdma_request *request)
 {
-    struct region *region = request->region;
+    struct rdma_region *region = request->region;
 
     if (!region->is_valid)
         return malformed(request, region->revoked_at, "its access ended here",
@@ -84,7 +84,7 @@ static NTSTATUS invalidate(struct qp *qp, const struct request *request)
     return status;
 }
 
-NTSTATUS request_change_region(struct qp *qp, struct request *request)
+NTSTATUS request_change_region(struct rdma_qp *qp, struct rdma_request *request)
 {
     if (request->type == NdkOperationTypeInvalidate)
         return invalidate(qp, request);

@@ -7,15 +7,15 @@
 #include "verify/verify.h"
 
 enum {
-    SMALL_DATA_SIZE = 4 * sizeof(struct element),
+    SMALL_DATA_SIZE = 4 * sizeof(struct rdma_element),
     SPARES_KEPT = 64
 };
 
-struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t data_size)
+struct rdma_request *request_new(struct rdma_nic *nic, NDK_OPERATION_TYPE type, size_t data_size)
 {
-    static const volatile struct request blank = {.status = STATUS_PENDING};
+    static const volatile struct rdma_request blank = {.status = STATUS_PENDING};
     bool is_small = data_size <= SMALL_DATA_SIZE;
-    struct request *request = is_small ? nic->spare_requests : NULL;
+    struct rdma_request *request = is_small ? nic->spare_requests : NULL;
 
     if (request) {
         nic->spare_requests = request->next;
@@ -30,7 +30,7 @@ struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t dat
     return request;
 }
 
-static void copy_bytes(struct request *request, const NDK_SGE *list, ULONG count)
+static void copy_bytes(struct rdma_request *request, const NDK_SGE *list, ULONG count)
 {
     char *to = request_data(request);
 
@@ -40,28 +40,29 @@ static void copy_bytes(struct request *request, const NDK_SGE *list, ULONG count
     }
 }
 
-static void copy_elements(struct request *request, struct pd *pd, const NDK_SGE *list, ULONG count)
+static void copy_elements(struct rdma_request *request, struct rdma_pd *pd, const NDK_SGE *list,
+                          ULONG count)
 {
     request->count = count;
     for (ULONG i = 0; i < count; i++) {
-        struct element *element = &request->elements[i];
+        struct rdma_element *element = &request->elements[i];
         size_t run;
 
-        *element = (struct element){(uint64_t)list[i].LogicalAddress.QuadPart, list[i].Length,
-                                    list[i].MemoryRegionToken};
+        *element = (struct rdma_element){(uint64_t)list[i].LogicalAddress.QuadPart, list[i].Length,
+                                         list[i].MemoryRegionToken};
         if (element->token == pd->privileged.token && element->length && verifying() &&
             (element->page = logical_page_at(pd->nic, element->address, &run)))
             element->page->requests++;
     }
 }
 
-struct request *request_from_list(struct pd *pd, NDK_OPERATION_TYPE type, const NDK_SGE *list,
-                                  ULONG count, ULONG flags)
+struct rdma_request *request_from_list(struct rdma_pd *pd, NDK_OPERATION_TYPE type,
+                                       const NDK_SGE *list, ULONG count, ULONG flags)
 {
     bool is_inline = flags & NDK_OP_FLAG_INLINE;
     size_t length = list_length(list, count);
-    struct request *request =
-        request_new(pd->nic, type, is_inline ? length : count * sizeof(struct element));
+    struct rdma_request *request =
+        request_new(pd->nic, type, is_inline ? length : count * sizeof(struct rdma_element));
 
     if (!request)
         return NULL;
@@ -73,10 +74,10 @@ struct request *request_from_list(struct pd *pd, NDK_OPERATION_TYPE type, const 
     return request;
 }
 
-static void let_go(struct nic *nic, struct request *request)
+static void let_go(struct rdma_nic *nic, struct rdma_request *request)
 {
     for (uint32_t i = 0; i < request->count; i++) {
-        struct logical_page *page = request->elements[i].page;
+        struct rdma_logical_page *page = request->elements[i].page;
 
         if (page) {
             page->requests--;
@@ -91,7 +92,7 @@ static void let_go(struct nic *nic, struct request *request)
         anchor_release(request->parent->anchor);
 }
 
-void request_free(struct nic *nic, struct request *request)
+void request_free(struct rdma_nic *nic, struct rdma_request *request)
 {
     let_go(nic, request);
     if (!request->is_small || nic->spare_count == SPARES_KEPT) {
@@ -103,13 +104,13 @@ void request_free(struct nic *nic, struct request *request)
     nic->spare_count++;
 }
 
-void requests_stop(struct nic *nic)
+void requests_stop(struct rdma_nic *nic)
 {
-    for (struct request *request; (request = nic->spare_requests); free(request))
+    for (struct rdma_request *request; (request = nic->spare_requests); free(request))
         nic->spare_requests = request->next;
 }
 
-const char *request_name(const struct request *request)
+const char *request_name(const struct rdma_request *request)
 {
     switch (request->type) {
     case NdkOperationTypeSend:
@@ -129,8 +130,9 @@ const char *request_name(const struct request *request)
     }
 }
 
-void request_begin_finding(struct finding *finding, enum rule rule, const struct request *request,
-                           const char *format, va_list arguments)
+void request_begin_finding(struct finding *finding, enum rule rule,
+                           const struct rdma_request *request, const char *format,
+                           va_list arguments)
 {
     char text[FINDING_TEXT_SIZE];
 
@@ -139,7 +141,7 @@ void request_begin_finding(struct finding *finding, enum rule rule, const struct
     finding->stack = request->posted_at;
 }
 
-void report_request(enum rule rule, const struct request *request, const struct stack *where,
+void report_request(enum rule rule, const struct rdma_request *request, const struct stack *where,
                     const char *note, const char *format, ...)
 {
     struct finding finding;

@@ -3,24 +3,24 @@
 
 #include <stdarg.h>
 
-#include <wdk/ndk_request.h>
+#include <wdk/ndk/request.h>
 
 #include "rdma/region.h"
 #include "verify/finding.h"
 
-struct qp;
+struct rdma_qp;
 
-struct element {
+struct rdma_element {
     uint64_t address;
     uint32_t length;
     uint32_t token;
-    struct logical_page *page; /* where a logical address starts, while verifying */
+    struct rdma_logical_page *page; /* where a logical address starts, while verifying */
 };
 
-struct request {
-    struct request *prev, *next;
+struct rdma_request {
+    struct rdma_request *prev, *next;
     union {
-        struct request *next_in_link;
+        struct rdma_request *next_in_link;
         void *link_state;
     };
     NDK_OPERATION_TYPE type;
@@ -35,24 +35,24 @@ struct request {
     uint32_t count;   /* of elements */
     uint64_t address; /* the remote one, or the base of a bind or fast registration */
     size_t length;
-    struct region *region;     /* what is bound, fast-registered or invalidated; held */
-    struct region *parent;     /* what it is bound to; held */
-    struct element elements[]; /* or inline bytes, or the pages of a fast registration */
+    struct rdma_region *region;     /* what is bound, fast-registered or invalidated; held */
+    struct rdma_region *parent;     /* what it is bound to; held */
+    struct rdma_element elements[]; /* or inline bytes, or the pages of a fast registration */
 };
 
-static inline void *request_data(const struct request *request)
+static inline void *request_data(const struct rdma_request *request)
 {
     return (void *)request->elements;
 }
 
 /* A request with `data_size` bytes after it, or NULL. */
-struct request *request_new(struct nic *nic, NDK_OPERATION_TYPE type, size_t data_size);
+struct rdma_request *request_new(struct rdma_nic *nic, NDK_OPERATION_TYPE type, size_t data_size);
 
 /* The same, with the elements of a list; or with their bytes, if `flags` say inline. */
-struct request *request_from_list(struct pd *pd, NDK_OPERATION_TYPE type, const NDK_SGE *list,
-                                  ULONG count, ULONG flags);
-void request_free(struct nic *nic, struct request *request);
-void requests_stop(struct nic *nic);
+struct rdma_request *request_from_list(struct rdma_pd *pd, NDK_OPERATION_TYPE type,
+                                       const NDK_SGE *list, ULONG count, ULONG flags);
+void request_free(struct rdma_nic *nic, struct rdma_request *request);
+void requests_stop(struct rdma_nic *nic);
 
 static inline size_t list_length(const NDK_SGE *list, ULONG count)
 {
@@ -64,16 +64,16 @@ static inline size_t list_length(const NDK_SGE *list, ULONG count)
 }
 
 /* The routine that posted it. */
-const char *request_name(const struct request *request);
+const char *request_name(const struct rdma_request *request);
 
 /* A finding at the line of the post, which follows the routine's name. `where` may be NULL. */
-void report_request(enum rule rule, const struct request *request, const struct stack *where,
+void report_request(enum rule rule, const struct rdma_request *request, const struct stack *where,
                     const char *note, const char *format, ...) PRINTF_LIKE(5);
 
 /* Begins such a finding, for one that needs more than a note. */
-void request_begin_finding(struct finding *finding, enum rule rule, const struct request *request,
-                           const char *format, va_list arguments)
-    __attribute__((format(printf, 4, 0)));
+void request_begin_finding(struct finding *finding, enum rule rule,
+                           const struct rdma_request *request, const char *format,
+                           va_list arguments) __attribute__((format(printf, 4, 0)));
 
 /* Carries out a bind, fast registration or invalidation, and returns its result. */
-NTSTATUS request_change_region(struct qp *qp, struct request *request);
+NTSTATUS request_change_region(struct rdma_qp *qp, struct rdma_request *request);

@@ -1,18 +1,18 @@
 #include "rdma/timer.h"
 
+#include "base/scope.h"
 #include "rdma/nic.h"
-#include "verify/scope.h"
 
-static int compare_timers(const struct timer *a, const struct timer *b)
+static int compare_timers(const struct rdma_timer *a, const struct rdma_timer *b)
 {
     if (a->due != b->due)
         return a->due < b->due ? -1 : 1;
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-RB_GENERATE_INTERNAL(timer_tree, timer, by_due, compare_timers, __attribute__((unused)) static)
+RB_GENERATE_INTERNAL(timer_tree, rdma_timer, by_due, compare_timers, __attribute__((unused)) static)
 
-static void wake_for(struct timers *timers, const struct timer *first, uint64_t now)
+static void wake_for(struct rdma_timers *timers, const struct rdma_timer *first, uint64_t now)
 {
     deferred_cancel(&timers->work);
     if (first->due <= now)
@@ -21,15 +21,15 @@ static void wake_for(struct timers *timers, const struct timer *first, uint64_t 
         deferred_queue_after(&timers->work, first->due - now);
 }
 
-static void expire_due(struct deferred *work)
+static void expire_due(struct ke_deferred *work)
 {
-    struct nic *nic = CONTAINING_RECORD(work, struct nic, timers.work);
+    struct rdma_nic *nic = CONTAINING_RECORD(work, struct rdma_nic, timers.work);
     uint64_t now = monotonic_nanoseconds();
-    struct timer *first;
+    struct rdma_timer *first;
 
     LOCKED(nic->lock);
     while ((first = RB_MIN(timer_tree, &nic->timers.set)) && first->due <= now) {
-        void (*expire)(struct timer *) = first->expire;
+        void (*expire)(struct rdma_timer *) = first->expire;
 
         timer_cancel(nic, first);
         expire(first);
@@ -38,10 +38,10 @@ static void expire_due(struct deferred *work)
         wake_for(&nic->timers, first, now);
 }
 
-void timer_set(struct nic *nic, struct timer *timer, uint64_t nanoseconds,
-               void (*expire)(struct timer *timer))
+void timer_set(struct rdma_nic *nic, struct rdma_timer *timer, uint64_t nanoseconds,
+               void (*expire)(struct rdma_timer *timer))
 {
-    struct timers *timers = &nic->timers;
+    struct rdma_timers *timers = &nic->timers;
     uint64_t now = nanoseconds ? monotonic_nanoseconds() : 0;
 
     timer_cancel(nic, timer);
@@ -55,7 +55,7 @@ void timer_set(struct nic *nic, struct timer *timer, uint64_t nanoseconds,
         wake_for(timers, timer, now);
 }
 
-void timer_cancel(struct nic *nic, struct timer *timer)
+void timer_cancel(struct rdma_nic *nic, struct rdma_timer *timer)
 {
     if (timer_is_set(timer))
         RB_REMOVE(timer_tree, &nic->timers.set, timer);

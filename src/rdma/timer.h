@@ -10,28 +10,28 @@ enum {
     MILLISECOND = 1000 * MICROSECOND
 };
 
-struct nic;
+struct rdma_nic;
 
 /* Zero it before its first use. */
-struct timer {
-    void (*expire)(struct timer *timer); /* NULL unless it is set */
+struct rdma_timer {
+    void (*expire)(struct rdma_timer *timer); /* NULL unless it is set */
     uint64_t due;
     uint64_t serial;
-    RB_ENTRY(timer) by_due;
+    RB_ENTRY(rdma_timer) by_due;
 };
 
-struct timers {
-    RB_HEAD(timer_tree, timer) set;
+struct rdma_timers {
+    RB_HEAD(timer_tree, rdma_timer) set;
     uint64_t last_serial;
-    struct deferred work;
+    struct ke_deferred work;
 };
 
 /* Replaces any earlier setting. With no delay it is deferred work, for which a drain waits. */
-void timer_set(struct nic *nic, struct timer *timer, uint64_t nanoseconds,
-               void (*expire)(struct timer *timer));
-void timer_cancel(struct nic *nic, struct timer *timer);
+void timer_set(struct rdma_nic *nic, struct rdma_timer *timer, uint64_t nanoseconds,
+               void (*expire)(struct rdma_timer *timer));
+void timer_cancel(struct rdma_nic *nic, struct rdma_timer *timer);
 
-static inline bool timer_is_set(const struct timer *timer)
+static inline bool timer_is_set(const struct rdma_timer *timer)
 {
     return timer->expire;
 }

@@ -16,7 +16,7 @@ static inline void cipher_round(uint16_t *left, uint16_t *right, uint16_t key)
 }
 
 /* The rounds of one block must wait for each other, but those of a batch are vectorised. */
-static void encrypt_batch(struct tokens *tokens)
+static void encrypt_batch(struct rdma_tokens *tokens)
 {
     uint16_t left[TOKEN_BATCH];
     uint16_t right[TOKEN_BATCH];
@@ -35,7 +35,7 @@ static void encrypt_batch(struct tokens *tokens)
         tokens->batch[i] = (uint32_t)left[i] << 16 | right[i];
 }
 
-void tokens_start(struct tokens *tokens, uint64_t key)
+void tokens_start(struct rdma_tokens *tokens, uint64_t key)
 {
     uint16_t words[] = {(uint16_t)(key >> 16), (uint16_t)(key >> 32), (uint16_t)(key >> 48)};
     uint16_t round_key = (uint16_t)key;
@@ -47,13 +47,13 @@ void tokens_start(struct tokens *tokens, uint64_t key)
     encrypt_batch(tokens);
 }
 
-void tokens_stop(struct tokens *tokens)
+void tokens_stop(struct rdma_tokens *tokens)
 {
     free(tokens->slots);
     free(tokens->past);
 }
 
-static bool grow(struct tokens *tokens)
+static bool grow(struct rdma_tokens *tokens)
 {
     struct token_slot *old = tokens->slots;
     size_t old_capacity = tokens->capacity;
@@ -73,7 +73,7 @@ static bool grow(struct tokens *tokens)
 }
 
 /* Works a batch ahead, so that in a large table a slot is in the cache when it is needed. */
-static uint32_t draw(struct tokens *tokens)
+static uint32_t draw(struct rdma_tokens *tokens)
 {
     uint32_t token = tokens->batch[tokens->counter++ % TOKEN_BATCH];
 
@@ -85,12 +85,12 @@ static uint32_t draw(struct tokens *tokens)
     return token;
 }
 
-static bool has_room(struct tokens *tokens)
+static bool has_room(struct rdma_tokens *tokens)
 {
     return tokens->count < tokens->capacity / 2 || grow(tokens);
 }
 
-static inline bool take_slot(struct tokens *tokens, uint32_t token, struct region *region)
+static inline bool take_slot(struct rdma_tokens *tokens, uint32_t token, struct rdma_region *region)
 {
     struct token_slot *slot = token_slot(tokens, token);
 
@@ -101,7 +101,7 @@ static inline bool take_slot(struct tokens *tokens, uint32_t token, struct regio
     return true;
 }
 
-uint32_t token_issue(struct tokens *tokens, struct region *region)
+uint32_t token_issue(struct rdma_tokens *tokens, struct rdma_region *region)
 {
     uint32_t token;
 
@@ -112,12 +112,12 @@ uint32_t token_issue(struct tokens *tokens, struct region *region)
     return token;
 }
 
-bool token_adopt(struct tokens *tokens, uint32_t token, struct region *region)
+bool token_adopt(struct rdma_tokens *tokens, uint32_t token, struct rdma_region *region)
 {
     return has_room(tokens) && take_slot(tokens, token, region);
 }
 
-void token_withdraw(struct tokens *tokens, uint32_t token)
+void token_withdraw(struct rdma_tokens *tokens, uint32_t token)
 {
     struct token_slot *slots = tokens->slots;
     size_t mask = tokens->capacity - 1;
@@ -134,7 +134,7 @@ void token_withdraw(struct tokens *tokens, uint32_t token)
     tokens->count--;
 }
 
-void token_remember(struct tokens *tokens, const struct past_token *past)
+void token_remember(struct rdma_tokens *tokens, const struct rdma_past_token *past)
 {
     if (!tokens->past)
         tokens->past = calloc(PAST_TOKENS_KEPT, sizeof *tokens->past);
@@ -142,7 +142,7 @@ void token_remember(struct tokens *tokens, const struct past_token *past)
         tokens->past[tokens->past_count++ % PAST_TOKENS_KEPT] = *past;
 }
 
-const struct past_token *token_recall(const struct tokens *tokens, uint32_t token)
+const struct rdma_past_token *token_recall(const struct rdma_tokens *tokens, uint32_t token)
 {
     for (size_t i = 0; i < tokens->past_count && i < PAST_TOKENS_KEPT; i++) {
         if (tokens->past[i].token == token)

@@ -10,9 +10,9 @@ _Static_assert(sizeof(STRING) == sizeof(UNICODE_STRING) &&
                    offsetof(STRING, Buffer) == offsetof(UNICODE_STRING, Buffer),
                "the two counted strings are read as one");
 
-struct chars chars_of(const void *start, enum width width, size_t most)
+struct rtl_chars chars_of(const void *start, enum rtl_char_width width, size_t most)
 {
-    struct chars text = {start, 0, width};
+    struct rtl_chars text = {start, 0, width};
 
     while (text.count < most && char_at(text, text.count))
         text.count++;
@@ -27,40 +27,42 @@ bool require_buffer(const void *start, size_t size, const char *argument)
     return require_pointer(start, size, argument);
 }
 
-bool require_text(struct chars *text, const void *start, enum width width, size_t most,
+bool require_text(struct rtl_chars *text, const void *start, enum rtl_char_width width, size_t most,
                   const char *argument)
 {
-    *text = (struct chars){.width = width};
+    *text = (struct rtl_chars){.width = width};
     if (!require_buffer(start, most ? width : 0, argument))
         return false;
 
-    struct chars found = chars_of(start, width, most);
+    struct rtl_chars found = chars_of(start, width, most);
     if (!require_buffer(start, min(found.count + 1, most) * width, argument))
         return false;
     *text = found;
     return true;
 }
 
-bool require_counted(struct chars *text, const void *string, enum width width, const char *argument)
+bool require_counted(struct rtl_chars *text, const void *string, enum rtl_char_width width,
+                     const char *argument)
 {
     const STRING *counted = string;
 
-    *text = (struct chars){.width = width};
+    *text = (struct rtl_chars){.width = width};
     if (!require_buffer(counted, sizeof *counted, argument) ||
         !require_buffer(counted->Buffer, counted->Length, "a counted string's Buffer"))
         return false;
-    *text = (struct chars){counted->Buffer, counted->Length / width, width};
+    *text = (struct rtl_chars){counted->Buffer, counted->Length / width, width};
     return true;
 }
 
-bool require_room(struct output *output, const void *string, enum width width, const char *argument)
+bool require_room(struct rtl_output *output, const void *string, enum rtl_char_width width,
+                  const char *argument)
 {
     const STRING *counted = string;
 
     if (!require_buffer(counted, sizeof *counted, argument) ||
         !require_buffer(counted->Buffer, counted->MaximumLength, "the destination's Buffer"))
         return false;
-    *output = (struct output){counted->Buffer, counted->MaximumLength / width, width};
+    *output = (struct rtl_output){counted->Buffer, counted->MaximumLength / width, width};
     return true;
 }
 
@@ -82,21 +84,21 @@ static unsigned other_case(unsigned letter, wint_t (*there)(wint_t, locale_t),
     return other != letter && back(other, unicode_locale) == letter ? other : letter;
 }
 
-unsigned upper_case_of(unsigned letter, enum width width)
+unsigned upper_case_of(unsigned letter, enum rtl_char_width width)
 {
     if (letter > INT8_MAX && width == WIDE)
         return other_case(letter, towupper_l, towlower_l);
     return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
 }
 
-unsigned lower_case_of(unsigned letter, enum width width)
+unsigned lower_case_of(unsigned letter, enum rtl_char_width width)
 {
     if (letter > INT8_MAX && width == WIDE)
         return other_case(letter, towlower_l, towupper_l);
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-int chars_compare(struct chars a, struct chars b, case_fold *fold)
+int chars_compare(struct rtl_chars a, struct rtl_chars b, case_fold *fold)
 {
     for (size_t i = 0; i < a.count && i < b.count; i++) {
         unsigned left = fold ? fold(char_at(a, i), a.width) : char_at(a, i);

@@ -5,10 +5,10 @@
 #include "rtl/format.h"
 
 /* Looks at only as much of the buffer as the result takes, since sprintf is given no size. */
-static bool print(struct output *output, size_t spare, const void *format, va_list given)
+static bool print(struct rtl_output *output, size_t spare, const void *format, va_list given)
 {
-    struct output measure = {.width = output->width};
-    struct chars text;
+    struct rtl_output measure = {.width = output->width};
+    struct rtl_chars text;
     va_list arguments;
 
     if (!require_text(&text, format, output->width, SIZE_MAX, "the format"))
@@ -27,7 +27,7 @@ static bool print(struct output *output, size_t spare, const void *format, va_li
     return true;
 }
 
-static int print_legacy(struct output output, const void *format, va_list arguments)
+static int print_legacy(struct rtl_output output, const void *format, va_list arguments)
 {
     if (!print(&output, 0, format, arguments))
         return -1;
@@ -35,7 +35,8 @@ static int print_legacy(struct output output, const void *format, va_list argume
     return output.start && output_is_cut(&output) ? -1 : (int)output.needed;
 }
 
-static int print_secure(struct output output, size_t most, const void *format, va_list arguments)
+static int print_secure(struct rtl_output output, size_t most, const void *format,
+                        va_list arguments)
 {
     bool may_cut = most == _TRUNCATE || most < output.capacity;
 
@@ -51,7 +52,7 @@ static int print_secure(struct output output, size_t most, const void *format, v
 
 static int print_standard(PSTR to, size_t size, PCSTR format, va_list arguments)
 {
-    struct output output = {to, size ? size - 1 : 0, NARROW};
+    struct rtl_output output = {to, size ? size - 1 : 0, NARROW};
 
     if (!print(&output, size != 0, format, arguments))
         return -1;
@@ -79,7 +80,7 @@ static int print_standard(PSTR to, size_t size, PCSTR format, va_list arguments)
         return count;                                                                              \
     }
 
-#define INTO(size) ((struct output){to, size, sizeof *to})
+#define INTO(size) ((struct rtl_output){to, size, sizeof *to})
 
 PRINTERS(pinion_sprintf, pinion_vsprintf, print_legacy(INTO(INT_MAX), format, arguments), PSTR to,
          PCSTR format)

@@ -7,15 +7,15 @@
 #include "rtl/chars.h"
 
 /* Bad memory is a finding, and reads as an empty string. */
-static struct chars read_text(const void *start, enum width width, size_t most)
+static struct rtl_chars read_text(const void *start, enum rtl_char_width width, size_t most)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     require_text(&text, start, width, most, "a string");
     return text;
 }
 
-static struct chars read_wide(PCWSTR start)
+static struct rtl_chars read_wide(PCWSTR start)
 {
     return read_text(start, WIDE, SIZE_MAX);
 }
@@ -33,10 +33,11 @@ size_t pinion_wcsnlen(PCWSTR text, size_t most)
 }
 
 /* Reads no further than the first difference, so the longer string needs no terminator. */
-static int compare(const void *a, const void *b, enum width width, size_t most, case_fold *fold)
+static int compare(const void *a, const void *b, enum rtl_char_width width, size_t most,
+                   case_fold *fold)
 {
-    struct chars left = {a, most, width};
-    struct chars right = {b, most, width};
+    struct rtl_chars left = {a, most, width};
+    struct rtl_chars right = {b, most, width};
     size_t count = 0;
     int order = 0;
 
@@ -89,9 +90,9 @@ int _wcsnicmp(PCWSTR a, PCWSTR b, size_t most)
 }
 
 /* Writes `text` and then `zeros` terminators, after the first `kept` characters. */
-static PWSTR write_wide(PWSTR to, size_t kept, struct chars text, size_t zeros)
+static PWSTR write_wide(PWSTR to, size_t kept, struct rtl_chars text, size_t zeros)
 {
-    struct output output = {to, kept + text.count + zeros, WIDE, kept, kept};
+    struct rtl_output output = {to, kept + text.count + zeros, WIDE, kept, kept};
 
     if (require_buffer(to, output.capacity * WIDE, "the destination")) {
         output_chars(&output, text);
@@ -109,13 +110,13 @@ PWSTR pinion_wcscpy(PWSTR to, PCWSTR from)
 PWSTR pinion_wcsncpy(PWSTR to, PCWSTR from, size_t count)
 {
     LIBRARY_CALL_NAMED("wcsncpy");
-    struct chars text = read_text(from, WIDE, count);
+    struct rtl_chars text = read_text(from, WIDE, count);
     return write_wide(to, 0, text, count - text.count);
 }
 
 PWSTR pinion_wcsncat(PWSTR to, PCWSTR from, size_t most)
 {
-    struct chars kept;
+    struct rtl_chars kept;
 
     LIBRARY_CALL_NAMED("wcsncat");
     if (!require_text(&kept, to, WIDE, SIZE_MAX, "the destination"))
@@ -130,7 +131,7 @@ PWSTR pinion_wcscat(PWSTR to, PCWSTR from)
 }
 
 /* The first index of the letter, or the count. */
-static size_t index_in(struct chars text, unsigned letter)
+static size_t index_in(struct rtl_chars text, unsigned letter)
 {
     size_t at = 0;
 
@@ -142,7 +143,7 @@ static size_t index_in(struct chars text, unsigned letter)
 PWSTR pinion_wcschr(PCWSTR text, WCHAR letter)
 {
     LIBRARY_CALL_NAMED("wcschr");
-    struct chars all = read_wide(text);
+    struct rtl_chars all = read_wide(text);
     size_t at = index_in(all, letter);
     return all.start && text[at] == letter ? (PWSTR)text + at : NULL;
 }
@@ -150,7 +151,7 @@ PWSTR pinion_wcschr(PCWSTR text, WCHAR letter)
 PWSTR pinion_wcsrchr(PCWSTR text, WCHAR letter)
 {
     LIBRARY_CALL_NAMED("wcsrchr");
-    struct chars all = read_wide(text);
+    struct rtl_chars all = read_wide(text);
     for (size_t after = all.count + 1; all.start && after; after--) {
         if (text[after - 1] == letter)
             return (PWSTR)text + after - 1;
@@ -161,8 +162,8 @@ PWSTR pinion_wcsrchr(PCWSTR text, WCHAR letter)
 PWSTR pinion_wcsstr(PCWSTR text, PCWSTR part)
 {
     LIBRARY_CALL_NAMED("wcsstr");
-    struct chars all = read_wide(text);
-    struct chars wanted = read_wide(part);
+    struct rtl_chars all = read_wide(text);
+    struct rtl_chars wanted = read_wide(part);
     for (size_t at = 0; all.start && at + wanted.count <= all.count; at++) {
         if (chars_compare(chars_cut(chars_after(all, at), wanted.count), wanted, NULL) == 0)
             return (PWSTR)text + at;
@@ -170,7 +171,7 @@ PWSTR pinion_wcsstr(PCWSTR text, PCWSTR part)
     return NULL;
 }
 
-static size_t span(struct chars text, struct chars letters, bool is_among)
+static size_t span(struct rtl_chars text, struct rtl_chars letters, bool is_among)
 {
     size_t count = 0;
 

@@ -15,23 +15,23 @@ struct conversion {
     size_t field;
     int precision;
     unsigned bits;
-    enum width width; /* of a text argument; 0 unless the format says */
+    enum rtl_char_width width; /* of a text argument; 0 unless the format says */
     unsigned letter;
 };
 
 static const struct size_prefix {
     const char *spelling;
     unsigned bits;
-    enum width width;
+    enum rtl_char_width width;
 } size_prefixes[] = {
     {"I64", 64}, {"I32", 32},     {"I", 64},       {"ll", 64}, {"z", 64},         {"j", 64},
     {"t", 64},   {"l", 32, WIDE}, {"w", 32, WIDE}, {"hh", 8},  {"h", 16, NARROW}, {"", 32},
 };
 
 /* Moves past `word`, if the format goes on with it. */
-static bool take(struct chars *format, const char *word)
+static bool take(struct rtl_chars *format, const char *word)
 {
-    struct chars wanted = {word, strlen(word), NARROW};
+    struct rtl_chars wanted = {word, strlen(word), NARROW};
 
     if (chars_compare(chars_cut(*format, wanted.count), wanted, NULL) != 0)
         return false;
@@ -39,7 +39,7 @@ static bool take(struct chars *format, const char *word)
     return true;
 }
 
-static bool take_flag(struct chars *format, const char *word, bool *flag)
+static bool take_flag(struct rtl_chars *format, const char *word, bool *flag)
 {
     bool found = take(format, word);
 
@@ -47,7 +47,7 @@ static bool take_flag(struct chars *format, const char *word, bool *flag)
     return found;
 }
 
-static long take_number(struct chars *format, va_list *arguments)
+static long take_number(struct rtl_chars *format, va_list *arguments)
 {
     long number = 0;
 
@@ -60,7 +60,7 @@ static long take_number(struct chars *format, va_list *arguments)
     return number;
 }
 
-static struct conversion take_conversion(struct chars *format, va_list *arguments)
+static struct conversion take_conversion(struct rtl_chars *format, va_list *arguments)
 {
     struct conversion how = {0};
     const struct size_prefix *prefix = size_prefixes;
@@ -83,22 +83,22 @@ static struct conversion take_conversion(struct chars *format, va_list *argument
     return how;
 }
 
-static void put_field(struct output *output, const struct conversion *how, const char *prefix,
-                      size_t zeros, struct chars body)
+static void put_field(struct rtl_output *output, const struct conversion *how, const char *prefix,
+                      size_t zeros, struct rtl_chars body)
 {
     size_t length = strlen(prefix) + zeros + body.count;
     size_t padding = how->field > length ? how->field - length : 0;
 
     if (!how->left && !how->zeros)
         output_repeat(output, ' ', padding);
-    output_chars(output, (struct chars){prefix, strlen(prefix), NARROW});
+    output_chars(output, (struct rtl_chars){prefix, strlen(prefix), NARROW});
     output_repeat(output, '0', zeros + (!how->left && how->zeros ? padding : 0));
     output_chars(output, body);
     if (how->left)
         output_repeat(output, ' ', padding);
 }
 
-static void put_digits(struct output *output, struct conversion how, const char *prefix,
+static void put_digits(struct rtl_output *output, struct conversion how, const char *prefix,
                        uint64_t number, unsigned base)
 {
     const char *alphabet = how.letter == 'x' ? "0123456789abcdef" : "0123456789ABCDEF";
@@ -112,10 +112,10 @@ static void put_digits(struct output *output, struct conversion how, const char 
         least = max(least, count + 1);
     how.zeros &= how.precision < 0;
     put_field(output, &how, prefix, least > count ? least - count : 0,
-              (struct chars){digits + MOST_DIGITS - count, count, NARROW});
+              (struct rtl_chars){digits + MOST_DIGITS - count, count, NARROW});
 }
 
-static void put_integer(struct output *output, struct conversion how, va_list *arguments)
+static void put_integer(struct rtl_output *output, struct conversion how, va_list *arguments)
 {
     uint64_t mask = UINT64_MAX >> (64 - how.bits);
     uint64_t number =
@@ -132,11 +132,11 @@ static void put_integer(struct output *output, struct conversion how, va_list *a
         put_digits(output, how, how.plus ? "+" : how.space ? " " : "", number, 10);
 }
 
-static void put_text(struct output *output, const struct conversion *how, va_list *arguments)
+static void put_text(struct rtl_output *output, const struct conversion *how, va_list *arguments)
 {
     size_t most = how->precision < 0 ? SIZE_MAX : (size_t)how->precision;
     const void *argument = va_arg(*arguments, const void *);
-    struct chars text = {0};
+    struct rtl_chars text = {0};
     bool is_good = true;
 
     if (argument && how->letter != 'Z')
@@ -150,7 +150,7 @@ static void put_text(struct output *output, const struct conversion *how, va_lis
 }
 
 /* %s and %c have the format's width, and %S and %C the other. */
-static enum width default_width(unsigned letter, enum width of_format)
+static enum rtl_char_width default_width(unsigned letter, enum rtl_char_width of_format)
 {
     bool is_other = letter == 'S' || letter == 'C';
 
@@ -158,8 +158,8 @@ static enum width default_width(unsigned letter, enum width of_format)
 }
 
 /* Returns whether the argument was wide text. */
-static bool put_conversion(struct output *output, struct conversion how, enum width of_format,
-                           va_list *arguments)
+static bool put_conversion(struct rtl_output *output, struct conversion how,
+                           enum rtl_char_width of_format, va_list *arguments)
 {
     WCHAR letter = (WCHAR)how.letter;
 
@@ -184,7 +184,7 @@ static bool put_conversion(struct output *output, struct conversion how, enum wi
     case 'c':
     case 'C':
         letter = (WCHAR)va_arg(*arguments, int);
-        put_field(output, &how, "", 0, (struct chars){&letter, 1, how.width});
+        put_field(output, &how, "", 0, (struct rtl_chars){&letter, 1, how.width});
         return how.width == WIDE;
     case 's':
     case 'S':
@@ -198,12 +198,12 @@ static bool put_conversion(struct output *output, struct conversion how, enum wi
                current_routine());
         return false;
     default: /* as on Windows, whatever else follows a % stands for itself */
-        output_chars(output, (struct chars){&letter, letter != 0, of_format});
+        output_chars(output, (struct rtl_chars){&letter, letter != 0, of_format});
         return false;
     }
 }
 
-bool output_format(struct output *output, struct chars format, va_list *arguments)
+bool output_format(struct rtl_output *output, struct rtl_chars format, va_list *arguments)
 {
     bool has_wide_text = false;
 
@@ -221,7 +221,7 @@ bool output_format(struct output *output, struct chars format, va_list *argument
     return has_wide_text;
 }
 
-void output_print(struct output *output, const char *format, ...)
+void output_print(struct rtl_output *output, const char *format, ...)
 {
     va_list arguments;
 
@@ -230,12 +230,12 @@ void output_print(struct output *output, const char *format, ...)
     va_end(arguments);
 }
 
-void output_number(struct output *output, uint64_t number, unsigned base)
+void output_number(struct rtl_output *output, uint64_t number, unsigned base)
 {
     put_digits(output, (struct conversion){.precision = NO_PRECISION}, "", number, base);
 }
 
-void output_guid(struct output *output, const GUID *guid)
+void output_guid(struct rtl_output *output, const GUID *guid)
 {
     output_print(output, "%08x-%04x-%04x-", guid->Data1, guid->Data2, guid->Data3);
     for (size_t i = 0; i < sizeof guid->Data4; i++)

@@ -9,13 +9,13 @@
  * Consumes the arguments, which must be a local va_list and not a parameter. Returns whether any of
  * them was wide text.
  */
-bool output_format(struct output *output, struct chars format, va_list *arguments);
+bool output_format(struct rtl_output *output, struct rtl_chars format, va_list *arguments);
 
 /* The same for a format of Pinion's own. */
-void output_print(struct output *output, const char *format, ...);
+void output_print(struct rtl_output *output, const char *format, ...);
 
 /* `base` is at most 16. */
-void output_number(struct output *output, uint64_t number, unsigned base);
+void output_number(struct rtl_output *output, uint64_t number, unsigned base);
 
 /* Lower case, with no braces. */
-void output_guid(struct output *output, const GUID *guid);
+void output_guid(struct rtl_output *output, const GUID *guid);

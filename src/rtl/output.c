@@ -14,26 +14,26 @@ enum {
     TRAIL_LAST = 0xBF
 };
 
-static size_t room_in(const struct output *output)
+static size_t room_in(const struct rtl_output *output)
 {
     return output_is_cut(output) ? 0 : output->capacity - output->count;
 }
 
-void output_repeat(struct output *output, unsigned value, size_t times)
+void output_repeat(struct rtl_output *output, unsigned value, size_t times)
 {
     for (size_t left = min(times, room_in(output)); left; left--)
         store_char(output->start, output->width, output->count++, value);
     output->needed += times;
 }
 
-bool output_terminate(const struct output *output)
+bool output_terminate(const struct rtl_output *output)
 {
     if (output->count < output->capacity)
         store_char(output->start, output->width, output->count, 0);
     return output->count < output->capacity;
 }
 
-static unsigned decode_wide(struct chars text, size_t *at)
+static unsigned decode_wide(struct rtl_chars text, size_t *at)
 {
     unsigned first = char_at(text, (*at)++);
     unsigned second = char_or_end(text, *at);
@@ -47,7 +47,7 @@ static unsigned decode_wide(struct chars text, size_t *at)
 }
 
 /* The ranges are those of the Unicode Standard's table 3-7, of well-formed sequences. */
-static unsigned decode_narrow(struct chars text, size_t *at)
+static unsigned decode_narrow(struct rtl_chars text, size_t *at)
 {
     unsigned lead = char_at(text, (*at)++);
 
@@ -70,7 +70,7 @@ static unsigned decode_narrow(struct chars text, size_t *at)
     return point;
 }
 
-static size_t encode(unsigned point, enum width width, unsigned units[4])
+static size_t encode(unsigned point, enum rtl_char_width width, unsigned units[4])
 {
     units[0] = point;
     if (point < (width == WIDE ? FIRST_PAIRED : TRAIL_MARK))
@@ -88,7 +88,7 @@ static size_t encode(unsigned point, enum width width, unsigned units[4])
     return count;
 }
 
-static void output_point(struct output *output, unsigned point)
+static void output_point(struct rtl_output *output, unsigned point)
 {
     unsigned units[4];
     size_t count = encode(point == NOT_VALID ? REPLACEMENT : point, output->width, units);
@@ -102,7 +102,7 @@ static void output_point(struct output *output, unsigned point)
         output_repeat(output, units[i], 1);
 }
 
-void output_chars(struct output *output, struct chars text)
+void output_chars(struct rtl_output *output, struct rtl_chars text)
 {
     for (size_t at = 0; at < text.count;) {
         if (text.width == output->width)
@@ -114,7 +114,7 @@ void output_chars(struct output *output, struct chars text)
     }
 }
 
-static NTSTATUS convert(struct output output, PULONG written, struct chars source)
+static NTSTATUS convert(struct rtl_output output, PULONG written, struct rtl_chars source)
 {
     if (!source.start)
         return STATUS_INVALID_PARAMETER_4;
@@ -142,9 +142,9 @@ NTSTATUS RtlUnicodeToUTF8N(PCHAR UTF8StringDestination, ULONG UTF8StringMaxByteC
     LIBRARY_CALL();
     if (UnicodeStringSource && UnicodeStringByteCount % WIDE)
         return STATUS_INVALID_PARAMETER_5;
-    return convert((struct output){UTF8StringDestination, UTF8StringMaxByteCount, NARROW},
+    return convert((struct rtl_output){UTF8StringDestination, UTF8StringMaxByteCount, NARROW},
                    UTF8StringActualByteCount,
-                   (struct chars){UnicodeStringSource, UnicodeStringByteCount / WIDE, WIDE});
+                   (struct rtl_chars){UnicodeStringSource, UnicodeStringByteCount / WIDE, WIDE});
 }
 
 NTSTATUS RtlUTF8ToUnicodeN(PWSTR UnicodeStringDestination, ULONG UnicodeStringMaxByteCount,
@@ -153,7 +153,7 @@ NTSTATUS RtlUTF8ToUnicodeN(PWSTR UnicodeStringDestination, ULONG UnicodeStringMa
 {
     LIBRARY_CALL();
     return convert(
-        (struct output){UnicodeStringDestination, UnicodeStringMaxByteCount / WIDE, WIDE},
+        (struct rtl_output){UnicodeStringDestination, UnicodeStringMaxByteCount / WIDE, WIDE},
         UnicodeStringActualByteCount,
-        (struct chars){UTF8StringSource, UTF8StringByteCount, NARROW});
+        (struct rtl_chars){UTF8StringSource, UTF8StringByteCount, NARROW});
 }

@@ -12,7 +12,7 @@ enum {
     MOST_TRACED = 2048
 };
 
-static void show(const struct output *message)
+static void show(const struct rtl_output *message)
 {
     record_begin();
     fwrite(message->start, 1, message->count, stderr);
@@ -25,9 +25,9 @@ ULONG vDbgPrintExWithPrefix(PCCH Prefix, ULONG ComponentId, ULONG Level, PCCH Fo
                             va_list arglist)
 {
     char buffer[MOST_PRINTED];
-    struct output message = {buffer, sizeof buffer, NARROW};
-    struct chars prefix;
-    struct chars format;
+    struct rtl_output message = {buffer, sizeof buffer, NARROW};
+    struct rtl_chars prefix;
+    struct rtl_chars format;
     va_list arguments;
 
     (void)ComponentId, (void)Level;
@@ -77,17 +77,17 @@ struct trace {
     PCSTR function, file;
     int line;
     PCSTR enumerations;
-    struct output message;
+    struct rtl_output message;
     va_list arguments;
 };
 
 /* `name` has its two exclamation marks, and so has each name in the list. */
-static bool is_among(struct chars name, const char *list)
+static bool is_among(struct rtl_chars name, const char *list)
 {
     return memmem(list, strlen(list), name.start, name.count);
 }
 
-static void trace_value(struct output *message, struct chars name, ULONG value)
+static void trace_value(struct rtl_output *message, struct rtl_chars name, ULONG value)
 {
     if (is_among(name, "!bool!"))
         output_print(message, value ? "true" : "false");
@@ -103,14 +103,14 @@ static void trace_value(struct output *message, struct chars name, ULONG value)
         output_print(message, "%d", value);
 }
 
-static void trace_guid(struct output *message, const GUID *guid)
+static void trace_guid(struct rtl_output *message, const GUID *guid)
 {
     if (require_buffer(guid, sizeof *guid, "a GUID to format"))
         output_guid(message, guid);
 }
 
 /* False if the name is unknown, and so the size of its argument is too. */
-static bool trace_conversion(struct trace *trace, struct chars name)
+static bool trace_conversion(struct trace *trace, struct rtl_chars name)
 {
     if (is_among(name, "!FUNC!"))
         output_print(&trace->message, "%s", trace->function);
@@ -149,10 +149,10 @@ static void trace_format(struct trace *trace, const char *format)
         const char *mark = next_conversion(format);
         const char *end = *mark ? strchr(mark + 2, '!') : NULL;
 
-        output_format(&trace->message, (struct chars){format, (size_t)(mark - format), NARROW},
+        output_format(&trace->message, (struct rtl_chars){format, (size_t)(mark - format), NARROW},
                       &trace->arguments);
         if (!end ||
-            !trace_conversion(trace, (struct chars){mark + 1, (size_t)(end - mark), NARROW})) {
+            !trace_conversion(trace, (struct rtl_chars){mark + 1, (size_t)(end - mark), NARROW})) {
             output_print(&trace->message, "%s", mark);
             return;
         }

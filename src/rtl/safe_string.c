@@ -45,9 +45,10 @@ NTSTATUS RtlUnicodeStringValidateEx(PCUNICODE_STRING SourceString, DWORD dwFlags
                : STATUS_INVALID_PARAMETER;
 }
 
-static bool read_source(struct chars *text, struct source source, enum width width, DWORD flags)
+static bool read_source(struct rtl_chars *text, struct source source, enum rtl_char_width width,
+                        DWORD flags)
 {
-    *text = (struct chars){.width = width};
+    *text = (struct rtl_chars){.width = width};
     if (source.most > NTSTRSAFE_MAX_CCH)
         return false;
     if (!source.start && flags & STRSAFE_IGNORE_NULLS)
@@ -61,7 +62,7 @@ static bool read_source(struct chars *text, struct source source, enum width wid
     return true;
 }
 
-static void fill_from(const struct output *output, size_t first, size_t end, DWORD flags)
+static void fill_from(const struct rtl_output *output, size_t first, size_t end, DWORD flags)
 {
     if (first < end)
         memset((char *)output->start + first * output->width, (UCHAR)flags,
@@ -69,10 +70,10 @@ static void fill_from(const struct output *output, size_t first, size_t end, DWO
 }
 
 /* Writes after what the output holds. `spare` characters beyond its capacity may be filled too. */
-static NTSTATUS put(struct output *output, size_t spare, struct source source, DWORD flags)
+static NTSTATUS put(struct rtl_output *output, size_t spare, struct source source, DWORD flags)
 {
     size_t kept = output->count;
-    struct chars text;
+    struct rtl_chars text;
     bool is_valid = !(flags & ~KNOWN_FLAGS) && read_source(&text, source, output->width, flags);
 
     if (is_valid && source.arguments)
@@ -100,13 +101,13 @@ static NTSTATUS put(struct output *output, size_t spare, struct source source, D
 struct buffer {
     void *start;
     size_t size;
-    enum width width;
+    enum rtl_char_width width;
     size_t unit;
     void *end;
     size_t *remaining;
 };
 
-static size_t in_chars(size_t size, size_t unit, enum width width)
+static size_t in_chars(size_t size, size_t unit, enum rtl_char_width width)
 {
     return size / (width / unit);
 }
@@ -115,7 +116,7 @@ static NTSTATUS put_buffer(struct buffer to, enum action action, struct source s
 {
     size_t capacity = in_chars(to.size, to.unit, to.width);
     bool is_absent = !to.start && !to.size && flags & STRSAFE_IGNORE_NULLS;
-    struct output output = {to.start, capacity ? capacity - 1 : 0, to.width};
+    struct rtl_output output = {to.start, capacity ? capacity - 1 : 0, to.width};
 
     if (!is_absent && (capacity == 0 || capacity > NTSTRSAFE_MAX_CCH ||
                        !require_buffer(to.start, capacity * to.width, "pszDest")))
@@ -141,7 +142,7 @@ static NTSTATUS put_buffer(struct buffer to, enum action action, struct source s
 static NTSTATUS put_counted(PUNICODE_STRING to, PUNICODE_STRING remaining, enum action action,
                             struct source source, DWORD flags)
 {
-    struct output output = {.width = WIDE};
+    struct rtl_output output = {.width = WIDE};
 
     /* What a destination held before does not matter, unless it is to be kept. */
     if (to && action == REPLACE && require_buffer(to, sizeof *to, "DestinationString"))
@@ -163,11 +164,11 @@ static NTSTATUS put_counted(PUNICODE_STRING to, PUNICODE_STRING remaining, enum 
     return status;
 }
 
-static NTSTATUS measure(const void *start, size_t size, enum width width, size_t unit,
+static NTSTATUS measure(const void *start, size_t size, enum rtl_char_width width, size_t unit,
                         size_t *length)
 {
     size_t most = in_chars(size, unit, width);
-    struct chars text;
+    struct rtl_chars text;
 
     if (length && !REQUIRE_POINTER(length))
         return STATUS_INVALID_PARAMETER;

@@ -7,10 +7,10 @@
     LIBRARY_CALL();                                                                                \
     require_irql_at_most(APC_LEVEL, RULE_IRQL_TOO_HIGH)
 
-static void borrow(void *destination, const void *source, enum width width)
+static void borrow(void *destination, const void *source, enum rtl_char_width width)
 {
     STRING *string = destination;
-    struct chars text;
+    struct rtl_chars text;
 
     if (!require_buffer(string, sizeof *string, "DestinationString"))
         return;
@@ -34,7 +34,7 @@ VOID RtlInitAnsiString(PANSI_STRING DestinationString, PCSZ SourceString)
 }
 
 /* Only a counted string's first `kept` bytes stay. It is terminated if there is room. */
-static void write_after(STRING *string, struct output *room, size_t kept, struct chars text)
+static void write_after(STRING *string, struct rtl_output *room, size_t kept, struct rtl_chars text)
 {
     room->count = room->needed = kept / room->width;
     output_chars(room, text);
@@ -43,10 +43,10 @@ static void write_after(STRING *string, struct output *room, size_t kept, struct
     string->Length = (USHORT)(room->count * room->width);
 }
 
-static void copy(void *destination, const void *source, enum width width)
+static void copy(void *destination, const void *source, enum rtl_char_width width)
 {
-    struct chars text = {.width = width};
-    struct output room;
+    struct rtl_chars text = {.width = width};
+    struct rtl_output room;
 
     if (!require_room(&room, destination, width, "DestinationString"))
         return;
@@ -68,10 +68,10 @@ VOID RtlCopyString(PSTRING DestinationString, const STRING *SourceString)
     copy(DestinationString, SourceString, NARROW);
 }
 
-static NTSTATUS append(void *destination, struct chars text)
+static NTSTATUS append(void *destination, struct rtl_chars text)
 {
     STRING *string = destination;
-    struct output room;
+    struct rtl_output room;
 
     if (!require_room(&room, string, text.width, "Destination"))
         return STATUS_INVALID_PARAMETER;
@@ -85,7 +85,7 @@ static NTSTATUS append(void *destination, struct chars text)
 
 NTSTATUS RtlAppendUnicodeToString(PUNICODE_STRING Destination, PCWSTR Source)
 {
-    struct chars text = {.width = WIDE};
+    struct rtl_chars text = {.width = WIDE};
 
     LIBRARY_CALL();
     if (Source && !require_text(&text, Source, WIDE, MAXUSHORT, "Source"))
@@ -95,7 +95,7 @@ NTSTATUS RtlAppendUnicodeToString(PUNICODE_STRING Destination, PCWSTR Source)
 
 NTSTATUS RtlAppendUnicodeStringToString(PUNICODE_STRING Destination, PCUNICODE_STRING Source)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     LIBRARY_CALL();
     return require_counted(&text, Source, WIDE, "Source") ? append(Destination, text)
@@ -104,7 +104,7 @@ NTSTATUS RtlAppendUnicodeStringToString(PUNICODE_STRING Destination, PCUNICODE_S
 
 NTSTATUS RtlAppendStringToString(PSTRING Destination, const STRING *Source)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     LIBRARY_CALL();
     return require_counted(&text, Source, NARROW, "Source") ? append(Destination, text)
@@ -117,11 +117,11 @@ enum extent {
 };
 
 /* A bad string equals nothing. */
-static LONG compare(const void *first, const void *second, enum width width, enum extent extent,
-                    bool ignores_case)
+static LONG compare(const void *first, const void *second, enum rtl_char_width width,
+                    enum extent extent, bool ignores_case)
 {
-    struct chars a;
-    struct chars b;
+    struct rtl_chars a;
+    struct rtl_chars b;
 
     if (!require_counted(&a, first, width, "String1") ||
         !require_counted(&b, second, width, "String2"))
@@ -178,10 +178,10 @@ CHAR RtlUpperChar(CHAR Character)
     return (CHAR)upper_case_of((UCHAR)Character, NARROW);
 }
 
-static ULONG converted_size(const void *string, enum width from, enum width to)
+static ULONG converted_size(const void *string, enum rtl_char_width from, enum rtl_char_width to)
 {
-    struct output measure = {.width = to};
-    struct chars text;
+    struct rtl_output measure = {.width = to};
+    struct rtl_chars text;
 
     require_counted(&text, string, from, "the string");
     output_chars(&measure, text);
@@ -207,8 +207,8 @@ static bool is_base(ULONG base)
 
 NTSTATUS RtlInt64ToUnicodeString(ULONGLONG Value, ULONG Base, PUNICODE_STRING String)
 {
-    struct output measure = {.width = WIDE};
-    struct output room;
+    struct rtl_output measure = {.width = WIDE};
+    struct rtl_output room;
 
     PAGEABLE_CALL();
     if (!is_base(Base) || !require_room(&room, String, WIDE, "String"))
@@ -236,14 +236,14 @@ static unsigned digit_value(unsigned letter)
     return lower - '0' <= 9 ? lower - '0' : lower - 'a' < 6 ? lower - 'a' + 10 : 16;
 }
 
-static ULONG base_of_prefix(struct chars text, size_t at)
+static ULONG base_of_prefix(struct rtl_chars text, size_t at)
 {
     unsigned mark = char_or_end(text, at) == '0' ? char_or_end(text, at + 1) : 0;
 
     return mark == 'x' ? 16 : mark == 'o' ? 8 : mark == 'b' ? 2 : 10;
 }
 
-static NTSTATUS parse_integer(struct chars text, ULONG base, PULONG Value)
+static NTSTATUS parse_integer(struct rtl_chars text, ULONG base, PULONG Value)
 {
     size_t at = 0;
     ULONG value = 0;
@@ -267,7 +267,7 @@ static NTSTATUS parse_integer(struct chars text, ULONG base, PULONG Value)
 
 NTSTATUS RtlUnicodeStringToInteger(PCUNICODE_STRING String, ULONG Base, PULONG Value)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     PAGEABLE_CALL();
     if (!require_counted(&text, String, WIDE, "String") || text.count == 0)
@@ -277,7 +277,7 @@ NTSTATUS RtlUnicodeStringToInteger(PCUNICODE_STRING String, ULONG Base, PULONG V
 
 NTSTATUS RtlCharToInteger(PCSZ String, ULONG Base, PULONG Value)
 {
-    struct chars text;
+    struct rtl_chars text;
 
     PAGEABLE_CALL();
     if (!require_text(&text, String, NARROW, SIZE_MAX, "String"))
@@ -293,7 +293,7 @@ NTSTATUS RtlGUIDFromString(PCUNICODE_STRING GuidString, GUID *Guid)
         UCHAR bytes[sizeof(GUID)];
     } read = {0};
     size_t digits = 0;
-    struct chars text;
+    struct rtl_chars text;
 
     PAGEABLE_CALL();
     if (!require_counted(&text, GuidString, WIDE, "GuidString") || !REQUIRE_POINTER(Guid))

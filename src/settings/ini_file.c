@@ -21,7 +21,7 @@ struct reading {
     bool failed;
     char section[INI_MAX_LINE];
     char origin[PATH_MAX + 16];
-    struct assignment to;
+    struct settings_assignment to;
 };
 
 static char *stop(struct reading *reading, const char *cause)
@@ -88,9 +88,9 @@ static char *give_line(char *buffer, int size, void *context)
     return buffer;
 }
 
-static bool unknown_section(const struct assignment *to, const char *section)
+static bool unknown_section(const struct settings_assignment *to, const char *section)
 {
-    struct nearest nearest = {.typed = section};
+    struct nearest_word nearest = {.typed = section};
 
     nearest_offer(&nearest, "machine");
     nearest_offer(&nearest, "device NAME");
@@ -111,7 +111,8 @@ static char *after_word(char *section, const char *word)
                : NULL;
 }
 
-static bool apply(const struct assignment *to, char *section, const char *key, const char *value)
+static bool apply(const struct settings_assignment *to, char *section, const char *key,
+                  const char *value)
 {
     bool is_header = !*key && !*value;
     const char *device = after_word(section, "device");
@@ -144,7 +145,7 @@ bool ini_file_apply(struct settings *settings, FILE *file, const char *name,
 {
     struct reading reading = {.file = file, .name = name};
 
-    reading.to = (struct assignment){settings, reading.origin, error};
+    reading.to = (struct settings_assignment){settings, reading.origin, error};
     if (ini_parse_stream(give_line, &reading, take_key, &reading) != 0 && !reading.failed)
         return settings_fail(error, name, "a comment cuts a [section] or key = value short");
     return !reading.failed;

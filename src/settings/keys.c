@@ -14,7 +14,7 @@
 #define RANGE(low, high) .minimum = (low), .maximum = (high)
 #define CHOICES(...)     .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
-const struct key machine_keys[] = {
+const struct settings_key machine_keys[] = {
     {MACHINE(format, KEY_NUMBER), RANGE(1, 1)},
     {MACHINE(ram, KEY_SIZE), RANGE(16 * MIB, 16 * TIB)},
     {MACHINE(nodes, KEY_NUMBER), RANGE(1, SETTINGS_MAX_NODES)},
@@ -32,7 +32,7 @@ const struct key machine_keys[] = {
     {NULL},
 };
 
-const struct key device_keys[] = {
+const struct settings_key device_keys[] = {
     {DEVICE(address_bits, KEY_NUMBER), RANGE(12, 64)},
     {DEVICE(node, KEY_NUMBER), RANGE(0, SETTINGS_MAX_NODES - 1)},
     {DEVICE(remapping, KEY_SWITCH)},
@@ -78,16 +78,16 @@ const struct key device_keys[] = {
     {NULL},
 };
 
-const struct key severity_key = {
+const struct settings_key severity_key = {
     .name = "a rule",
     .type = KEY_CHOICE,
     .offset = offsetof(struct rule_setting, severity),
     CHOICES("off", "warn", "error"),
 };
 
-const struct key *key_find(const struct key *table, const char *name)
+const struct settings_key *key_find(const struct settings_key *table, const char *name)
 {
-    for (const struct key *key = table; key->name; key++) {
+    for (const struct settings_key *key = table; key->name; key++) {
         if (strcasecmp(key->name, name) == 0)
             return key;
     }

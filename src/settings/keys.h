@@ -3,7 +3,7 @@
 
 #include "settings/settings.h"
 
-enum key_type {
+enum settings_key_type {
     KEY_SWITCH,
     KEY_NUMBER,
     KEY_SIZE,
@@ -12,9 +12,9 @@ enum key_type {
     KEY_ADDRESSES
 };
 
-struct key {
+struct settings_key {
     const char *name;
-    enum key_type type;
+    enum settings_key_type type;
     size_t offset;
     uint64_t minimum;
     uint64_t maximum;           /* SETTING_UNLIMITED admits the word `unlimited` */
@@ -22,12 +22,12 @@ struct key {
 };
 
 /* Each table ends with a NULL name. */
-extern const struct key machine_keys[];
-extern const struct key device_keys[];
-extern const struct key severity_key;
+extern const struct settings_key machine_keys[];
+extern const struct settings_key device_keys[];
+extern const struct settings_key severity_key;
 
-const struct key *key_find(const struct key *table, const char *name);
+const struct settings_key *key_find(const struct settings_key *table, const char *name);
 
 /* Stores `text` in the key's member of `target`, or says what the key takes instead. */
-bool key_assign(const struct key *key, void *target, const char *text, const char *origin,
+bool key_assign(const struct settings_key *key, void *target, const char *text, const char *origin,
                 struct settings_error *error);

@@ -20,7 +20,7 @@ bool settings_fail(struct settings_error *error, const char *origin, const char 
     return false;
 }
 
-static bool apply_stream(const struct assignment *to, FILE *file, const char *name)
+static bool apply_stream(const struct settings_assignment *to, FILE *file, const char *name)
 {
     if (!file)
         return settings_fail(to->error, name, "cannot read this machine file: %s", strerror(errno));
@@ -30,7 +30,7 @@ static bool apply_stream(const struct assignment *to, FILE *file, const char *na
     return applied;
 }
 
-static bool apply_registry(const struct assignment *to, char *path, const char *value)
+static bool apply_registry(const struct settings_assignment *to, char *path, const char *value)
 {
     char *name = strrchr(path, '\\');
 
@@ -43,7 +43,7 @@ static bool apply_registry(const struct assignment *to, char *path, const char *
 
 /* KEY=VALUE, DEVICE.KEY=VALUE, rules.RULE=LEVEL, suppress.RULE=FUNCTION,
  * registry.KEY\NAME=VALUE or device=NAME. */
-static bool apply_assignment(const struct assignment *to, char *layer)
+static bool apply_assignment(const struct settings_assignment *to, char *layer)
 {
     char *value = layer;
     char *key = trim(strsep(&value, "="));
@@ -73,8 +73,8 @@ static bool is_assignment(const char *layer)
 static bool apply_layer(struct settings *settings, char *layer, struct settings_error *error)
 {
     char origin[256];
-    struct assignment to = {settings, origin, error};
-    struct nearest nearest = {.typed = layer};
+    struct settings_assignment to = {settings, origin, error};
+    struct nearest_word nearest = {.typed = layer};
 
     snprintf(origin, sizeof origin, "layer '%.200s'", layer);
     if (is_assignment(layer))

@@ -40,7 +40,7 @@ static bool abbreviates(const char *typed, const char *candidate)
     return found && (found == candidate || !isalnum((unsigned char)found[-1]));
 }
 
-void nearest_offer(struct nearest *nearest, const char *candidate)
+void nearest_offer(struct nearest_word *nearest, const char *candidate)
 {
     size_t distance =
         abbreviates(nearest->typed, candidate) ? 1 : edit_distance(nearest->typed, candidate);

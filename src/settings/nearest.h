@@ -4,10 +4,10 @@
 #include <stddef.h>
 
 /* Set `typed`, offer each valid name, and read `best`. */
-struct nearest {
+struct nearest_word {
     const char *typed;
     const char *best;
     size_t distance;
 };
 
-void nearest_offer(struct nearest *nearest, const char *candidate);
+void nearest_offer(struct nearest_word *nearest, const char *candidate);

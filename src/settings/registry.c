@@ -111,7 +111,7 @@ static bool read_value(struct registry_setting *setting, const char *text)
 {
     static const char *const prefixes[] = {"dword:", "qword:", "hex:", "sz:", "expand:", "multi:"};
 
-    for (enum value_form form = VALUE_DWORD; form <= VALUE_TEXT_LIST; form++) {
+    for (enum registry_value_form form = VALUE_DWORD; form <= VALUE_TEXT_LIST; form++) {
         if (strncasecmp(text, prefixes[form], strlen(prefixes[form])) != 0)
             continue;
         text += strlen(prefixes[form]);
@@ -143,7 +143,7 @@ static bool is_utf8(const char *text)
     return is_valid;
 }
 
-bool assign_registry(const struct assignment *to, const char *key, const char *name,
+bool assign_registry(const struct settings_assignment *to, const char *key, const char *name,
                      const char *value)
 {
     struct registry_setting *setting =

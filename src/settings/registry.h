@@ -12,7 +12,7 @@
 #define DRIVER_KEY      CONTROL_SET_KEY "\\Control\\Class\\" DRIVER_KEY_NAME
 #define HARDWARE_KEY    CONTROL_SET_KEY "\\Enum\\PCI\\%s\\Device Parameters"
 
-enum value_form {
+enum registry_value_form {
     VALUE_DWORD,
     VALUE_QWORD,
     VALUE_BYTES,
@@ -25,12 +25,12 @@ struct registry_setting {
     struct registry_setting *prev, *next;
     char *path; /* from \Registry */
     char *name; /* NULL: only the key is wanted */
-    enum value_form form;
+    enum registry_value_form form;
     size_t size;
     char data[];
 };
 
 /* False with the error set. `name` and `value` are both NULL for a key alone. */
-bool assign_registry(const struct assignment *to, const char *key, const char *name,
+bool assign_registry(const struct settings_assignment *to, const char *key, const char *name,
                      const char *value);
 void registry_settings_free(struct registry_setting *list);

@@ -39,7 +39,7 @@ static bool is_device_name(const char *name)
     return length && length <= LONGEST_DEVICE_NAME && !name[length];
 }
 
-bool declare_device(const struct assignment *to, const char *name)
+bool declare_device(const struct settings_assignment *to, const char *name)
 {
     struct settings *settings = to->settings;
 
@@ -59,9 +59,10 @@ bool declare_device(const struct assignment *to, const char *name)
     return true;
 }
 
-static bool unknown_key(const struct assignment *to, const struct key *table, const char *name)
+static bool unknown_key(const struct settings_assignment *to, const struct settings_key *table,
+                        const char *name)
 {
-    struct nearest nearest = {.typed = name};
+    struct nearest_word nearest = {.typed = name};
 
     if (key_find(device_keys, name))
         return settings_fail(to->error, to->origin,
@@ -71,24 +72,24 @@ static bool unknown_key(const struct assignment *to, const struct key *table, co
         return settings_fail(to->error, to->origin,
                              "'%s' is a key of the whole machine, and belongs under [machine]",
                              name);
-    for (const struct key *key = table; key->name; key++)
+    for (const struct settings_key *key = table; key->name; key++)
         nearest_offer(&nearest, key->name);
     return settings_fail(to->error, to->origin, "unknown key '%.200s'; the nearest is '%s'", name,
                          nearest.best);
 }
 
-bool assign_machine_key(const struct assignment *to, const char *key, const char *value)
+bool assign_machine_key(const struct settings_assignment *to, const char *key, const char *value)
 {
-    const struct key *known = key_find(machine_keys, key);
+    const struct settings_key *known = key_find(machine_keys, key);
 
     if (!known)
         return unknown_key(to, machine_keys, key);
     return key_assign(known, to->settings, value, to->origin, to->error);
 }
 
-static bool unknown_device(const struct assignment *to, const char *name)
+static bool unknown_device(const struct settings_assignment *to, const char *name)
 {
-    struct nearest nearest = {.typed = name};
+    struct nearest_word nearest = {.typed = name};
 
     for (size_t i = 0; i < to->settings->device_count; i++)
         nearest_offer(&nearest, to->settings->devices[i].name);
@@ -98,11 +99,11 @@ static bool unknown_device(const struct assignment *to, const char *name)
         nearest.best, name);
 }
 
-bool assign_device_key(const struct assignment *to, const char *device, const char *key,
+bool assign_device_key(const struct settings_assignment *to, const char *device, const char *key,
                        const char *value)
 {
     struct settings *settings = to->settings;
-    const struct key *known = key_find(device_keys, key);
+    const struct settings_key *known = key_find(device_keys, key);
 
     if (!known)
         return unknown_key(to, device_keys, key);
@@ -119,7 +120,7 @@ bool assign_device_key(const struct assignment *to, const char *device, const ch
     return key_assign(known, &settings->every_device, value, to->origin, to->error);
 }
 
-bool assign_rule(const struct assignment *to, const char *rule, const char *value)
+bool assign_rule(const struct settings_assignment *to, const char *rule, const char *value)
 {
     struct settings *settings = to->settings;
 
@@ -144,7 +145,8 @@ static bool is_function_name(const char *name)
     return length && !name[length];
 }
 
-bool assign_suppression(const struct assignment *to, const char *rule, const char *function)
+bool assign_suppression(const struct settings_assignment *to, const char *rule,
+                        const char *function)
 {
     struct settings *settings = to->settings;
     size_t count = settings->suppression_count;
@@ -157,10 +159,10 @@ bool assign_suppression(const struct assignment *to, const char *rule, const cha
         return settings_fail(to->error, to->origin, "a machine has at most %d suppressions",
                              SETTINGS_MAX_SUPPRESSIONS);
 
-    struct suppression *list = reallocarray(settings->suppressions, count + 1, sizeof *list);
+    struct rule_suppression *list = reallocarray(settings->suppressions, count + 1, sizeof *list);
     if (!list)
         return settings_fail(to->error, to->origin, "out of memory");
-    list[count] = (struct suppression){strdup(rule), strdup(function), strdup(to->origin)};
+    list[count] = (struct rule_suppression){strdup(rule), strdup(function), strdup(to->origin)};
     settings->suppressions = list;
     settings->suppression_count++;
     return (list[count].rule && list[count].function && list[count].origin) ||

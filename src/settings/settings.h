@@ -32,7 +32,7 @@ enum link_type {
     LINK_IWARP,
     LINK_VERBS
 };
-enum severity {
+enum rule_severity {
     SEVERITY_OFF,
     SEVERITY_WARNING,
     SEVERITY_ERROR
@@ -103,12 +103,12 @@ static inline bool is_real(const struct device_settings *device)
 /* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */
 struct rule_setting {
     char name[SETTINGS_NAME_SIZE];
-    uint64_t severity; /* enum severity */
+    uint64_t severity; /* enum rule_severity */
     char *origin;
 };
 
 /* A known finding: one of this rule, with this function on its stack. */
-struct suppression {
+struct rule_suppression {
     char *rule;
     char *function;
     char *origin;
@@ -137,7 +137,7 @@ struct settings {
     struct rule_setting rules[SETTINGS_MAX_RULES];
     size_t rule_count;
 
-    struct suppression *suppressions;
+    struct rule_suppression *suppressions;
     size_t suppression_count;
     struct registry_setting *registry; /* settings/registry.h */
 };

@@ -41,7 +41,7 @@ static bool parse_unit(const char *text, uint64_t *multiplier)
     return !*text || strcasecmp(text, "B") == 0 || (unit && strcasecmp(text, "iB") == 0);
 }
 
-static bool parse_number(const struct key *key, const char *text, uint64_t *value)
+static bool parse_number(const struct settings_key *key, const char *text, uint64_t *value)
 {
     uint64_t multiplier = 1;
     char *rest;
@@ -110,7 +110,7 @@ static bool parse_pci_address(const char *text, char *address)
     return slot < 32 && function < 8;
 }
 
-static void print_amount(FILE *out, const struct key *key, uint64_t amount)
+static void print_amount(FILE *out, const struct settings_key *key, uint64_t amount)
 {
     size_t unit = 0;
 
@@ -121,7 +121,7 @@ static void print_amount(FILE *out, const struct key *key, uint64_t amount)
         fputc(units[unit - 1], out);
 }
 
-static void print_valid_values(FILE *out, const struct key *key)
+static void print_valid_values(FILE *out, const struct settings_key *key)
 {
     switch (key->type) {
     case KEY_SWITCH:
@@ -150,7 +150,7 @@ static void print_valid_values(FILE *out, const struct key *key)
     }
 }
 
-static bool parse_value(const struct key *key, const char *text, void *member)
+static bool parse_value(const struct settings_key *key, const char *text, void *member)
 {
     switch (key->type) {
     case KEY_SWITCH:
@@ -178,7 +178,7 @@ static const char *hint_for(const char *text)
     return "";
 }
 
-bool key_assign(const struct key *key, void *target, const char *text, const char *origin,
+bool key_assign(const struct settings_key *key, void *target, const char *text, const char *origin,
                 struct settings_error *error)
 {
     char valid[256] = "";

@@ -1,19 +1,19 @@
 /* The routine that the program under test has called, for messages and for injected faults. */
 #pragma once
 
-#include "verify/scope.h"
+#include "base/scope.h"
 #include "verify/stack.h"
 
-struct call {
+struct library_call {
     const char *routine;
     bool nested; /* Pinion itself made the innermost call, so that one is never failed */
 };
 
-extern _Thread_local struct call current_call;
+extern _Thread_local struct library_call current_call;
 
-static inline struct call call_enter(const char *routine, const void *return_address)
+static inline struct library_call call_enter(const char *routine, const void *return_address)
 {
-    struct call outer = current_call;
+    struct library_call outer = current_call;
 
     current_call.nested = is_own_code(return_address);
     if (!current_call.nested || !outer.routine)
@@ -21,14 +21,14 @@ static inline struct call call_enter(const char *routine, const void *return_add
     return outer;
 }
 
-static inline void call_leave(const struct call *outer)
+static inline void call_leave(const struct library_call *outer)
 {
     current_call = *outer;
 }
 
 /* Opens a routine that works without a machine. Those that need one use KERNEL_CALL (ke/call.h). */
 #define LIBRARY_CALL_NAMED(routine)                                                                \
-    SCOPED(struct call, call_leave) = call_enter(routine, __builtin_return_address(0))
+    SCOPED(struct library_call, call_leave) = call_enter(routine, __builtin_return_address(0))
 #define LIBRARY_CALL() LIBRARY_CALL_NAMED(__func__)
 
 /* For a routine whose speed is a target: all that it calls is inlined, as far as it can be. */

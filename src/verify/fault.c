@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "verify/call.h"
-#include "verify/hash.h"
 #include "verify/record.h"
 
 enum {

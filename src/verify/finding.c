@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "verify/finding_text.h"
-#include "verify/hash.h"
 #include "verify/record.h"
 #include "verify/suppression.h"
 #include "verify/symbols.h"
@@ -20,7 +20,7 @@ struct tally {
         uint64_t rule;
         const struct stack *stack;
     } key;
-    enum severity severity;
+    enum rule_severity severity;
     char *suppressed_by; /* if it is set, the findings are not counted */
     size_t count;
     char serial[32];
@@ -31,7 +31,7 @@ static struct tally *tallies;
 static size_t errors;
 static unsigned last_serial;
 
-static enum severity severities_now[RULE_COUNT];
+static enum rule_severity severities_now[RULE_COUNT];
 
 #define FORMAT_INTO(text, format)                                                                  \
     do {                                                                                           \
@@ -47,7 +47,7 @@ __attribute__((noinline, used)) static void pinion_finding_reported(void)
     __asm__ volatile("");
 }
 
-static enum severity severity_of(enum rule rule)
+static enum rule_severity severity_of(enum rule rule)
 {
     return machine_settings ? severities_now[rule] : rule_table[rule].severity;
 }
@@ -61,7 +61,7 @@ bool rule_enabled(enum rule rule)
 static char *find_suppression(struct tally_key key)
 {
     struct source_place places[STACK_DEPTH];
-    const struct suppression *known = NULL;
+    const struct rule_suppression *known = NULL;
     size_t count = machine_settings && machine_settings->suppression_count
                        ? symbols_resolve(key.stack, places)
                        : 0;
@@ -71,7 +71,7 @@ static char *find_suppression(struct tally_key key)
     return known ? strdup(known->origin) : NULL;
 }
 
-static struct tally *open_tally(struct tally_key key, enum severity severity)
+static struct tally *open_tally(struct tally_key key, enum rule_severity severity)
 {
     struct tally *tally = calloc(1, sizeof *tally);
 
@@ -90,7 +90,7 @@ static struct tally *open_tally(struct tally_key key, enum severity severity)
     return NULL;
 }
 
-static void announce(const struct finding *finding, enum severity severity,
+static void announce(const struct finding *finding, enum rule_severity severity,
                      const struct tally *tally)
 {
     const char *suppressed_by = tally ? tally->suppressed_by : NULL;
@@ -104,7 +104,7 @@ static void announce(const struct finding *finding, enum severity severity,
         record_line("suppressed", suppressed_by, NULL);
 }
 
-static void submit(const struct finding *finding, enum severity severity, bool is_fatal)
+static void submit(const struct finding *finding, enum rule_severity severity, bool is_fatal)
 {
     struct tally_key key = {finding->rule, finding->stack};
     struct tally *tally;
@@ -268,7 +268,7 @@ static size_t remove_tallies(const char *pattern, bool taken)
     return count;
 }
 
-void findings_reset(const enum severity severities[RULE_COUNT])
+void findings_reset(const enum rule_severity severities[RULE_COUNT])
 {
     remove_tallies(NULL, false);
     errors = 0;

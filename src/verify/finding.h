@@ -17,13 +17,13 @@ enum {
     FINDING_MAX_RANGES = 16,
     FINDING_LABEL_SIZE = 64
 };
-enum address_space {
+enum finding_address_space {
     SPACE_VIRTUAL,
     SPACE_PHYSICAL,
     SPACE_LOGICAL
 };
 
-enum range_role {
+enum finding_range_role {
     RANGE_MEMORY,
     RANGE_ENDED,
     RANGE_ACCESS
@@ -43,10 +43,10 @@ struct finding {
     size_t note_count;
 
     struct finding_range {
-        enum address_space space;
+        enum finding_address_space space;
         uint64_t start;
         uint64_t length;
-        enum range_role role;
+        enum finding_range_role role;
         char label[FINDING_LABEL_SIZE];
     } ranges[FINDING_MAX_RANGES];
     size_t range_count;
@@ -69,18 +69,18 @@ void finding_note(struct finding *finding, const struct stack *where, const char
 void finding_submit(const struct finding *finding);
 
 /* For a finding's picture: where memory lies, where it lay, and what the guilty line asked for. */
-void finding_range(struct finding *finding, enum address_space space, uint64_t start,
+void finding_range(struct finding *finding, enum finding_address_space space, uint64_t start,
                    uint64_t length, const char *label);
-void finding_ended(struct finding *finding, enum address_space space, uint64_t start,
+void finding_ended(struct finding *finding, enum finding_address_space space, uint64_t start,
                    uint64_t length, const char *label);
-void finding_access(struct finding *finding, enum address_space space, uint64_t start,
+void finding_access(struct finding *finding, enum finding_address_space space, uint64_t start,
                     uint64_t length, const char *label);
 
 /* The address of byte `offset` of an object, and in *run how many are adjacent from there on. */
 typedef uint64_t part_finder(const void *object, size_t offset, size_t *run);
 
 /* Memory in parts. Adds the first ones, the last, and those at an access that is added already. */
-void finding_scattered(struct finding *finding, enum address_space space, size_t length,
+void finding_scattered(struct finding *finding, enum finding_address_space space, size_t length,
                        const char *label, part_finder *find, const void *object);
 
 /* Submits a finding that the run cannot survive, whatever its rule is set to. */
@@ -99,7 +99,7 @@ void report_refusal(const char *format, ...) PRINTF_LIKE(1);
 void report_limit(const char *format, ...) PRINTF_LIKE(1);
 
 /* Forgets the last machine's findings, and sets the rules for the next. */
-void findings_reset(const enum severity severities[RULE_COUNT]);
+void findings_reset(const enum rule_severity severities[RULE_COUNT]);
 
 /* Turns every rule off, while a shutdown takes apart what the driver left. */
 void findings_mute(void);

@@ -22,27 +22,27 @@ static void add(struct finding *finding, struct finding_range range, const char 
         finding->ranges[finding->range_count++] = range;
 }
 
-void finding_range(struct finding *finding, enum address_space space, uint64_t start,
+void finding_range(struct finding *finding, enum finding_address_space space, uint64_t start,
                    uint64_t length, const char *label)
 {
     add(finding, (struct finding_range){space, start, length, RANGE_MEMORY}, label);
 }
 
-void finding_ended(struct finding *finding, enum address_space space, uint64_t start,
+void finding_ended(struct finding *finding, enum finding_address_space space, uint64_t start,
                    uint64_t length, const char *label)
 {
     add(finding, (struct finding_range){space, start, length, RANGE_ENDED}, label);
 }
 
-void finding_access(struct finding *finding, enum address_space space, uint64_t start,
+void finding_access(struct finding *finding, enum finding_address_space space, uint64_t start,
                     uint64_t length, const char *label)
 {
     add(finding, (struct finding_range){space, start, length, RANGE_ACCESS}, label);
 }
 
 /* Only parts at an access's two ends count, since one access may cross thousands. */
-static bool is_at_access(const struct finding *finding, enum address_space space, uint64_t start,
-                         uint64_t length)
+static bool is_at_access(const struct finding *finding, enum finding_address_space space,
+                         uint64_t start, uint64_t length)
 {
     for (size_t i = 0; i < finding->range_count; i++) {
         const struct finding_range *access = &finding->ranges[i];
@@ -55,7 +55,7 @@ static bool is_at_access(const struct finding *finding, enum address_space space
     return false;
 }
 
-void finding_scattered(struct finding *finding, enum address_space space, size_t length,
+void finding_scattered(struct finding *finding, enum finding_address_space space, size_t length,
                        const char *label, part_finder *find, const void *object)
 {
     size_t count = 0;

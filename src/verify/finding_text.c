@@ -11,7 +11,7 @@ enum {
     CALLERS_SHOWN = 4
 };
 
-static const char *severity_name(enum severity severity)
+static const char *severity_name(enum rule_severity severity)
 {
     return severity == SEVERITY_WARNING ? "warning" : "error";
 }
@@ -59,7 +59,7 @@ void finding_print_suppressed(const struct finding *finding)
     print_headline(finding, "suppressed", places, symbols_resolve(finding->stack, places));
 }
 
-void finding_print(const struct finding *finding, enum severity severity)
+void finding_print(const struct finding *finding, enum rule_severity severity)
 {
     struct source_place places[STACK_DEPTH];
     size_t count = symbols_resolve(finding->stack, places);
@@ -85,7 +85,7 @@ static void record_range(const struct finding_range *range)
                 NULL);
 }
 
-void finding_record(const struct finding *finding, enum severity severity, const char *serial)
+void finding_record(const struct finding *finding, enum rule_severity severity, const char *serial)
 {
     char code[16];
 

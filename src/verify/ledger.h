@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "base/hash.h"
+#include "base/scope.h"
 #include "verify/finding.h"
-#include "verify/hash.h"
-#include "verify/scope.h"
 
 struct ledger_row;
 
@@ -31,7 +31,10 @@ struct ledger_kind {
     void (*describe)(const struct ledger_row *row, char *text, size_t size);
     /* Optional. Adds where a live object's memory lies, for the picture of a finding about it. */
     void (*add_ranges)(struct finding *finding, const struct ledger_row *row);
-    /* Optional. Adds a note to a deadlock, if the object is stuck too. It may take only a leaf. */
+    /*
+     * Optional. Adds a note to a deadlock, if the object is stuck too. It runs under the ledger's
+     * lock, so it may take only a lock under which no other is ever taken.
+     */
     void (*explain_deadlock)(struct finding *finding, const struct ledger_row *row);
     /* Optional. Releases what a live object holds, at shutdown, newest first, with no findings. */
     void (*discard)(struct ledger_row *row);

@@ -28,7 +28,7 @@ bool rule_matches(enum rule rule, const char *pattern)
 
 const char *rule_misspelt(const char *pattern)
 {
-    struct nearest nearest = {.typed = pattern};
+    struct nearest_word nearest = {.typed = pattern};
 
     for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++) {
         if (rule_matches(rule, pattern))
@@ -38,7 +38,7 @@ const char *rule_misspelt(const char *pattern)
     return nearest.best;
 }
 
-bool rules_configure(const struct settings *settings, enum severity severities[RULE_COUNT],
+bool rules_configure(const struct settings *settings, enum rule_severity severities[RULE_COUNT],
                      struct settings_error *error)
 {
     for (enum rule rule = RULE_NONE; rule < RULE_COUNT; rule++)
@@ -52,7 +52,7 @@ bool rules_configure(const struct settings *settings, enum severity severities[R
                                  setting->name, nearest);
         for (enum rule rule = RULE_NONE + 1; rule < RULE_COUNT; rule++) {
             if (rule_matches(rule, setting->name))
-                severities[rule] = (enum severity)setting->severity;
+                severities[rule] = (enum rule_severity)setting->severity;
         }
     }
     return suppressions_check(settings, error);

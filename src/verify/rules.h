@@ -14,7 +14,7 @@ enum rule {
 struct rule_row {
     const char *name;
     const char *codes; /* Windows' bug check codes, separated by spaces; reports show the first */
-    enum severity severity; /* unless the machine says otherwise */
+    enum rule_severity severity; /* unless the machine says otherwise */
     const char *meaning;
     const char *fix;
 };
@@ -29,5 +29,5 @@ bool rule_matches(enum rule rule, const char *pattern);
 const char *rule_misspelt(const char *pattern);
 
 /* Fills in each rule's severity on this machine. False, with `error` set, for an unknown rule. */
-bool rules_configure(const struct settings *settings, enum severity severities[RULE_COUNT],
+bool rules_configure(const struct settings *settings, enum rule_severity severities[RULE_COUNT],
                      struct settings_error *error);

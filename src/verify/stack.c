@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "verify/hash.h"
-#include "verify/scope.h"
+#include "base/hash.h"
+#include "base/scope.h"
 
 enum {
     RECENT_STACKS = 1024

@@ -7,7 +7,7 @@
 #include "settings/nearest.h"
 #include "verify/run_rules.h"
 
-static bool is_run_rule(const char *name, struct nearest *nearest)
+static bool is_run_rule(const char *name, struct nearest_word *nearest)
 {
     for (enum run_rule rule = 0; rule < RUN_RULE_COUNT; rule++) {
         if (strcasecmp(run_rules[rule].name, name) == 0)
@@ -20,9 +20,9 @@ static bool is_run_rule(const char *name, struct nearest *nearest)
 bool suppressions_check(const struct settings *settings, struct settings_error *error)
 {
     for (size_t i = 0; i < settings->suppression_count; i++) {
-        const struct suppression *known = &settings->suppressions[i];
+        const struct rule_suppression *known = &settings->suppressions[i];
         const char *library_rule = rule_misspelt(known->rule);
-        struct nearest nearest = {.typed = known->rule};
+        struct nearest_word nearest = {.typed = known->rule};
 
         if (!library_rule || is_run_rule(known->rule, &nearest))
             continue;
@@ -72,11 +72,11 @@ static bool names_function(const char *function, const char *symbol)
     return strlen(function) == length && strncmp(function, symbol, length) == 0;
 }
 
-const struct suppression *suppression_find(const struct settings *settings, const char *rule,
-                                           const char *symbol)
+const struct rule_suppression *suppression_find(const struct settings *settings, const char *rule,
+                                                const char *symbol)
 {
     for (size_t i = 0; i < settings->suppression_count; i++) {
-        const struct suppression *known = &settings->suppressions[i];
+        const struct rule_suppression *known = &settings->suppressions[i];
 
         if (names_function(known->function, symbol) && names_rule(known->rule, rule))
             return known;

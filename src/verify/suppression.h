@@ -7,5 +7,5 @@
 bool suppressions_check(const struct settings *settings, struct settings_error *error);
 
 /* The first for this rule and function, or NULL. `symbol` is as the linker or a debugger has it. */
-const struct suppression *suppression_find(const struct settings *settings, const char *rule,
-                                           const char *symbol);
+const struct rule_suppression *suppression_find(const struct settings *settings, const char *rule,
+                                                const char *symbol);

@@ -1,13 +1,13 @@
 #include "verify/symbols.h"
 
-#include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "verify/scope.h"
+#include "base/library.h"
+#include "base/scope.h"
 
 /* clang-format off */
 #define LIBDW_ROUTINES(X)                                                                          \
@@ -18,9 +18,7 @@
 
 /* Loaded at the first report: linking libdw would slow the start of every run that has none. */
 static struct {
-#define DECLARE(name) __typeof__(name) *(name);
-    LIBDW_ROUTINES(DECLARE)
-#undef DECLARE
+    LIBDW_ROUTINES(LIBRARY_MEMBER)
 } dw;
 
 static pthread_mutex_t symbols_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,13 +36,12 @@ static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name,
 static bool open_session(void)
 {
     static Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debuginfo};
-    void *library = dlopen("libdw.so.1", RTLD_NOW);
+#define ROUTINE(name) LIBRARY_ROUTINE(dw, name)
+    static const struct library_routine routines[] = {LIBDW_ROUTINES(ROUTINE)};
+#undef ROUTINE
 
-    if (!library)
+    if (LIBRARY_LOAD("libdw.so.1", routines))
         return false;
-#define LOAD(name) dw.name = (__typeof__(name) *)dlsym(library, #name);
-    LIBDW_ROUTINES(LOAD)
-#undef LOAD
     callbacks.find_elf = dw.dwfl_linux_proc_find_elf;
     session = dw.dwfl_begin(&callbacks);
     return session;
@@ -128,29 +125,29 @@ static size_t resolve_all(const struct stack *stack, struct source_place *places
     return count;
 }
 
-struct errand {
+struct resolve_request {
     const struct stack *stack;
     struct source_place *places;
     size_t count;
 };
 
-static void *run_errand(void *context)
+static void *resolve_request(void *context)
 {
-    struct errand *errand = context;
+    struct resolve_request *request = context;
 
-    errand->count = resolve_all(errand->stack, errand->places);
+    request->count = resolve_all(request->stack, request->places);
     return NULL;
 }
 
 size_t symbols_resolve(const struct stack *stack, struct source_place places[STACK_DEPTH])
 {
-    struct errand errand = {stack, places, 0};
+    struct resolve_request request = {stack, places, 0};
     pthread_t thread;
 
     /* libdw needs far more stack than a signal handler has. */
     if (is_on_own_stack(__builtin_frame_address(0)))
-        run_errand(&errand);
-    else if (pthread_create(&thread, NULL, run_errand, &errand) == 0)
+        resolve_request(&request);
+    else if (pthread_create(&thread, NULL, resolve_request, &request) == 0)
         pthread_join(thread, NULL);
-    return errand.count;
+    return request.count;
 }

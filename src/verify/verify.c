@@ -6,11 +6,11 @@
 
 const struct settings *machine_settings;
 bool verify_is_off;
-_Thread_local struct call current_call;
+_Thread_local struct library_call current_call;
 
 bool verify_start(const struct settings *settings, struct settings_error *error)
 {
-    enum severity severities[RULE_COUNT];
+    enum rule_severity severities[RULE_COUNT];
 
     if (!rules_configure(settings, severities, error))
         return false;

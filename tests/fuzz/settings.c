@@ -32,7 +32,7 @@ static void write_anything(FILE *out)
     } while (script_choice(4));
 }
 
-static void write_value(FILE *out, const struct key *key)
+static void write_value(FILE *out, const struct settings_key *key)
 {
     const uint64_t edges[] = {key->minimum, key->maximum, key->minimum + script_number(1),
                               (uint64_t)1 << script_choice(64)};
@@ -47,14 +47,14 @@ static void write_value(FILE *out, const struct key *key)
         fprintf(out, "%" PRIu64, SCRIPT_PICK(edges));
 }
 
-static void write_assignment(FILE *out, const struct key *table, const char *prefix)
+static void write_assignment(FILE *out, const struct settings_key *table, const char *prefix)
 {
     size_t count = 1;
 
     while (table[count].name)
         count++;
 
-    const struct key *key = &table[script_choice(count)];
+    const struct settings_key *key = &table[script_choice(count)];
     fprintf(out, "%s%s=", prefix, key->name);
     write_value(out, key);
 }
@@ -95,7 +95,7 @@ static void boot_and_allocate(const char *machine)
 static bool try_layers(const char *layers)
 {
     struct settings_error error = {""};
-    enum severity severities[RULE_COUNT];
+    enum rule_severity severities[RULE_COUNT];
     char *machine;
 
     REQUIRE(asprintf(&machine, "%s,*.vfio=off", layers) > 0);

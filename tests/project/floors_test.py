@@ -44,6 +44,20 @@ class Floors(CommandTest):
         self.assertEqual(self.check(status=1),
                          "src/san/a.c:1: includes mm/own.h, but san/ may use only public headers\n")
 
+    def test_subfolders_keep_their_order(self):
+        self.write("docs/architecture.md", TABLE + "| `mm/` | `*` < `a/`, `b/` < `top.*` |\n")
+        self.write("src/mm/a/a.h", '#include "mm/own.h"\n')
+        self.write("src/mm/top.h", '#include "mm/a/a.h"\n')
+        self.write("src/mm/top.c", '#include "mm/top.h"\n')
+        self.assertEqual(self.check(status=0), "")
+        self.write("src/mm/b/b.c", '#include "mm/a/a.h"\n')
+        self.write("src/mm/c/c.c", "")
+        self.write("src/mm/low.c", '#include "top.h"\n')
+        self.assertEqual(self.check(status=1).splitlines(), [
+            "src/mm/b/b.c:1: includes mm/a/a.h, but mm/a/ is not below mm/b/",
+            "src/mm/c/c.c: has no place in the order of mm/ in docs/architecture.md",
+            "src/mm/low.c:1: includes top.h, but mm/top.* is not below mm/*"])
+
     def test_the_table_and_the_folders_must_agree(self):
         (self.folder / "src/mm").rename(self.folder / "src/memory")
         self.assertEqual(self.check(status=1).splitlines(), [

@@ -17,7 +17,7 @@ static void assert_refused(const char *machine, const char *cause)
     assert_status(status, STATUS_INVALID_PARAMETER);
 }
 
-static const char *machine_with(const char *prefix, const struct key *key, uint64_t value)
+static const char *machine_with(const char *prefix, const struct settings_key *key, uint64_t value)
 {
     static char machine[128];
     bool needs_nodes = strcmp(key->name, "node") == 0;
@@ -27,9 +27,9 @@ static const char *machine_with(const char *prefix, const struct key *key, uint6
     return machine;
 }
 
-static void try_each_range(const struct key *table, const char *prefix)
+static void try_each_range(const struct settings_key *table, const char *prefix)
 {
-    for (const struct key *key = table; key->name; key++) {
+    for (const struct settings_key *key = table; key->name; key++) {
         if (key->type != KEY_NUMBER && key->type != KEY_SIZE)
             continue;
         boot(machine_with(prefix, key, key->minimum));

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "cli/base.h"
 #include "cli/perf/end.h"
+#include "cli/support/base.h"
 
 enum {
     WARM_UP_SHARE = 10
@@ -19,7 +19,7 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static void connect_to(struct end *end, const SOCKADDR_INET *server)
+static void connect_to(struct perf_end *end, const SOCKADDR_INET *server)
 {
     const SOCKADDR_INET any = {.Ipv6 = {server->si_family}};
     ULONG length = sizeof end->peer;
@@ -35,14 +35,14 @@ static void connect_to(struct end *end, const SOCKADDR_INET *server)
     REQUEST(end->connector, NdkCompleteConnect, end_on_peer_left, end);
 }
 
-static void poll_once(struct end *end)
+static void poll_once(struct perf_end *end)
 {
     if (!end_poll(end))
         require_success("a transfer", end->status);
 }
 
 /* Returns once the server has all that was posted. */
-static void settle(struct end *end)
+static void settle(struct perf_end *end)
 {
     end->empty_messages = 0;
     end_post(end, OPERATION_SEND, 0);
@@ -50,9 +50,9 @@ static void settle(struct end *end)
         poll_once(end);
 }
 
-static void round_trip(struct end *end)
+static void round_trip(struct perf_end *end)
 {
-    const struct plan *plan = &end->plan;
+    const struct perf_plan *plan = &end->plan;
     UCHAR *mark = &end->source[plan->size - 1];
 
     if (plan->operation == OPERATION_WRITE)
@@ -70,7 +70,7 @@ static int compare_times(const void *one, const void *other)
            (*(const double *)one < *(const double *)other);
 }
 
-static struct timing time_latency(struct end *end, size_t count)
+static struct perf_timing time_latency(struct perf_end *end, size_t count)
 {
     double ways = end->plan.operation == OPERATION_READ ? 1 : 2;
     double *times = allocate(count * sizeof *times);
@@ -86,13 +86,13 @@ static struct timing time_latency(struct end *end, size_t count)
     }
     qsort(times, count, sizeof *times, compare_times);
 
-    const struct timing timing = {(latest - began) / ways / (double)count, times[count / 2],
-                                  times[count * 99 / 100]};
+    const struct perf_timing timing = {(latest - began) / ways / (double)count, times[count / 2],
+                                       times[count * 99 / 100]};
     free(times);
     return timing;
 }
 
-static struct timing time_bandwidth(struct end *end, size_t count)
+static struct perf_timing time_bandwidth(struct perf_end *end, size_t count)
 {
     double began = now();
 
@@ -102,10 +102,10 @@ static struct timing time_bandwidth(struct end *end, size_t count)
         end_post(end, end->plan.operation, end->plan.size);
     }
     settle(end);
-    return (struct timing){(now() - began) / (double)count};
+    return (struct perf_timing){(now() - began) / (double)count};
 }
 
-static void check_bytes(struct end *end)
+static void check_bytes(struct perf_end *end)
 {
     if (end->plan.operation != OPERATION_READ) {
         memset(end->sink, 0, end->plan.size);
@@ -118,17 +118,18 @@ static void check_bytes(struct end *end)
     }
 }
 
-struct timing client_measure(const SOCKADDR_INET *server, const struct plan *plan, size_t count)
+struct perf_timing client_measure(const SOCKADDR_INET *server, const struct perf_plan *plan,
+                                  size_t count)
 {
-    struct timing (*run)(struct end *, size_t) =
+    struct perf_timing (*run)(struct perf_end *, size_t) =
         plan->figure == FIGURE_LATENCY ? time_latency : time_bandwidth;
-    struct end end;
+    struct perf_end end;
 
     end_open(&end, plan);
     connect_to(&end, server);
     run(&end, 1 + count / WARM_UP_SHARE);
 
-    struct timing timing = run(&end, count);
+    struct perf_timing timing = run(&end, count);
     check_bytes(&end);
     REQUEST(end.connector, NdkDisconnect);
     end_close(&end);

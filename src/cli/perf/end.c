@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "cli/base.h"
 #include "cli/perf/limits.h"
+#include "cli/support/base.h"
 
 enum {
     RESULTS_AT_ONCE = 256,
@@ -41,7 +41,7 @@ void adapter_close(void)
         exit(EXIT_FAULTS);
 }
 
-static void make_buffer(struct end *end)
+static void make_buffer(struct perf_end *end)
 {
     ULONG half = (ULONG)ROUND_TO_PAGES(end->plan.size);
 
@@ -57,17 +57,18 @@ static void make_buffer(struct end *end)
     MmProbeAndLockPages(end->mdl, UserMode, IoModifyAccess);
     end->mr = CREATE(end->pd, NdkCreateMr, FALSE);
     REQUEST(end->mr, NdkRegisterMr, end->mdl, 2 * half, RIGHTS);
-    end->own = (struct descriptor){(UINT64)end->source, CALL(end->mr, NdkGetRemoteTokenFromMr)};
+    end->own =
+        (struct perf_descriptor){(UINT64)end->source, CALL(end->mr, NdkGetRemoteTokenFromMr)};
 }
 
-static void note(struct end *end, NTSTATUS status)
+static void note(struct perf_end *end, NTSTATUS status)
 {
     if (NT_SUCCESS(end->status))
         end->status = status;
 }
 
 /* A receive's context is the end, and any other request's is NULL. */
-static void post_receives(struct end *end)
+static void post_receives(struct perf_end *end)
 {
     const NDK_SGE sink = {{end->sink}, end->plan.size, (UINT32)end->own.token};
 
@@ -75,19 +76,19 @@ static void post_receives(struct end *end)
         note(end, CALL(end->qp, NdkReceive, end, &sink, 1));
 }
 
-void end_open(struct end *end, const struct plan *plan)
+void end_open(struct perf_end *end, const struct perf_plan *plan)
 {
     ULONG slots = initiator_slots(plan);
     ULONG receives = receive_slots(plan);
 
-    *end = (struct end){*plan, CREATE(adapter, NdkCreatePd), .receives_owed = receives};
+    *end = (struct perf_end){*plan, CREATE(adapter, NdkCreatePd), .receives_owed = receives};
     end->cq = CREATE(adapter, NdkCreateCq, slots + receives, NULL, NULL, NULL);
     end->qp = CREATE(end->pd, NdkCreateQp, end->cq, end->cq, NULL, receives, slots, 1, 1, 0);
     make_buffer(end);
     post_receives(end);
 }
 
-void end_close(struct end *end)
+void end_close(struct perf_end *end)
 {
     close_object(end->connector);
     close_object(end->qp);
@@ -102,22 +103,22 @@ void end_close(struct end *end)
 
 VOID end_on_peer_left(PVOID end)
 {
-    CALL(((struct end *)end)->qp, NdkFlush);
+    CALL(((struct perf_end *)end)->qp, NdkFlush);
 }
 
-static UINT64 peers_sink(const struct end *end)
+static UINT64 peers_sink(const struct perf_end *end)
 {
     return end->peer.address + (UINT64)(end->sink - end->source);
 }
 
-static void post_read(struct end *end, UINT64 address, uint32_t length)
+static void post_read(struct perf_end *end, UINT64 address, uint32_t length)
 {
     const NDK_SGE sink = {{end->sink}, length, (UINT32)end->own.token};
 
     note(end, CALL(end->qp, NdkRead, NULL, &sink, 1, address, (UINT32)end->peer.token, 0));
 }
 
-void end_post(struct end *end, enum operation operation, uint32_t length)
+void end_post(struct perf_end *end, enum perf_operation operation, uint32_t length)
 {
     const NDK_SGE source = {{end->source}, length, (UINT32)end->own.token};
 
@@ -131,13 +132,13 @@ void end_post(struct end *end, enum operation operation, uint32_t length)
                        (UINT32)end->peer.token, 0));
 }
 
-void end_fetch_sink(struct end *end)
+void end_fetch_sink(struct perf_end *end)
 {
     end->in_flight++;
     post_read(end, peers_sink(end), end->plan.size);
 }
 
-bool end_poll(struct end *end)
+bool end_poll(struct perf_end *end)
 {
     NDK_RESULT results[RESULTS_AT_ONCE];
 

@@ -8,8 +8,8 @@ enum {
     END_READ_LIMIT = 128 /* the adapter lowers it to its own */
 };
 
-struct end {
-    struct plan plan;
+struct perf_end {
+    struct perf_plan plan;
     NDK_PD *pd;
     NDK_CQ *cq;
     NDK_QP *qp;
@@ -19,8 +19,8 @@ struct end {
 
     UCHAR *source; /* both ends have the same bytes in it */
     UCHAR *sink;
-    struct descriptor own;
-    struct descriptor peer;
+    struct perf_descriptor own;
+    struct perf_descriptor peer;
 
     NTSTATUS status; /* the first failure */
     uint32_t in_flight;
@@ -35,23 +35,23 @@ void adapter_close(void);
 extern NDK_ADAPTER *adapter;
 
 /* All but the connector. Its receives are posted. */
-void end_open(struct end *end, const struct plan *plan);
-void end_close(struct end *end);
+void end_open(struct perf_end *end, const struct perf_plan *plan);
+void end_close(struct perf_end *end);
 
 /* The disconnect event, whose context is the end. */
 VOID end_on_peer_left(PVOID end);
 
 /* From this end's source to the peer's sink, or for a read the other way. */
-void end_post(struct end *end, enum operation operation, uint32_t length);
+void end_post(struct perf_end *end, enum perf_operation operation, uint32_t length);
 
 /* Reads the peer's sink into this end's. */
-void end_fetch_sink(struct end *end);
+void end_fetch_sink(struct perf_end *end);
 
 /* Replaces the receives that have been used, and counts new results. False after a failure. */
-bool end_poll(struct end *end);
+bool end_poll(struct perf_end *end);
 
 /* A write of the whole size has landed when this changes. */
-static inline UCHAR end_last_byte(const struct end *end)
+static inline UCHAR end_last_byte(const struct perf_end *end)
 {
     return __atomic_load_n(&end->sink[end->plan.size - 1], __ATOMIC_ACQUIRE);
 }

@@ -1,7 +1,7 @@
 #include "cli/perf/limits.h"
 
-#include "cli/base.h"
 #include "cli/perf/end.h"
+#include "cli/support/base.h"
 
 enum {
     SPARE_SLOTS = 8
@@ -14,18 +14,18 @@ struct need {
     const char *option; /* that asks for less, if there is one */
 };
 
-uint32_t initiator_slots(const struct plan *plan)
+uint32_t initiator_slots(const struct perf_plan *plan)
 {
     return plan->depth + SPARE_SLOTS;
 }
 
-uint32_t receive_slots(const struct plan *plan)
+uint32_t receive_slots(const struct perf_plan *plan)
 {
     return plan->operation == OPERATION_SEND ? 2 * initiator_slots(plan) : SPARE_SLOTS;
 }
 
 /* Its key is NULL if every need is met. Each measurement ends with a read, to check the bytes. */
-static struct need first_unmet(const struct plan *plan)
+static struct need first_unmet(const struct perf_plan *plan)
 {
     NDK_ADAPTER_INFO info;
 
@@ -53,13 +53,13 @@ static struct need first_unmet(const struct plan *plan)
     return (struct need){0};
 }
 
-void fit_depth(struct plan *plan)
+void fit_depth(struct perf_plan *plan)
 {
     while (plan->depth > 1 && first_unmet(plan).key)
         plan->depth /= 2;
 }
 
-bool check_limits(const struct plan *plan)
+bool check_limits(const struct perf_plan *plan)
 {
     const struct need need = first_unmet(plan);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/machines.h"
+#include "cli/sweep/machines.h"
 #include "settings/keys.h"
 #include "settings/nearest.h"
 
@@ -50,7 +50,7 @@ static const struct option names[] = {
 
 /* What is put together only once all options are known. */
 struct parts {
-    struct options machine;
+    struct cli_options machine;
     const char *address;
     const char *connect;
     size_t port;
@@ -85,7 +85,8 @@ static void parse_processors(int *processors, const char *text)
     free(copy);
 }
 
-static bool choose(unsigned *chosen, const char *const *choices, size_t count, struct nearest *word)
+static bool choose(unsigned *chosen, const char *const *choices, size_t count,
+                   struct nearest_word *word)
 {
     for (size_t i = 0; i < count; i++) {
         if (same_text(word->typed, choices[i]))
@@ -97,7 +98,7 @@ static bool choose(unsigned *chosen, const char *const *choices, size_t count, s
 
 static void take_operand(struct perf_options *options, const char *text)
 {
-    struct nearest word = {.typed = text};
+    struct nearest_word word = {.typed = text};
 
     if (!choose(&options->operations, operation_names, OPERATION_COUNT, &word) &&
         !choose(&options->figures, figure_names, FIGURE_COUNT, &word))

@@ -4,14 +4,14 @@
 #include "cli/perf/plan.h"
 #include "cli/perf/request.h"
 
-enum role {
+enum perf_role {
     ROLE_BOTH,
     ROLE_SERVER,
     ROLE_CLIENT
 };
 
 struct perf_options {
-    enum role role;
+    enum perf_role role;
     SOCKADDR_INET server;
     const char *machine;
     ULONG interface_index; /* its first device's */

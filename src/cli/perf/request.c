@@ -1,8 +1,8 @@
 #include "cli/perf/request.h"
 
-#include "cli/base.h"
+#include "cli/support/base.h"
 
-struct request *request_begin(struct request *request)
+struct perf_request *request_begin(struct perf_request *request)
 {
     KeInitializeEvent(&request->done, NotificationEvent, FALSE);
     request->object = NULL;
@@ -11,7 +11,7 @@ struct request *request_begin(struct request *request)
 
 VOID on_completed(PVOID context, NTSTATUS status)
 {
-    struct request *request = context;
+    struct perf_request *request = context;
 
     request->status = status;
     KeSetEvent(&request->done, IO_NO_INCREMENT, FALSE);
@@ -19,7 +19,7 @@ VOID on_completed(PVOID context, NTSTATUS status)
 
 VOID on_created(PVOID request, NTSTATUS status, NDK_OBJECT_HEADER *object)
 {
-    ((struct request *)request)->object = object;
+    ((struct perf_request *)request)->object = object;
     on_completed(request, status);
 }
 
@@ -28,7 +28,7 @@ static VOID on_closed(PVOID request)
     on_completed(request, STATUS_SUCCESS);
 }
 
-NTSTATUS request_outcome(struct request *request, NTSTATUS status)
+NTSTATUS request_outcome(struct perf_request *request, NTSTATUS status)
 {
     if (status != STATUS_PENDING)
         return status;
@@ -69,7 +69,7 @@ void require_success(const char *what, NTSTATUS status)
 void close_object(void *object)
 {
     NDK_MW *any = object; /* the close is the first slot of each table */
-    struct request request;
+    struct perf_request request;
 
     request_outcome(&request,
                     any->Dispatch->NdkCloseMw(&any->Header, on_closed, request_begin(&request)));

@@ -4,19 +4,19 @@
 #include <pinion.h>
 #include <wskndk.h>
 
-struct request {
+struct perf_request {
     KEVENT done;
     NTSTATUS status;
     NDK_OBJECT_HEADER *object;
 };
 
 /* Returns the context for one of the two routines that follow it. */
-struct request *request_begin(struct request *request);
+struct perf_request *request_begin(struct perf_request *request);
 VOID on_completed(PVOID request, NTSTATUS status);
 VOID on_created(PVOID request, NTSTATUS status, NDK_OBJECT_HEADER *object);
 
 /* The outcome of a call that has returned `status`. */
-NTSTATUS request_outcome(struct request *request, NTSTATUS status);
+NTSTATUS request_outcome(struct perf_request *request, NTSTATUS status);
 
 void require_success(const char *what, NTSTATUS status);
 void close_object(void *object);
@@ -26,7 +26,7 @@ void close_object(void *object);
 /* Gives the outcome, and leaves a failure to the caller. */
 #define TRY(object, slot, ...)                                                                     \
     ({                                                                                             \
-        struct request request_;                                                                   \
+        struct perf_request request_;                                                              \
         request_outcome(                                                                           \
             &request_, CALL(object, slot, ##__VA_ARGS__, on_completed, request_begin(&request_))); \
     })
@@ -36,7 +36,7 @@ void close_object(void *object);
 /* Gives the new object. */
 #define CREATE(parent, slot, ...)                                                                  \
     ({                                                                                             \
-        struct request request_;                                                                   \
+        struct perf_request request_;                                                              \
         require_success(                                                                           \
             #slot,                                                                                 \
             request_outcome(&request_, CALL(parent, slot, ##__VA_ARGS__, on_created,               \

@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "cli/base.h"
 #include "cli/perf/end.h"
 #include "cli/perf/limits.h"
+#include "cli/support/base.h"
 
 static NDK_LISTENER *listener;
 static _Atomic(NDK_CONNECTOR *) next_caller;
@@ -41,11 +41,11 @@ void server_listen(SOCKADDR_INET *address)
 }
 
 /* A provider may pad private data, and then calls a buffer of the exact size too small. */
-static bool read_plan(NDK_CONNECTOR *connector, struct plan *plan)
+static bool read_plan(NDK_CONNECTOR *connector, struct perf_plan *plan)
 {
     ULONG length = sizeof *plan;
 
-    *plan = (struct plan){0};
+    *plan = (struct perf_plan){0};
     CALL(connector, NdkGetConnectionData, NULL, NULL, plan, &length);
     if (length >= sizeof *plan && plan_is_valid(plan))
         return check_limits(plan);
@@ -54,9 +54,9 @@ static bool read_plan(NDK_CONNECTOR *connector, struct plan *plan)
 }
 
 /* An empty message always gets one back. For latency, so does each send or write. */
-static void echo(struct end *end)
+static void echo(struct perf_end *end)
 {
-    const struct plan *plan = &end->plan;
+    const struct perf_plan *plan = &end->plan;
     bool echoes = plan->figure == FIGURE_LATENCY;
     UCHAR seen = 0;
 
@@ -75,8 +75,8 @@ static void echo(struct end *end)
 /* True if that was the client's last measurement. */
 static bool serve(NDK_CONNECTOR *connector)
 {
-    struct plan plan;
-    struct end end;
+    struct perf_plan plan;
+    struct perf_end end;
 
     if (!read_plan(connector, &plan)) {
         turn_away(connector);

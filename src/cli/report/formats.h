@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "cli/results.h"
+#include "cli/sweep/results.h"
 
-void junit_write(FILE *to, const struct results *results);
-void sarif_write(FILE *to, const struct results *results);
-void html_write(FILE *to, const struct results *results);
+void junit_write(FILE *to, const struct check_results *results);
+void sarif_write(FILE *to, const struct check_results *results);
+void html_write(FILE *to, const struct check_results *results);

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/explain.h"
-#include "cli/files.h"
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/picture.h"
+#include "cli/support/files.h"
+#include "cli/sweep/explain.h"
 
 enum {
     LINES_AROUND = 2,
@@ -15,7 +15,7 @@ enum {
 
 extern const char page_style[];
 
-static void write_head(FILE *to, const struct results *results)
+static void write_head(FILE *to, const struct check_results *results)
 {
     char *faults = describe_faults(results);
     char *rest = describe_totals(results);
@@ -37,7 +37,7 @@ static void write_head(FILE *to, const struct results *results)
     free(rest);
 }
 
-static void write_place(FILE *to, const struct frame *place)
+static void write_place(FILE *to, const struct result_frame *place)
 {
     markup(to, "<code>%s", place->file);
     if (place->line)
@@ -46,14 +46,15 @@ static void write_place(FILE *to, const struct frame *place)
 }
 
 /* Links to the defects of one run; or, if `whole_machine`, of all runs on its machine. */
-static void write_links(FILE *to, const struct results *results, const struct run *run,
+static void write_links(FILE *to, const struct check_results *results, const struct sweep_run *run,
                         bool whole_machine)
 {
     const char *separator = "";
     size_t number = 1;
 
-    for (const struct defect *defect = results->defects; defect; defect = defect->next, number++) {
-        const struct sighting *seen = defect->sightings;
+    for (const struct result_defect *defect = results->defects; defect;
+         defect = defect->next, number++) {
+        const struct defect_sighting *seen = defect->sightings;
 
         while (seen && (whole_machine ? seen->run->machine != run->machine : seen->run != run))
             seen = seen->next;
@@ -67,19 +68,19 @@ static void write_links(FILE *to, const struct results *results, const struct ru
     }
 }
 
-static void write_verdict(FILE *to, enum verdict verdict)
+static void write_verdict(FILE *to, enum run_verdict verdict)
 {
     markup(to, "<td><b class=\"%s\">%s</b></td>", verdict_word(verdict), verdict_word(verdict));
 }
 
-static void write_machine(FILE *to, const struct results *results,
+static void write_machine(FILE *to, const struct check_results *results,
                           const struct machine_result *machine)
 {
     char *places = describe_sweep(machine, results->options);
     char *gap = describe_gap(machine->runs);
     double seconds = machine->runs->seconds;
 
-    for (const struct run *run = machine->runs->next; run; run = run->next)
+    for (const struct sweep_run *run = machine->runs->next; run; run = run->next)
         seconds += run->seconds;
     markup(to, "<tr><td>%s</td>", machine->runs->machine);
     write_verdict(to, machine->verdict);
@@ -93,7 +94,7 @@ static void write_machine(FILE *to, const struct results *results,
     free(gap);
 }
 
-static void write_machines(FILE *to, const struct results *results)
+static void write_machines(FILE *to, const struct check_results *results)
 {
     fputs("<h2>Runs</h2>\n<div class=\"card\"><table class=\"runs\" id=\"machines\">\n"
           "<tr><th>machine</th><th>result</th><th>places failed</th><th>findings</th>"
@@ -102,7 +103,7 @@ static void write_machines(FILE *to, const struct results *results)
     for (size_t i = 0; i < results->machine_count; i++)
         write_machine(to, results, &results->machines[i]);
     fputs("</table></div>\n", to);
-    for (const struct note *remark = results->remarks; remark; remark = remark->next)
+    for (const struct result_note *remark = results->remarks; remark; remark = remark->next)
         markup(to, "<p class=\"warning\">%s</p>\n", remark->message);
 }
 
@@ -116,7 +117,7 @@ static void write_source_line(FILE *to, char *line, int number, bool is_guilty)
     markup(to, "%s</%s>", number == 1 && starts_with(line, "\xEF\xBB\xBF") ? line + 3 : line, tag);
 }
 
-static void write_source(FILE *to, const struct frame *place)
+static void write_source(FILE *to, const struct result_frame *place)
 {
     size_t length;
     char *text = place && place->line ? file_read(place->file, &length) : NULL;
@@ -136,19 +137,20 @@ static void write_source(FILE *to, const struct frame *place)
     free(text);
 }
 
-static void write_trail(FILE *to, const struct defect *defect)
+static void write_trail(FILE *to, const struct result_defect *defect)
 {
-    const struct frame *stack = defect->problem->stack;
+    const struct result_frame *stack = defect->problem->stack;
 
     fputs("<ul>\n", to);
-    for (const struct frame *caller = stack ? stack->next : NULL; caller; caller = caller->next) {
+    for (const struct result_frame *caller = stack ? stack->next : NULL; caller;
+         caller = caller->next) {
         if (same_line(caller, caller->prev))
             continue;
         fputs("<li class=\"quiet\">called from ", to);
         write_place(to, caller);
         fputs("</li>\n", to);
     }
-    for (const struct note *note = defect->notes; note; note = note->next) {
+    for (const struct result_note *note = defect->notes; note; note = note->next) {
         markup(to, "<li>%s%s", note->message, note->stack ? ": " : "");
         if (note->stack)
             write_place(to, note->stack);
@@ -157,9 +159,10 @@ static void write_trail(FILE *to, const struct defect *defect)
     fputs("</ul>\n", to);
 }
 
-static void write_advice(FILE *to, const struct defect *defect, const struct options *options)
+static void write_advice(FILE *to, const struct result_defect *defect,
+                         const struct cli_options *options)
 {
-    const struct problem *problem = defect->problem;
+    const struct result_problem *problem = defect->problem;
     const struct rule_row *rule = rule_named(problem->rule);
     char *machines = describe_machines(defect);
     char *replay = replay_command(options, defect->sightings->run);
@@ -176,10 +179,10 @@ static void write_advice(FILE *to, const struct defect *defect, const struct opt
     free(replay);
 }
 
-static void write_defect(FILE *to, const struct defect *defect, size_t number,
-                         const struct options *options)
+static void write_defect(FILE *to, const struct result_defect *defect, size_t number,
+                         const struct cli_options *options)
 {
-    const struct problem *problem = defect->problem;
+    const struct result_problem *problem = defect->problem;
     const char *level = problem_level(problem);
 
     fprintf(to, "<article class=\"card %s\" id=\"finding-%zu\">\n<p><b class=\"%s\">%zu. %s</b> ",
@@ -198,16 +201,16 @@ static void write_defect(FILE *to, const struct defect *defect, size_t number,
     fputs("</article>\n", to);
 }
 
-static void write_defects(FILE *to, const char *heading, const struct defect *defects,
-                          size_t *number, const struct options *options)
+static void write_defects(FILE *to, const char *heading, const struct result_defect *defects,
+                          size_t *number, const struct cli_options *options)
 {
     if (defects)
         markup(to, "<h2>%s</h2>\n", heading);
-    for (const struct defect *defect = defects; defect; defect = defect->next)
+    for (const struct result_defect *defect = defects; defect; defect = defect->next)
         write_defect(to, defect, ++*number, options);
 }
 
-static void write_run(FILE *to, const struct results *results, const struct run *run)
+static void write_run(FILE *to, const struct check_results *results, const struct sweep_run *run)
 {
     char *what = run->fault ? describe_injection(run->fault) : text_copy("no call failed");
 
@@ -226,24 +229,24 @@ static void write_run(FILE *to, const struct results *results, const struct run 
     free(what);
 }
 
-static void write_runs(FILE *to, const struct results *results)
+static void write_runs(FILE *to, const struct check_results *results)
 {
     fputs("<h2>Each run</h2>\n<div class=\"card\">\n", to);
     for (size_t i = 0; i < results->machine_count; i++) {
-        const struct run *runs = results->machines[i].runs;
+        const struct sweep_run *runs = results->machines[i].runs;
 
         markup(to,
                "<details><summary>%s</summary><table class=\"runs\">\n<tr><th>run</th>"
                "<th>at</th><th>fault id</th><th>result</th><th>new findings</th></tr>\n",
                runs->machine);
-        for (const struct run *run = runs; run; run = run->next)
+        for (const struct sweep_run *run = runs; run; run = run->next)
             write_run(to, results, run);
         fputs("</table></details>\n", to);
     }
     fputs("</div>\n", to);
 }
 
-void html_write(FILE *to, const struct results *results)
+void html_write(FILE *to, const struct check_results *results)
 {
     size_t number = 0;
 

@@ -1,11 +1,11 @@
 /* JUnit XML: a suite for each machine, and a case for each run. */
 #include <stdlib.h>
 
-#include "cli/explain.h"
-#include "cli/files.h"
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
-#include "cli/text_report.h"
+#include "cli/report/text.h"
+#include "cli/support/files.h"
+#include "cli/sweep/explain.h"
 
 struct counts {
     size_t tests;
@@ -15,9 +15,9 @@ struct counts {
 };
 
 /* The first error of a run that the machine's plain run has not shown already, or NULL. */
-static const struct problem *failure_of(const struct run *run)
+static const struct result_problem *failure_of(const struct sweep_run *run)
 {
-    const struct problem *problem = run->problems;
+    const struct result_problem *problem = run->problems;
 
     while (problem && (!problem_is_fault(problem) || problem->is_repeat))
         problem = problem->next;
@@ -25,7 +25,7 @@ static const struct problem *failure_of(const struct run *run)
 }
 
 /* Why a run that is no failure is no pass either, or NULL. */
-static const char *reason_to_skip(const struct run *run)
+static const char *reason_to_skip(const struct sweep_run *run)
 {
     if (failure_of(run))
         return NULL;
@@ -40,7 +40,7 @@ static const char *reason_to_skip(const struct run *run)
 
 static void count_runs(struct counts *counts, const struct machine_result *machine)
 {
-    for (const struct run *run = machine->runs; run; run = run->next) {
+    for (const struct sweep_run *run = machine->runs; run; run = run->next) {
         counts->tests++;
         counts->failures += failure_of(run) != NULL;
         counts->skipped += reason_to_skip(run) != NULL;
@@ -55,7 +55,7 @@ static void write_counts(FILE *to, const struct counts *counts)
 }
 
 /* A CI follows a case by its name, so that holds no line or fault id, which edits would change. */
-static char *case_name(const struct run *run, struct words *earlier)
+static char *case_name(const struct sweep_run *run, struct word_list *earlier)
 {
     char *what = run->fault ? describe_injection(run->fault) : text_copy("no call failed");
     char *name = run->injected_at ? text_format("%s in %s", what, run->injected_at->function)
@@ -70,13 +70,13 @@ static char *case_name(const struct run *run, struct words *earlier)
 }
 
 /* What the terminal would say of this run alone. */
-static char *run_log(const struct run *run, const struct options *options)
+static char *run_log(const struct sweep_run *run, const struct cli_options *options)
 {
     struct text_stream stream;
     FILE *to = text_begin(&stream);
     char *gap = run->fault ? NULL : describe_gap(run);
 
-    for (const struct problem *problem = run->problems; problem; problem = problem->next) {
+    for (const struct result_problem *problem = run->problems; problem; problem = problem->next) {
         if (problem->is_repeat)
             continue;
         text_report_problem(to, problem);
@@ -96,10 +96,10 @@ static char *run_log(const struct run *run, const struct options *options)
     return text_end(&stream);
 }
 
-static void write_case(FILE *to, const struct run *run, const char *name,
-                       const struct options *options)
+static void write_case(FILE *to, const struct sweep_run *run, const char *name,
+                       const struct cli_options *options)
 {
-    const struct problem *failure = failure_of(run);
+    const struct result_problem *failure = failure_of(run);
     const char *skipped = reason_to_skip(run);
     char *log = run_log(run, options);
 
@@ -121,15 +121,15 @@ static void write_case(FILE *to, const struct run *run, const char *name,
 }
 
 static void write_suite(FILE *to, const struct machine_result *machine,
-                        const struct options *options)
+                        const struct cli_options *options)
 {
     struct counts counts = {0};
-    struct words names = {0};
+    struct word_list names = {0};
 
     count_runs(&counts, machine);
     markup(to, "  <testsuite name=\"%s\"", machine->runs->machine);
     write_counts(to, &counts);
-    for (const struct run *run = machine->runs; run; run = run->next) {
+    for (const struct sweep_run *run = machine->runs; run; run = run->next) {
         char *name = case_name(run, &names);
 
         write_case(to, run, name, options);
@@ -141,7 +141,7 @@ static void write_suite(FILE *to, const struct machine_result *machine,
     words_free(&names);
 }
 
-void junit_write(FILE *to, const struct results *results)
+void junit_write(FILE *to, const struct check_results *results)
 {
     struct counts counts = {0};
 

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "cli/files.h"
-#include "cli/terminal.h"
+#include "cli/support/files.h"
+#include "cli/support/terminal.h"
 
 char *printable_text(const char *text)
 {

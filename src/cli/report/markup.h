@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/base.h"
+#include "cli/support/base.h"
 
 /* Valid UTF-8 with no control character but tabs. The caller frees it. */
 char *printable_text(const char *text);

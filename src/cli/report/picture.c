@@ -25,23 +25,23 @@ typedef unsigned __int128 position;
 struct axis {
     const char *space;
     const char *viewer;
-    const struct range *ranges; /* of all spaces */
+    const struct result_range *ranges; /* of all spaces */
     position cuts[MOST_CUTS];
     double x[MOST_CUTS]; /* of each cut; in the end, in percent */
     size_t count;
 };
 
 /* The axis' first range after `last`, which may be NULL. */
-static const struct range *next_on(const struct axis *axis, const struct range *last)
+static const struct result_range *next_on(const struct axis *axis, const struct result_range *last)
 {
-    const struct range *range = last ? last->next : axis->ranges;
+    const struct result_range *range = last ? last->next : axis->ranges;
 
     while (range && !same_text(range->space, axis->space))
         range = range->next;
     return range;
 }
 
-static position end_of(const struct range *range)
+static position end_of(const struct result_range *range)
 {
     return (position)range->start + range->length;
 }
@@ -60,12 +60,12 @@ static void add_cut(struct axis *axis, position cut)
 }
 
 /* A stretch is known by the cut at its start. */
-static bool covers(const struct axis *axis, const struct range *range, size_t stretch)
+static bool covers(const struct axis *axis, const struct result_range *range, size_t stretch)
 {
     return range->start <= axis->cuts[stretch] && axis->cuts[stretch] < end_of(range);
 }
 
-static bool is_access(const struct range *range)
+static bool is_access(const struct result_range *range)
 {
     return same_text(range->role, "access");
 }
@@ -73,7 +73,8 @@ static bool is_access(const struct range *range)
 /* A `role` of NULL stands for any. */
 static bool is_covered(const struct axis *axis, size_t stretch, const char *role)
 {
-    for (const struct range *range = next_on(axis, NULL); range; range = next_on(axis, range)) {
+    for (const struct result_range *range = next_on(axis, NULL); range;
+         range = next_on(axis, range)) {
         if ((!role || same_text(range->role, role)) && covers(axis, range, stretch))
             return true;
     }
@@ -95,7 +96,8 @@ static double measure(struct axis *axis)
 {
     double covered = 0;
 
-    for (const struct range *range = next_on(axis, NULL); range; range = next_on(axis, range)) {
+    for (const struct result_range *range = next_on(axis, NULL); range;
+         range = next_on(axis, range)) {
         add_cut(axis, range->start);
         add_cut(axis, end_of(range));
     }
@@ -140,7 +142,8 @@ static void lay_out(struct axis *axes, size_t count)
 
 static bool has_object(const struct axis *axis)
 {
-    for (const struct range *range = next_on(axis, NULL); range; range = next_on(axis, range)) {
+    for (const struct result_range *range = next_on(axis, NULL); range;
+         range = next_on(axis, range)) {
         if (!is_access(range))
             return true;
     }
@@ -148,7 +151,7 @@ static bool has_object(const struct axis *axis)
 }
 
 /* Whether this stretch of `range` misses the memory that it is shown against. */
-static bool is_stray(const struct axis *axis, const struct range *range, size_t stretch)
+static bool is_stray(const struct axis *axis, const struct result_range *range, size_t stretch)
 {
     return is_access(range) && covers(axis, range, stretch) && has_object(axis) &&
            !is_covered(axis, stretch, "memory");
@@ -161,7 +164,7 @@ static void draw_stretch(FILE *to, const struct axis *axis, size_t stretch, cons
             axis->x[stretch + 1] - axis->x[stretch]);
 }
 
-static void draw_range(FILE *to, const struct axis *axis, const struct range *range)
+static void draw_range(FILE *to, const struct axis *axis, const struct result_range *range)
 {
     fputs("<svg aria-hidden=\"true\">", to);
     for (size_t i = 0; i + 1 < axis->count; i++) {
@@ -177,7 +180,7 @@ static void draw_range(FILE *to, const struct axis *axis, const struct range *ra
     fputs("</svg>", to);
 }
 
-static void write_range(FILE *to, const struct axis *axis, const struct range *range)
+static void write_range(FILE *to, const struct axis *axis, const struct result_range *range)
 {
     uint64_t stray = 0;
 
@@ -199,7 +202,8 @@ static void write_space(FILE *to, const struct axis *axis)
     markup(to, "<tbody class=\"%s\"><tr><th colspan=\"4\">%s <span>%s</span></th></tr>\n",
            axis->space, axis->space, axis->viewer);
     for (int accesses = 0; accesses <= 1; accesses++) {
-        for (const struct range *range = next_on(axis, NULL); range; range = next_on(axis, range)) {
+        for (const struct result_range *range = next_on(axis, NULL); range;
+             range = next_on(axis, range)) {
             if (is_access(range) != accesses)
                 continue;
             fputs("<tr>", to);
@@ -210,7 +214,7 @@ static void write_space(FILE *to, const struct axis *axis)
     fputs("</tbody>\n", to);
 }
 
-void picture_write(FILE *to, const struct range *ranges)
+void picture_write(FILE *to, const struct result_range *ranges)
 {
     struct axis axes[] = {
         {"virtual", "as the driver sees it", ranges},

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/files.h"
 #include "cli/report/formats.h"
+#include "cli/support/files.h"
 
 static const struct format {
     const char *option;
-    void (*write)(FILE *to, const struct results *results);
+    void (*write)(FILE *to, const struct check_results *results);
 } formats[REPORT_FORMATS] = {
     [REPORT_JUNIT] = {"--junit", junit_write},
     [REPORT_SARIF] = {"--sarif", sarif_write},
@@ -89,7 +89,7 @@ static int obstacle_to(const char *path)
 }
 
 /* In `pinion check --html *.c`, the option takes the first source for its value. */
-static bool is_input(const char *path, const struct options *options)
+static bool is_input(const char *path, const struct cli_options *options)
 {
     static const char *const suffixes[] = {".c",   ".cc", ".cpp", ".cxx", ".h",      ".hpp",
                                            ".ini", ".o",  ".a",   ".so",  ".vcxproj"};
@@ -106,7 +106,7 @@ static bool is_input(const char *path, const struct options *options)
     return false;
 }
 
-void report_files_check(const struct options *options)
+void report_files_check(const struct cli_options *options)
 {
     for (size_t i = 0; i < REPORT_FORMATS; i++) {
         const char *path = options->reports[i];
@@ -167,7 +167,7 @@ static int deliver(const char *path, const char *text)
     return replace(path, text);
 }
 
-bool report_files_write(const struct results *results)
+bool report_files_write(const struct check_results *results)
 {
     bool all_written = true;
 

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/explain.h"
-#include "cli/files.h"
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/sarif_place.h"
+#include "cli/support/files.h"
+#include "cli/sweep/explain.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -48,12 +48,12 @@ static json_t *message_of(const char *text)
     return json_pack("{so}", "text", string_from(text_end(&stream)));
 }
 
-static bool has_line(const struct frame *frame)
+static bool has_line(const struct result_frame *frame)
 {
     return frame && frame->line;
 }
 
-static json_t *location_of(const struct frame *frame)
+static json_t *location_of(const struct result_frame *frame)
 {
     return json_pack("{so* s[{so ss}]}", "physicalLocation",
                      frame->line ? sarif_place(frame->file, frame->line) : NULL, "logicalLocations",
@@ -61,10 +61,10 @@ static json_t *location_of(const struct frame *frame)
 }
 
 /* The first file that was checked; for a folder, its first C or C++ source. */
-static json_t *first_input(const struct options *options)
+static json_t *first_input(const struct cli_options *options)
 {
     const char *file = options->files.items[0];
-    struct words entries = is_folder(file) ? folder_entries(file) : (struct words){0};
+    struct word_list entries = is_folder(file) ? folder_entries(file) : (struct word_list){0};
 
     for (size_t i = entries.count; i-- > 0;) {
         const char *suffix = strrchr(entries.items[i], '.');
@@ -81,17 +81,18 @@ static json_t *first_input(const struct options *options)
 }
 
 /* Code scanning refuses a result that has no place, so one without takes the nearest there is. */
-static json_t *main_location(const struct defect *defect, const struct options *options)
+static json_t *main_location(const struct result_defect *defect, const struct cli_options *options)
 {
-    const struct frame *place = defect->problem->stack;
+    const struct result_frame *place = defect->problem->stack;
 
-    for (const struct note *note = defect->notes; note && !has_line(place); note = note->next)
+    for (const struct result_note *note = defect->notes; note && !has_line(place);
+         note = note->next)
         place = note->stack;
     return has_line(place) ? location_of(place)
                            : json_pack("{so}", "physicalLocation", first_input(options));
 }
 
-static json_t *stacks_of(const struct frame *stack)
+static json_t *stacks_of(const struct result_frame *stack)
 {
     json_t *frames = stack ? json_array() : NULL;
 
@@ -101,7 +102,7 @@ static json_t *stacks_of(const struct frame *stack)
 }
 
 /* A note with a place becomes a related location. A viewer shows it if the message links to it. */
-static void write_note(FILE *to, const struct note *note, json_t *related)
+static void write_note(FILE *to, const struct result_note *note, json_t *related)
 {
     fputc('\n', to);
     if (has_line(note->stack)) {
@@ -118,14 +119,15 @@ static void write_note(FILE *to, const struct note *note, json_t *related)
     write_literal(to, note->message);
 }
 
-static json_t *explanation_of(const struct defect *defect, const char *replay, json_t *related)
+static json_t *explanation_of(const struct result_defect *defect, const char *replay,
+                              json_t *related)
 {
     struct text_stream stream;
     FILE *to = text_begin(&stream);
     char *machines = describe_machines(defect);
 
     write_literal(to, defect->problem->message);
-    for (const struct note *note = defect->notes; note; note = note->next)
+    for (const struct result_note *note = defect->notes; note; note = note->next)
         write_note(to, note, related);
     fputs("\nseen on: ", to);
     write_literal(to, machines);
@@ -135,9 +137,10 @@ static json_t *explanation_of(const struct defect *defect, const char *replay, j
     return json_pack("{so}", "text", string_from(text_end(&stream)));
 }
 
-static json_t *result_of(const struct defect *defect, size_t rule, const struct options *options)
+static json_t *result_of(const struct result_defect *defect, size_t rule,
+                         const struct cli_options *options)
 {
-    const struct problem *problem = defect->problem;
+    const struct result_problem *problem = defect->problem;
     char *replay = replay_command(options, defect->sightings->run);
     json_t *related = json_array();
     json_t *message = explanation_of(defect, replay, related);
@@ -167,7 +170,7 @@ static json_t *descriptor_of(const char *name)
                      "properties", "bugCheckCodes", row->codes);
 }
 
-static size_t index_of_rule(const char *name, struct words *names, json_t *descriptors)
+static size_t index_of_rule(const char *name, struct word_list *names, json_t *descriptors)
 {
     for (size_t i = 0; i < names->count; i++) {
         if (same_text(names->items[i], name))
@@ -179,7 +182,8 @@ static size_t index_of_rule(const char *name, struct words *names, json_t *descr
 }
 
 /* Frees `text`. */
-static void notify(json_t *notifications, const char *level, char *text, const struct frame *place)
+static void notify(json_t *notifications, const char *level, char *text,
+                   const struct result_frame *place)
 {
     json_array_append_new(
         notifications, json_pack("{ss so so*}", "level", level, "message", message_of(text),
@@ -188,19 +192,19 @@ static void notify(json_t *notifications, const char *level, char *text, const s
 }
 
 /* What a reader should know, but a viewer should not raise as an alert. */
-static json_t *notifications_of(const struct results *results)
+static json_t *notifications_of(const struct check_results *results)
 {
     json_t *list = json_array();
 
-    for (const struct defect *known = results->suppressed; known; known = known->next)
+    for (const struct result_defect *known = results->suppressed; known; known = known->next)
         notify(list, "note",
                text_format("suppressed by %s: %s: %s", known->problem->suppressed_by,
                            known->problem->rule, known->problem->message),
                known->problem->stack);
-    for (const struct note *remark = results->remarks; remark; remark = remark->next)
+    for (const struct result_note *remark = results->remarks; remark; remark = remark->next)
         notify(list, "note", text_copy(remark->message), NULL);
     for (size_t i = 0; i < results->machine_count; i++) {
-        const struct run *run = results->machines[i].runs;
+        const struct sweep_run *run = results->machines[i].runs;
         char *gap = run->verdict == VERDICT_DECLINED ? text_copy("the program declined it")
                                                      : describe_gap(run);
 
@@ -211,13 +215,13 @@ static json_t *notifications_of(const struct results *results)
     return list;
 }
 
-void sarif_write(FILE *to, const struct results *results)
+void sarif_write(FILE *to, const struct check_results *results)
 {
     json_t *rules = json_array();
     json_t *found = json_array();
-    struct words rule_names = {0};
+    struct word_list rule_names = {0};
 
-    for (const struct defect *defect = results->defects; defect; defect = defect->next) {
+    for (const struct result_defect *defect = results->defects; defect; defect = defect->next) {
         if (!defect->problem->is_error && problem_is(defect->problem, RUN_DECLINED))
             continue;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/files.h"
+#include "cli/support/files.h"
 
 static const char *working_folder(void)
 {

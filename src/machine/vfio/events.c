@@ -17,14 +17,14 @@ enum {
 
 _Static_assert(SETTINGS_MAX_MESSAGES <= PINION_MAX_MESSAGES, "each message needs an event");
 
-static unsigned count_on_offer(const struct function *function, unsigned kind)
+static unsigned count_on_offer(const struct vfio_function *function, unsigned kind)
 {
     struct vfio_irq_info info = {.argsz = sizeof info, .index = kind};
 
     return ioctl(function->file, VFIO_DEVICE_GET_IRQ_INFO, &info) == 0 ? info.count : 0;
 }
 
-static bool make_events(struct function *function, unsigned interrupts)
+static bool make_events(struct vfio_function *function, unsigned interrupts)
 {
     for (; function->event_count < FIRST_INTERRUPT_EVENT + interrupts; function->event_count++) {
         int event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -36,7 +36,7 @@ static bool make_events(struct function *function, unsigned interrupts)
     return true;
 }
 
-static int bind_events(const struct function *function, unsigned kind, unsigned count)
+static int bind_events(const struct vfio_function *function, unsigned kind, unsigned count)
 {
     union {
         struct vfio_irq_set set;
@@ -55,7 +55,7 @@ static int bind_events(const struct function *function, unsigned kind, unsigned 
 }
 
 /* Enables up to `most` interrupts of one kind, and returns how many. A failure sets `cause`. */
-static unsigned enable(struct function *function, unsigned kind, uint64_t most, int *cause)
+static unsigned enable(struct vfio_function *function, unsigned kind, uint64_t most, int *cause)
 {
     unsigned count = count_on_offer(function, kind);
 
@@ -72,7 +72,7 @@ static unsigned enable(struct function *function, unsigned kind, uint64_t most, 
     return 0;
 }
 
-bool events_open(struct function *function, struct settings_error *error)
+bool events_open(struct vfio_function *function, struct settings_error *error)
 {
     struct bus_resources *has = &function->resources;
     uint64_t most = function->settings->max_messages;
@@ -88,7 +88,7 @@ bool events_open(struct function *function, struct settings_error *error)
                          "the host gives it no interrupt: %s; see `dmesg`", strerror(cause));
 }
 
-void events_close(struct function *function)
+void events_close(struct vfio_function *function)
 {
     while (function->event_count)
         close(function->events[--function->event_count].fd);
@@ -96,7 +96,7 @@ void events_close(struct function *function)
 
 static void *listen_until_stopped(void *context)
 {
-    struct function *function = context;
+    struct vfio_function *function = context;
     eventfd_t times;
 
     while (!function->events[STOP_EVENT].revents) {
@@ -110,9 +110,9 @@ static void *listen_until_stopped(void *context)
     return NULL;
 }
 
-void function_listen(const struct device *device, bus_interrupt_handler *handler)
+void function_listen(const struct machine_device *device, bus_interrupt_handler *handler)
 {
-    struct function *function = function_of(device);
+    struct vfio_function *function = function_of(device);
 
     if (!function->event_count)
         return;
@@ -127,9 +127,9 @@ void function_listen(const struct device *device, bus_interrupt_handler *handler
     }
 }
 
-void function_stop_listening(const struct device *device)
+void function_stop_listening(const struct machine_device *device)
 {
-    struct function *function = function_of(device);
+    struct vfio_function *function = function_of(device);
 
     if (!function->handler)
         return;
@@ -142,9 +142,9 @@ void function_stop_listening(const struct device *device)
  * The kernel masks the line as it reports it, and says nothing when it falls. The device's status
  * shows that, since PCI 2.3. An older one seems to have lowered it, and is heard again at once.
  */
-void function_line_served(const struct device *device)
+void function_line_served(const struct machine_device *device)
 {
-    const struct function *function = function_of(device);
+    const struct vfio_function *function = function_of(device);
     struct vfio_irq_set unmask = {
         .argsz = sizeof unmask,
         .flags = VFIO_IRQ_SET_DATA_NONE | VFIO_IRQ_SET_ACTION_UNMASK,

@@ -13,7 +13,7 @@
 #include "machine/borrowed.h"
 #include "machine/vfio/info.h"
 
-static bool attach_group(const struct iommu *iommu, const char *address,
+static bool attach_group(const struct vfio_iommu *iommu, const char *address,
                          struct settings_error *error)
 {
     if (ioctl(iommu->group, VFIO_GROUP_SET_CONTAINER, &iommu->container) != 0)
@@ -31,7 +31,7 @@ static bool attach_group(const struct iommu *iommu, const char *address,
                          strerror(errno));
 }
 
-static bool copy_ranges(struct iommu *iommu, const struct vfio_iommu_type1_info *info)
+static bool copy_ranges(struct vfio_iommu *iommu, const struct vfio_iommu_type1_info *info)
 {
     struct vfio_iommu_type1_info_cap_iova_range head;
     const char *list =
@@ -50,7 +50,8 @@ static bool copy_ranges(struct iommu *iommu, const struct vfio_iommu_type1_info 
     return iommu->ranges;
 }
 
-static bool learn_ranges(struct iommu *iommu, const char *address, struct settings_error *error)
+static bool learn_ranges(struct vfio_iommu *iommu, const char *address,
+                         struct settings_error *error)
 {
     struct vfio_iommu_type1_info *info = info_query(iommu->container, VFIO_IOMMU_GET_INFO,
                                                     &(struct vfio_iommu_type1_info){sizeof *info});
@@ -63,9 +64,9 @@ static bool learn_ranges(struct iommu *iommu, const char *address, struct settin
     return known;
 }
 
-struct iommu *iommu_open(const char *address, struct settings_error *error)
+struct vfio_iommu *iommu_open(const char *address, struct settings_error *error)
 {
-    struct iommu *iommu = calloc(1, sizeof *iommu);
+    struct vfio_iommu *iommu = calloc(1, sizeof *iommu);
 
     if (!iommu) {
         settings_fail(error, address, "out of memory");
@@ -80,7 +81,7 @@ struct iommu *iommu_open(const char *address, struct settings_error *error)
     return NULL;
 }
 
-void iommu_close(struct iommu *iommu)
+void iommu_close(struct vfio_iommu *iommu)
 {
     if (iommu->group >= 0)
         close(iommu->group);
@@ -90,7 +91,7 @@ void iommu_close(struct iommu *iommu)
     free(iommu);
 }
 
-uint64_t iommu_first_fit(const struct iommu *iommu, uint64_t page, uint64_t count)
+uint64_t iommu_first_fit(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
 {
     for (size_t i = 0; i < iommu->range_count; i++) {
         const struct vfio_iova_range *range = &iommu->ranges[i];
@@ -102,7 +103,7 @@ uint64_t iommu_first_fit(const struct iommu *iommu, uint64_t page, uint64_t coun
     return 0;
 }
 
-static void explain_refusal(const struct hold *hold, int cause)
+static void explain_refusal(const struct page_hold *hold, int cause)
 {
     uint64_t limit = locked_memory_limit();
 
@@ -125,9 +126,9 @@ static void explain_refusal(const struct hold *hold, int cause)
 }
 
 /* How many pages from `first` on are adjacent both to the device and in the host. */
-static size_t run_from(const struct mapping *mapping, size_t first)
+static size_t run_from(const struct device_mapping *mapping, size_t first)
 {
-    const struct hold *hold = &mapping->hold;
+    const struct page_hold *hold = &mapping->hold;
     size_t count = 1;
 
     while (mapping->stride == 1 && first + count < hold->count &&
@@ -136,10 +137,10 @@ static size_t run_from(const struct mapping *mapping, size_t first)
     return count;
 }
 
-static bool map_run(const struct iommu *iommu, const struct mapping *mapping, size_t first,
-                    size_t count)
+static bool map_run(const struct vfio_iommu *iommu, const struct device_mapping *mapping,
+                    size_t first, size_t count)
 {
-    const struct page *page = hold_page(&mapping->hold, first);
+    const struct machine_page *page = hold_page(&mapping->hold, first);
     struct vfio_iommu_type1_dma_map map = {
         .argsz = sizeof map,
         .flags = (mapping->access & DEVICE_READS ? VFIO_DMA_MAP_FLAG_READ : 0) |
@@ -158,7 +159,7 @@ static bool map_run(const struct iommu *iommu, const struct mapping *mapping, si
     return ioctl(iommu->container, VFIO_IOMMU_MAP_DMA, &map) == 0;
 }
 
-bool iommu_map(const struct iommu *iommu, const struct mapping *mapping)
+bool iommu_map(const struct vfio_iommu *iommu, const struct device_mapping *mapping)
 {
     for (size_t done = 0, count; done < mapping->hold.count; done += count) {
         count = run_from(mapping, done);
@@ -172,7 +173,7 @@ bool iommu_map(const struct iommu *iommu, const struct mapping *mapping)
     return true;
 }
 
-void iommu_unmap(const struct iommu *iommu, uint64_t page, uint64_t count)
+void iommu_unmap(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
 {
     struct vfio_iommu_type1_dma_unmap unmap = {
         .argsz = sizeof unmap, .iova = page * PAGE_SIZE, .size = count * PAGE_SIZE};

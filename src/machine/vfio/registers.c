@@ -17,13 +17,13 @@ enum {
 };
 
 /* The bytes of an access that lie inside the region. */
-static size_t part_inside(const struct region *region, uint32_t offset, size_t length)
+static size_t part_inside(const struct vfio_region *region, uint32_t offset, size_t length)
 {
     return offset < region->size ? MIN(length, region->size - offset) : 0;
 }
 
 /* As on the bus, a read that nothing answers gives all ones, and such a write is dropped. */
-static void read_region(const struct function *function, const struct region *region,
+static void read_region(const struct vfio_function *function, const struct vfio_region *region,
                         uint32_t offset, void *to, size_t length)
 {
     ssize_t got =
@@ -32,14 +32,14 @@ static void read_region(const struct function *function, const struct region *re
     memset((char *)to + MAX(got, 0), 0xFF, length - (size_t)MAX(got, 0));
 }
 
-static bool write_region(const struct function *function, const struct region *region,
+static bool write_region(const struct vfio_function *function, const struct vfio_region *region,
                          uint32_t offset, const void *from, size_t length)
 {
     return pwrite(function->file, from, part_inside(region, offset, length),
                   region->offset + offset) == (ssize_t)length;
 }
 
-uint16_t config_word(const struct function *function, uint32_t offset)
+uint16_t config_word(const struct vfio_function *function, uint32_t offset)
 {
     uint16_t word;
 
@@ -47,7 +47,7 @@ uint16_t config_word(const struct function *function, uint32_t offset)
     return word;
 }
 
-static bool is_powered_down(const struct function *function)
+static bool is_powered_down(const struct vfio_function *function)
 {
     bool has_list = config_word(function, PCI_STATUS) & PCI_STATUS_CAP_LIST;
     uint8_t at = has_list ? config_word(function, PCI_CAPABILITY_LIST) & 0xFC : 0;
@@ -63,23 +63,24 @@ static bool is_powered_down(const struct function *function)
 }
 
 /* While a device does not answer to its BARs, the kernel makes their mappings raise SIGBUS. */
-static void learn_decoding(struct function *function)
+static void learn_decoding(struct vfio_function *function)
 {
     function->decodes =
         config_word(function, PCI_COMMAND) & PCI_COMMAND_MEMORY && !is_powered_down(function);
 }
 
-void function_read_config(const struct device *device, uint32_t offset, void *to, uint32_t length)
+void function_read_config(const struct machine_device *device, uint32_t offset, void *to,
+                          uint32_t length)
 {
-    const struct function *function = function_of(device);
+    const struct vfio_function *function = function_of(device);
 
     read_region(function, &function->config, offset, to, length);
 }
 
-void function_write_config(const struct device *device, uint32_t offset, const void *from,
+void function_write_config(const struct machine_device *device, uint32_t offset, const void *from,
                            uint32_t length)
 {
-    struct function *function = function_of(device);
+    struct vfio_function *function = function_of(device);
 
     pthread_rwlock_wrlock(&function->decoding_lock);
     write_region(function, &function->config, offset, from, length);
@@ -87,7 +88,7 @@ void function_write_config(const struct device *device, uint32_t offset, const v
     pthread_rwlock_unlock(&function->decoding_lock);
 }
 
-void function_stop_mastering(const struct device *device)
+void function_stop_mastering(const struct machine_device *device)
 {
     uint16_t command = config_word(function_of(device), PCI_COMMAND) & ~PCI_COMMAND_MASTER;
 
@@ -95,11 +96,11 @@ void function_stop_mastering(const struct device *device)
     function_write_config(device, PCI_COMMAND, &command, sizeof command);
 }
 
-bool function_map(const struct device *device, unsigned bar, uint32_t offset, size_t length,
+bool function_map(const struct machine_device *device, unsigned bar, uint32_t offset, size_t length,
                   void *at)
 {
-    const struct function *function = function_of(device);
-    const struct region *region = &function->bars[bar];
+    const struct vfio_function *function = function_of(device);
+    const struct vfio_region *region = &function->bars[bar];
 
     return !region->mapped || mmap(at, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
                                    function->file, region->offset + offset) == at;
@@ -137,10 +138,11 @@ static void store(volatile void *address, unsigned width, uint64_t value)
     }
 }
 
-uint64_t function_read(const struct device *device, unsigned bar, uint32_t offset, unsigned width)
+uint64_t function_read(const struct machine_device *device, unsigned bar, uint32_t offset,
+                       unsigned width)
 {
-    struct function *function = function_of(device);
-    const struct region *region = &function->bars[bar];
+    struct vfio_function *function = function_of(device);
+    const struct vfio_region *region = &function->bars[bar];
     uint64_t value = UINT64_MAX;
 
     pthread_rwlock_rdlock(&function->decoding_lock);
@@ -152,11 +154,11 @@ uint64_t function_read(const struct device *device, unsigned bar, uint32_t offse
     return value;
 }
 
-void function_write(const struct device *device, unsigned bar, uint32_t offset, unsigned width,
-                    uint64_t value)
+void function_write(const struct machine_device *device, unsigned bar, uint32_t offset,
+                    unsigned width, uint64_t value)
 {
-    struct function *function = function_of(device);
-    const struct region *region = &function->bars[bar];
+    struct vfio_function *function = function_of(device);
+    const struct vfio_region *region = &function->bars[bar];
 
     pthread_rwlock_rdlock(&function->decoding_lock);
     if (!region->mapped)
@@ -173,8 +175,8 @@ static bool may_map_whole(const struct vfio_region_info *info)
                             VFIO_REGION_INFO_CAP_SPARSE_MMAP);
 }
 
-static bool open_region(const struct function *function, unsigned index, struct region *region,
-                        struct settings_error *error)
+static bool open_region(const struct vfio_function *function, unsigned index,
+                        struct vfio_region *region, struct settings_error *error)
 {
     struct vfio_region_info *info =
         info_query(function->file, VFIO_DEVICE_GET_REGION_INFO,
@@ -183,7 +185,7 @@ static bool open_region(const struct function *function, unsigned index, struct 
     if (!info)
         return settings_fail(error, function->settings->vfio, "VFIO has no region %u of it: %s",
                              index, strerror(errno));
-    *region = (struct region){(off_t)info->offset, info->size};
+    *region = (struct vfio_region){(off_t)info->offset, info->size};
     if (may_map_whole(info)) {
         void *mapped = mmap(NULL, info->size, PROT_READ | PROT_WRITE, MAP_SHARED, function->file,
                             region->offset);
@@ -198,7 +200,7 @@ static bool open_region(const struct function *function, unsigned index, struct 
  * The host's address of a BAR may be RAM in the machine, so it gets one of the machine's. VFIO
  * keeps what is written to a BAR register to itself, and reads it back as the device would.
  */
-static void place_bar(struct function *function, unsigned bar)
+static void place_bar(struct vfio_function *function, unsigned bar)
 {
     uint32_t offset = PCI_BASE_ADDRESS_0 + 4 * bar;
     uint16_t type = config_word(function, offset);
@@ -216,7 +218,7 @@ static void place_bar(struct function *function, unsigned bar)
                      function->settings->name, bar, size >> 20);
 }
 
-bool registers_open(struct function *function, struct settings_error *error)
+bool registers_open(struct vfio_function *function, struct settings_error *error)
 {
     if (!open_region(function, VFIO_PCI_CONFIG_REGION_INDEX, &function->config, error))
         return false;
@@ -229,9 +231,9 @@ bool registers_open(struct function *function, struct settings_error *error)
     return true;
 }
 
-void registers_close(struct function *function)
+void registers_close(struct vfio_function *function)
 {
-    for (const struct region *bar = function->bars; bar < function->bars + BUS_BARS; bar++) {
+    for (const struct vfio_region *bar = function->bars; bar < function->bars + BUS_BARS; bar++) {
         if (bar->mapped)
             munmap(bar->mapped, bar->size);
     }

@@ -14,36 +14,36 @@
 #include "machine/vfio/iommu.h"
 #include "verify/record.h"
 
-static struct function functions[SETTINGS_MAX_DEVICES];
+static struct vfio_function functions[SETTINGS_MAX_DEVICES];
 
-struct function *function_of(const struct device *device)
+struct vfio_function *function_of(const struct machine_device *device)
 {
     return &functions[device->index];
 }
 
-struct iommu *vfio_iommu_of(size_t index)
+struct vfio_iommu *vfio_iommu_of(size_t index)
 {
     return functions[index].iommu;
 }
 
 /* The first function in the group of this one. It opens their IOMMU, and closes it. */
-static const struct function *leader_of(const struct function *function)
+static const struct vfio_function *leader_of(const struct vfio_function *function)
 {
     int group = pci_group(function->settings->vfio);
-    const struct function *other = functions;
+    const struct vfio_function *other = functions;
 
     while (other < function && !(other->settings && pci_group(other->settings->vfio) == group))
         other++;
     return other;
 }
 
-static bool open_function(struct function *function, const struct device_settings *settings,
+static bool open_function(struct vfio_function *function, const struct device_settings *settings,
                           struct settings_error *error)
 {
     *function =
-        (struct function){settings, .file = -1, .decoding_lock = PTHREAD_RWLOCK_INITIALIZER};
+        (struct vfio_function){settings, .file = -1, .decoding_lock = PTHREAD_RWLOCK_INITIALIZER};
 
-    const struct function *leader = leader_of(function);
+    const struct vfio_function *leader = leader_of(function);
     function->leads = leader == function;
     if (!function->leads && !pci_check_binding(settings->vfio, error))
         return false;
@@ -57,7 +57,7 @@ static bool open_function(struct function *function, const struct device_setting
     return registers_open(function, error) && events_open(function, error);
 }
 
-static void close_function(struct function *function)
+static void close_function(struct vfio_function *function)
 {
     registers_close(function);
     if (function->file >= 0)
@@ -65,7 +65,7 @@ static void close_function(struct function *function)
     events_close(function);
     if (function->leads && function->iommu)
         iommu_close(function->iommu);
-    *function = (struct function){0};
+    *function = (struct vfio_function){0};
 }
 
 static bool take_device(struct settings *settings, size_t index, struct settings_error *error)
@@ -105,7 +105,7 @@ void vfio_close(void)
     host_nodes_stop();
 }
 
-static struct bus_resources function_resources(const struct device *device)
+static struct bus_resources function_resources(const struct machine_device *device)
 {
     return function_of(device)->resources;
 }

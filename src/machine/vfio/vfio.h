@@ -13,4 +13,4 @@ bool vfio_open(struct settings *settings, struct settings_error *error);
 void vfio_close(void);
 
 /* The IOMMU before a device, or NULL if it is simulated. Devices of one group have the same. */
-struct iommu *vfio_iommu_of(size_t index);
+struct vfio_iommu *vfio_iommu_of(size_t index);

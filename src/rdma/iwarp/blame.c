@@ -12,7 +12,7 @@ struct past_post {
     NDK_OPERATION_TYPE type;
     bool invalidates;
     uint32_t sequence;
-    struct access access;
+    struct rdma_access access;
     const struct stack *posted_at;
 };
 
@@ -21,7 +21,8 @@ struct past_posts {
     struct past_post items[POSTS_KEPT];
 };
 
-void blame_remember(struct stream *stream, const struct request *request, uint32_t sequence)
+void blame_remember(struct iwarp_stream *stream, const struct rdma_request *request,
+                    uint32_t sequence)
 {
     if (!verifying() ||
         (!stream->past_posts && !(stream->past_posts = calloc(1, sizeof *stream->past_posts))))
@@ -37,7 +38,7 @@ void blame_remember(struct stream *stream, const struct request *request, uint32
     };
 }
 
-static bool made(const struct past_post *post, const struct segment *segment)
+static bool made(const struct past_post *post, const struct ddp_segment *segment)
 {
     if (post->type == NdkOperationTypeWrite)
         return segment->opcode == OPCODE_WRITE && segment->token == post->access.token &&
@@ -47,7 +48,8 @@ static bool made(const struct past_post *post, const struct segment *segment)
                                                : is_send(segment->opcode));
 }
 
-static const struct past_post *recall(const struct stream *stream, const struct segment *segment)
+static const struct past_post *recall(const struct iwarp_stream *stream,
+                                      const struct ddp_segment *segment)
 {
     const struct past_posts *past = stream->past_posts;
 
@@ -61,11 +63,12 @@ static const struct past_post *recall(const struct stream *stream, const struct 
 }
 
 #define REQUEST_LIKE(post)                                                                         \
-    (&(struct request){                                                                            \
+    (&(struct rdma_request){                                                                       \
         .type = (post)->type, .invalidates = (post)->invalidates, .posted_at = (post)->posted_at})
 
 /* Here both ends are known, so the finding can say as much as the `local` link's. */
-void blame_twin(struct stream *stream, const struct segment *culprit, enum denial denial)
+void blame_twin(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                enum rdma_denial denial)
 {
     const struct past_post *post = stream->twin ? recall(stream->twin, culprit) : NULL;
 
@@ -75,14 +78,15 @@ void blame_twin(struct stream *stream, const struct segment *culprit, enum denia
     report_denial(denial, stream->connection->qp->pd, &post->access, REQUEST_LIKE(post));
 }
 
-static enum rule rule_for(enum cause cause)
+static enum rule rule_for(enum terminate_cause cause)
 {
     if (cause == CAUSE_NO_BUFFER)
         return RULE_NDK_NO_RECEIVE;
     return cause == CAUSE_TOO_LONG ? RULE_NDK_RECEIVE_TOO_SMALL : RULE_NDK_REMOTE_ACCESS;
 }
 
-void blame_terminate(struct stream *stream, enum cause cause, const struct segment *culprit)
+void blame_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                     const struct ddp_segment *culprit)
 {
     const struct past_post *post = recall(stream, culprit);
 

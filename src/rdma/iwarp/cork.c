@@ -13,11 +13,11 @@ enum {
     MOST_HELD = 512
 };
 
-static bool is_in_burst(struct stream *stream)
+static bool is_in_burst(struct iwarp_stream *stream)
 {
-    struct cork *cork = &stream->cork;
+    struct iwarp_cork *cork = &stream->cork;
 
-    if (cork->held || cork->is_habit)
+    if (cork->held || cork->expects_burst)
         return true;
     if (cork->poll != stream->engine->polls) {
         cork->poll = stream->engine->polls;
@@ -32,18 +32,18 @@ static bool is_in_burst(struct stream *stream)
     return monotonic_nanoseconds() - cork->began < BURST_NANOSECONDS;
 }
 
-static bool may_wait(struct stream *stream, const struct qp *qp)
+static bool may_wait(struct iwarp_stream *stream, const struct rdma_qp *qp)
 {
-    const struct request *newest = qp->requests->prev;
+    const struct rdma_request *newest = qp->requests->prev;
 
     return newest->length <= SMALL_REQUEST && stream->cork.held < MOST_HELD &&
            qp->initiator_cq->arming <= ARMED_FOR_ERRORS &&
            qp->receive_cq->arming <= ARMED_FOR_ERRORS && is_in_burst(stream);
 }
 
-void iwarp_transmit(struct qp *qp)
+void iwarp_transmit(struct rdma_qp *qp)
 {
-    struct stream *stream = stream_of(qp);
+    struct iwarp_stream *stream = stream_of(qp);
 
     /* A full socket says when it has room. */
     if (stream->output.is_blocked)
@@ -57,20 +57,20 @@ void iwarp_transmit(struct qp *qp)
     }
 }
 
-void cork_remove(struct stream *stream)
+void cork_remove(struct iwarp_stream *stream)
 {
     if (!stream->cork.held)
         return;
     DL_DELETE2(stream->engine->corked, stream, cork.prev, cork.next);
-    stream->cork.is_habit = stream->cork.held >= BURST_POSTS;
+    stream->cork.expects_burst = stream->cork.held >= BURST_POSTS;
     stream->cork.held = 0;
 }
 
-void transmit_corked(struct engine *engine)
+void transmit_corked(struct iwarp_engine *engine)
 {
-    for (struct stream *stream; (stream = engine->corked);) {
+    for (struct iwarp_stream *stream; (stream = engine->corked);) {
         transmit(stream);
         /* Holding back was a mistake if it took the thread to end it. */
-        stream->cork.is_habit &= engine->is_parked;
+        stream->cork.expects_burst &= engine->is_parked;
     }
 }

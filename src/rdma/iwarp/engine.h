@@ -10,33 +10,33 @@
 #include "rdma/pieces.h"
 
 /* A socket in the engine's epoll set. */
-struct watch {
+struct iwarp_watch {
     int fd; /* -1 once it is closed */
     uint32_t events;
-    void (*ready)(struct watch *watch, uint32_t events);
+    void (*ready)(struct iwarp_watch *watch, uint32_t events);
 
     void *memory; /* what to free once no thread can hold an event for it */
-    struct watch *next_closed;
+    struct iwarp_watch *next_closed;
 };
 
 /* Oldest first. */
-struct stream_list {
-    struct stream *first;
+struct iwarp_stream_list {
+    struct iwarp_stream *first;
     size_t count;
 };
 
 /* A nic's `link_state`. */
-struct engine {
-    struct nic *nic;
+struct iwarp_engine {
+    struct rdma_nic *nic;
     struct quick_lock lock;
-    struct pieces pieces; /* scratch */
+    struct rdma_pieces pieces; /* scratch */
 
-    struct port *ports;
-    struct stream_list strangers; /* accepted, and yet to say hello */
-    struct stream_list connected;
-    struct stream_list lingering; /* hung up, and passing on their last bytes */
-    struct stream *corked;
-    struct watch *closed;
+    struct iwarp_port *ports;
+    struct iwarp_stream_list strangers; /* accepted, and yet to say hello */
+    struct iwarp_stream_list connected;
+    struct iwarp_stream_list lingering; /* hung up, and passing on their last bytes */
+    struct iwarp_stream *corked;
+    struct iwarp_watch *closed;
 
     int epoll;
     int doorbell; /* an eventfd that wakes the thread */
@@ -47,35 +47,36 @@ struct engine {
     /* While consumers poll busily the thread is parked, and only looks at `beats` now and then. */
     atomic_bool is_parked;
     atomic_uint_fast64_t beats;
-    struct stream *unwatched; /* the only one, out of the epoll set, which slows each packet */
-    uint64_t streak;          /* beats since a consumer last waited, or the thread had work */
+    struct iwarp_stream
+        *unwatched;  /* the only one, out of the epoll set, which slows each packet */
+    uint64_t streak; /* beats since a consumer last waited, or the thread had work */
     uint64_t streak_began;
     uint64_t polls;
     uint64_t bytes_moved;
     uint64_t own_traffic; /* bytes and ends heard from the engine's own sockets */
 };
 
-static inline struct engine *engine_of(const struct nic *nic)
+static inline struct iwarp_engine *engine_of(const struct rdma_nic *nic)
 {
     return nic->link_state;
 }
 
 /* False, with errno set, if the host refuses. `progress_stop` is due either way. */
-bool progress_start(struct engine *engine);
-void progress_stop(struct engine *engine);
+bool progress_start(struct iwarp_engine *engine);
+void progress_stop(struct iwarp_engine *engine);
 
 /* Leaves the sockets to the consumers, for as long as they keep polling. */
-void progress_park(struct engine *engine);
+void progress_park(struct iwarp_engine *engine);
 
 /* Entries of the link's table. */
-void iwarp_halt(struct nic *nic);
-void iwarp_poll(struct nic *nic);
-void iwarp_await(struct nic *nic);
-uint64_t iwarp_settle(struct nic *nic);
+void iwarp_halt(struct rdma_nic *nic);
+void iwarp_poll(struct rdma_nic *nic);
+void iwarp_await(struct rdma_nic *nic);
+uint64_t iwarp_settle(struct rdma_nic *nic);
 
 /* Set `fd` and `ready` first. False if the host refuses. */
-bool watch_open(struct engine *engine, struct watch *watch, uint32_t events);
-void watch_change(struct engine *engine, struct watch *watch, uint32_t events);
+bool watch_open(struct iwarp_engine *engine, struct iwarp_watch *watch, uint32_t events);
+void watch_change(struct iwarp_engine *engine, struct iwarp_watch *watch, uint32_t events);
 
 /* Closes the socket now, and frees `memory`, which holds the watch, later. */
-void watch_close(struct engine *engine, struct watch *watch, void *memory);
+void watch_close(struct iwarp_engine *engine, struct iwarp_watch *watch, void *memory);

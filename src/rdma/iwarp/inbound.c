@@ -1,20 +1,20 @@
 /* What the peer's segments mean. Nothing in them is believed before it has been checked. */
 #include "rdma/iwarp/stream.h"
 
-static struct qp *qp_of(const struct stream *stream)
+static struct rdma_qp *qp_of(const struct iwarp_stream *stream)
 {
     return stream->connection->qp;
 }
 
 /* Returns false, for a caller that stops there. */
-static bool refuse(struct stream *stream, enum cause cause)
+static bool refuse(struct iwarp_stream *stream, enum terminate_cause cause)
 {
     stream_refuse(stream, cause, &stream->input.segment, NULL);
     return false;
 }
 
 /* DDP judges where a write lands, and RDMAP its rights and all of a read. */
-static enum cause cause_of(enum denial denial, bool is_write)
+static enum terminate_cause cause_of(enum rdma_denial denial, bool is_write)
 {
     switch (denial) {
     case DENIAL_RIGHTS:
@@ -30,24 +30,24 @@ static enum cause cause_of(enum denial denial, bool is_write)
     }
 }
 
-static bool locate_write(struct stream *stream, size_t offset, size_t length)
+static bool locate_write(struct iwarp_stream *stream, size_t offset, size_t length)
 {
-    const struct segment *segment = &stream->input.segment;
-    const struct access access = {segment->token, segment->offset + offset, length,
-                                  RIGHT_REMOTE_WRITE};
+    const struct ddp_segment *segment = &stream->input.segment;
+    const struct rdma_access access = {segment->token, segment->offset + offset, length,
+                                       RIGHT_REMOTE_WRITE};
 
     stream->engine->pieces.count = 0;
-    enum denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
+    enum rdma_denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
     if (!denial)
         return true;
     blame_twin(stream, segment, denial);
     return refuse(stream, cause_of(denial, true));
 }
 
-static bool admit_response(struct stream *stream)
+static bool admit_response(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
-    const struct request *read = stream->outbound.unanswered.first;
+    const struct ddp_segment *segment = &stream->input.segment;
+    const struct rdma_request *read = stream->outbound.unanswered.first;
 
     if (!read)
         return refuse(stream, CAUSE_OPCODE);
@@ -61,9 +61,9 @@ static bool admit_response(struct stream *stream)
     return true;
 }
 
-static bool locate_response(struct stream *stream, size_t length)
+static bool locate_response(struct iwarp_stream *stream, size_t length)
 {
-    struct request *read = stream->outbound.unanswered.first;
+    struct rdma_request *read = stream->outbound.unanswered.first;
     NTSTATUS status =
         access_local_part(qp_of(stream), read, stream->inbound.answered + stream->input.placed,
                           length, &stream->engine->pieces);
@@ -74,20 +74,20 @@ static bool locate_response(struct stream *stream, size_t length)
     return stream->phase == PHASE_RUNNING && refuse(stream, CAUSE_ABORT);
 }
 
-static void finish_response(struct stream *stream)
+static void finish_response(struct iwarp_stream *stream)
 {
     stream->inbound.answered += stream->input.segment.length;
     if (!stream->input.segment.is_last)
         return;
 
-    struct request *read = request_queue_take(&stream->outbound.unanswered);
+    struct rdma_request *read = request_queue_take(&stream->outbound.unanswered);
     stream->inbound.answered = 0;
     qp_finish(qp_of(stream), read, read->is_cut ? STATUS_IO_TIMEOUT : STATUS_SUCCESS);
 }
 
-static void end_receive(struct stream *stream, const struct arrival *arrival)
+static void end_receive(struct iwarp_stream *stream, const struct rdma_arrival *arrival)
 {
-    struct request *receive = stream->inbound.receive;
+    struct rdma_request *receive = stream->inbound.receive;
 
     stream->inbound.receive = NULL;
     stream->inbound.received = 0;
@@ -95,22 +95,22 @@ static void end_receive(struct stream *stream, const struct arrival *arrival)
     receive_finish(qp_of(stream), receive, arrival);
 }
 
-static bool fail_receive(struct stream *stream, NTSTATUS status, enum cause cause)
+static bool fail_receive(struct iwarp_stream *stream, NTSTATUS status, enum terminate_cause cause)
 {
-    end_receive(stream, &(struct arrival){.status = status});
+    end_receive(stream, &(struct rdma_arrival){.status = status});
     return refuse(stream, cause);
 }
 
-static void give_up_on_receive(struct timer *timer)
+static void give_up_on_receive(struct rdma_timer *timer)
 {
-    refuse(CONTAINING_RECORD(timer, struct stream, deadline), CAUSE_NO_BUFFER);
+    refuse(CONTAINING_RECORD(timer, struct iwarp_stream, deadline), CAUSE_NO_BUFFER);
 }
 
 /* iWARP has no retry, but TCP holds a message for as long as nobody reads on. */
-static bool take_receive(struct stream *stream)
+static bool take_receive(struct iwarp_stream *stream)
 {
-    struct qp *qp = qp_of(stream);
-    struct request *receive = stream->inbound.receive = receive_take(qp);
+    struct rdma_qp *qp = qp_of(stream);
+    struct rdma_request *receive = stream->inbound.receive = receive_take(qp);
 
     if (!receive) {
         stream->inbound.is_starved = true;
@@ -123,12 +123,12 @@ static bool take_receive(struct stream *stream)
     return NT_SUCCESS(status) || fail_receive(stream, status, CAUSE_UNUSABLE_BUFFER);
 }
 
-static bool may_invalidate(struct stream *stream)
+static bool may_invalidate(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
-    enum denial denial = invalidates(segment->opcode)
-                             ? access_may_invalidate(qp_of(stream)->pd, segment->token)
-                             : DENIAL_NONE;
+    const struct ddp_segment *segment = &stream->input.segment;
+    enum rdma_denial denial = invalidates(segment->opcode)
+                                  ? access_may_invalidate(qp_of(stream)->pd, segment->token)
+                                  : DENIAL_NONE;
 
     if (!denial)
         return true;
@@ -136,10 +136,10 @@ static bool may_invalidate(struct stream *stream)
     return fail_receive(stream, STATUS_INVALID_DEVICE_REQUEST, CAUSE_CANNOT_INVALIDATE);
 }
 
-static bool admit_send(struct stream *stream)
+static bool admit_send(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
-    struct inbound *inbound = &stream->inbound;
+    const struct ddp_segment *segment = &stream->input.segment;
+    struct iwarp_inbound *inbound = &stream->inbound;
 
     if (segment->sequence != inbound->sends + 1)
         return refuse(stream, CAUSE_SEQUENCE);
@@ -151,7 +151,7 @@ static bool admit_send(struct stream *stream)
            fail_receive(stream, STATUS_BUFFER_OVERFLOW, CAUSE_TOO_LONG);
 }
 
-static bool locate_send(struct stream *stream, size_t length)
+static bool locate_send(struct iwarp_stream *stream, size_t length)
 {
     NTSTATUS status = access_local_part(qp_of(stream), stream->inbound.receive,
                                         stream->inbound.received + stream->input.placed, length,
@@ -160,10 +160,10 @@ static bool locate_send(struct stream *stream, size_t length)
     return NT_SUCCESS(status) || fail_receive(stream, status, CAUSE_UNUSABLE_BUFFER);
 }
 
-static void finish_send(struct stream *stream)
+static void finish_send(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
-    const struct arrival arrival = {
+    const struct ddp_segment *segment = &stream->input.segment;
+    const struct rdma_arrival arrival = {
         .length = stream->inbound.received += segment->length,
         .is_solicited = segment->opcode >= OPCODE_SEND_SOLICIT,
         .invalidated = invalidates(segment->opcode) ? segment->token : 0,
@@ -178,16 +178,16 @@ static void finish_send(struct stream *stream)
 }
 
 /* The initiator's first frame lets the responder send, and may be its consumer's confirmation. */
-static void hear_first_frame(struct stream *stream)
+static void hear_first_frame(struct iwarp_stream *stream)
 {
     stream->may_send = true;
     if (stream->connection->state == CONNECTION_ACCEPTING)
         connection_hear_confirm(stream->connection);
 }
 
-static bool is_ready_signal(const struct stream *stream)
+static bool is_ready_signal(const struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
+    const struct ddp_segment *segment = &stream->input.segment;
     unsigned signal = segment->opcode == OPCODE_WRITE  ? READY_BY_WRITE
                       : segment->opcode == OPCODE_SEND ? READY_BY_SEND
                                                        : 0;
@@ -197,14 +197,14 @@ static bool is_ready_signal(const struct stream *stream)
            (signal == READY_BY_WRITE || (segment->sequence == 1 && segment->offset == 0));
 }
 
-static bool is_flushed(const struct stream *stream)
+static bool is_flushed(const struct iwarp_stream *stream)
 {
     return qp_of(stream)->state == QP_FLUSHED;
 }
 
-bool inbound_admit(struct stream *stream)
+bool inbound_admit(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
+    const struct ddp_segment *segment = &stream->input.segment;
 
     if (is_ready_signal(stream))
         return true;
@@ -220,9 +220,9 @@ bool inbound_admit(struct stream *stream)
     return !stream->input.is_bulky || locate_write(stream, 0, segment->length);
 }
 
-bool inbound_locate(struct stream *stream, size_t length)
+bool inbound_locate(struct iwarp_stream *stream, size_t length)
 {
-    enum opcode opcode = stream->input.segment.opcode;
+    enum rdmap_opcode opcode = stream->input.segment.opcode;
 
     if (!stream->may_send)
         return true;
@@ -233,9 +233,9 @@ bool inbound_locate(struct stream *stream, size_t length)
     return is_send(opcode) ? locate_send(stream, length) : locate_response(stream, length);
 }
 
-void inbound_finish(struct stream *stream)
+void inbound_finish(struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
+    const struct ddp_segment *segment = &stream->input.segment;
 
     if (!stream->may_send) {
         stream->inbound.sends += is_send(segment->opcode);
@@ -249,18 +249,19 @@ void inbound_finish(struct stream *stream)
     }
 }
 
-void inbound_deny_read(struct stream *stream, const struct response *response, enum denial denial)
+void inbound_deny_read(struct iwarp_stream *stream, const struct iwarp_response *response,
+                       enum rdma_denial denial)
 {
-    const struct segment culprit = {OPCODE_READ_REQUEST, true, .sequence = response->sequence,
-                                    .length = READ_REQUEST_SIZE};
+    const struct ddp_segment culprit = {OPCODE_READ_REQUEST, true, .sequence = response->sequence,
+                                        .length = READ_REQUEST_SIZE};
 
     blame_twin(stream, &culprit, denial);
     stream_refuse(stream, cause_of(denial, false), &culprit, &response->request);
 }
 
-static enum cause check_read_request(const struct stream *stream)
+static enum terminate_cause check_read_request(const struct iwarp_stream *stream)
 {
-    const struct segment *segment = &stream->input.segment;
+    const struct ddp_segment *segment = &stream->input.segment;
     uint32_t limit = stream->may_send ? stream->connection->reads.inbound : 1;
 
     if (segment->sequence != stream->inbound.reads + 1)
@@ -273,17 +274,17 @@ static enum cause check_read_request(const struct stream *stream)
     return is_flushed(stream) ? CAUSE_ABORT : CAUSE_NONE;
 }
 
-static void queue_response(struct stream *stream, const uint8_t *payload)
+static void queue_response(struct iwarp_stream *stream, const uint8_t *payload)
 {
-    struct outbound *outbound = &stream->outbound;
-    struct response response = {.sequence = ++stream->inbound.reads};
-    const struct read_request *read = &response.request;
+    struct iwarp_outbound *outbound = &stream->outbound;
+    struct iwarp_response response = {.sequence = ++stream->inbound.reads};
+    const struct rdmap_read_request *read = &response.request;
 
     read_request_decode(payload, &response.request);
     stream->engine->pieces.count = 0;
 
-    const struct access access = {read->token, read->address, read->length, RIGHT_REMOTE_READ};
-    enum denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
+    const struct rdma_access access = {read->token, read->address, read->length, RIGHT_REMOTE_READ};
+    enum rdma_denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
     if (!denial) {
         outbound->responses[(outbound->first_response + outbound->response_count++) %
                             outbound->response_capacity] = response;
@@ -295,10 +296,10 @@ static void queue_response(struct stream *stream, const uint8_t *payload)
         inbound_deny_read(stream, &response, denial);
 }
 
-static void hear_terminate(struct stream *stream, const uint8_t *payload)
+static void hear_terminate(struct iwarp_stream *stream, const uint8_t *payload)
 {
-    struct segment culprit;
-    enum cause cause;
+    struct ddp_segment culprit;
+    enum terminate_cause cause;
     bool has_culprit = terminate_decode(payload, stream->input.segment.length, &cause, &culprit);
 
     stream->has_said_why = true;
@@ -307,14 +308,14 @@ static void hear_terminate(struct stream *stream, const uint8_t *payload)
     stream_lose(stream, cause == CAUSE_ABORT ? STATUS_CONNECTION_RESET : STATUS_REMOTE_RESOURCES);
 }
 
-void inbound_obey(struct stream *stream, const uint8_t *payload)
+void inbound_obey(struct iwarp_stream *stream, const uint8_t *payload)
 {
     if (stream->input.segment.opcode == OPCODE_TERMINATE) {
         hear_terminate(stream, payload);
         return;
     }
 
-    enum cause cause = check_read_request(stream);
+    enum terminate_cause cause = check_read_request(stream);
     if (cause != CAUSE_NONE) {
         refuse(stream, cause);
         return;
@@ -324,14 +325,14 @@ void inbound_obey(struct stream *stream, const uint8_t *payload)
     queue_response(stream, payload);
 }
 
-static bool is_between_messages(const struct stream *stream)
+static bool is_between_messages(const struct iwarp_stream *stream)
 {
     return !stream->input.is_placing && stream->input.start == stream->input.end &&
            !stream->inbound.receive && !stream->inbound.is_writing &&
            !stream->outbound.unanswered.first;
 }
 
-void inbound_end(struct stream *stream)
+void inbound_end(struct iwarp_stream *stream)
 {
     bool may_leave = stream->may_send || (stream->connection->state != CONNECTION_ACCEPTING &&
                                           !qp_of(stream)->requests);

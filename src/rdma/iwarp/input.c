@@ -17,7 +17,7 @@ enum {
     BYTES_AT_ONCE = 1024 * 1024 /* then others get a turn at the engine's lock */
 };
 
-static size_t buffered(const struct input *input)
+static size_t buffered(const struct iwarp_input *input)
 {
     return input->end - input->start;
 }
@@ -27,15 +27,15 @@ static bool has_good_crc(const uint8_t *frame, size_t size)
     return ~crc_add(CRC_START, frame, size - CRC_FIELD) == le32dec(frame + size - CRC_FIELD);
 }
 
-static bool is_control(enum opcode opcode)
+static bool is_control(enum rdmap_opcode opcode)
 {
     return opcode == OPCODE_READ_REQUEST || opcode == OPCODE_TERMINATE;
 }
 
 /* Each of these steps gives false when the input can go no further for now. */
-static bool begin_segment(struct stream *stream)
+static bool begin_segment(struct iwarp_stream *stream)
 {
-    struct input *input = &stream->input;
+    struct iwarp_input *input = &stream->input;
     const uint8_t *frame = input->bytes + input->start;
 
     if (buffered(input) < LENGTH_FIELD)
@@ -47,9 +47,9 @@ static bool begin_segment(struct stream *stream)
     if (!is_whole && (stream->has_crc || !input->is_bulky || buffered(input) < UNTAGGED_HEADER))
         return false;
 
-    enum cause cause = stream->has_crc && !has_good_crc(frame, size)
-                           ? CAUSE_CRC
-                           : segment_decode(frame, &input->segment);
+    enum terminate_cause cause = stream->has_crc && !has_good_crc(frame, size)
+                                     ? CAUSE_CRC
+                                     : segment_decode(frame, &input->segment);
     if (cause == CAUSE_NONE && is_control(input->segment.opcode) && input->is_bulky)
         cause = CAUSE_TOO_LONG;
     if (cause != CAUSE_NONE) {
@@ -70,9 +70,9 @@ static bool begin_segment(struct stream *stream)
 }
 
 /* The last byte always comes this way, and so lands last, once the frame is known to be whole. */
-static bool place_buffered(struct stream *stream)
+static bool place_buffered(struct iwarp_stream *stream)
 {
-    struct input *input = &stream->input;
+    struct iwarp_input *input = &stream->input;
     size_t left = input->segment.length - input->placed;
     size_t trailer = trailer_size(input->segment.length);
     bool is_whole = buffered(input) >= left + trailer;
@@ -81,7 +81,8 @@ static bool place_buffered(struct stream *stream)
     if (!inbound_locate(stream, length))
         return false;
     pieces_copy(&stream->engine->pieces,
-                &(struct pieces){&(struct iovec){input->bytes + input->start, length}, 1}, length);
+                &(struct rdma_pieces){&(struct iovec){input->bytes + input->start, length}, 1},
+                length);
     input->start += length;
     input->placed += (uint32_t)length;
     if (!is_whole)
@@ -92,7 +93,7 @@ static bool place_buffered(struct stream *stream)
     return true;
 }
 
-static void use_buffered(struct stream *stream)
+static void use_buffered(struct iwarp_stream *stream)
 {
     while (stream->phase == PHASE_RUNNING &&
            (stream->input.is_placing ? place_buffered(stream) : begin_segment(stream)))
@@ -100,9 +101,9 @@ static void use_buffered(struct stream *stream)
 }
 
 /* The room for the next read. It is chosen so that little ever has to be moved to make it. */
-static struct iovec make_room(struct stream *stream)
+static struct iovec make_room(struct iwarp_stream *stream)
 {
-    struct input *input = &stream->input;
+    struct iwarp_input *input = &stream->input;
     size_t have = buffered(input);
 
     if (have < BULKY_FRAME || input->start + FRAME_MOST + SHORT_LOOK > INPUT_SIZE) {
@@ -120,9 +121,9 @@ static struct iovec make_room(struct stream *stream)
 }
 
 /* Reads the rest of a payload to its place, and what follows into the buffer. */
-static ssize_t read_in_place(struct stream *stream, size_t length, struct iovec room)
+static ssize_t read_in_place(struct iwarp_stream *stream, size_t length, struct iovec room)
 {
-    struct pieces *pieces = &stream->engine->pieces;
+    struct rdma_pieces *pieces = &stream->engine->pieces;
 
     if (!inbound_locate(stream, length))
         return SOCKET_BUSY;
@@ -133,9 +134,9 @@ static ssize_t read_in_place(struct stream *stream, size_t length, struct iovec 
 }
 
 /* Gives the count, or what the socket said. `*may_have_more` unless the socket has run dry. */
-static ssize_t read_once(struct stream *stream, bool *may_have_more)
+static ssize_t read_once(struct iwarp_stream *stream, bool *may_have_more)
 {
-    struct input *input = &stream->input;
+    struct iwarp_input *input = &stream->input;
     struct iovec room = make_room(stream);
     size_t direct = input->is_placing ? input->segment.length - input->placed - 1 : 0;
     ssize_t count =
@@ -153,7 +154,7 @@ static ssize_t read_once(struct stream *stream, bool *may_have_more)
 }
 
 /* What has come may call for answers, or let requests go that waited for it. */
-static void follow_up(struct stream *stream)
+static void follow_up(struct iwarp_stream *stream)
 {
     if (stream->phase != PHASE_RUNNING)
         return;
@@ -164,7 +165,7 @@ static void follow_up(struct stream *stream)
         stream_watch(stream);
 }
 
-void input_read(struct stream *stream)
+void input_read(struct iwarp_stream *stream)
 {
     uint64_t before = stream->input.total;
 
@@ -187,9 +188,9 @@ void input_read(struct stream *stream)
         follow_up(stream);
 }
 
-void iwarp_receive_posted(struct qp *qp)
+void iwarp_receive_posted(struct rdma_qp *qp)
 {
-    struct stream *stream = stream_of(qp);
+    struct iwarp_stream *stream = stream_of(qp);
 
     stream->inbound.is_starved = false;
     timer_cancel(qp->nic, &stream->deadline);

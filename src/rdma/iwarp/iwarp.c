@@ -9,9 +9,9 @@
 #include "rdma/iwarp/stream.h"
 #include "rdma/link.h"
 
-static void stop(struct nic *nic)
+static void stop(struct rdma_nic *nic)
 {
-    struct engine *engine = engine_of(nic);
+    struct iwarp_engine *engine = engine_of(nic);
 
     iwarp_halt(nic);
     streams_stop(engine);
@@ -21,17 +21,17 @@ static void stop(struct nic *nic)
 }
 
 /* Peers are strangers here, so the tokens' key is a secret, and no run can be replayed. */
-static bool start(struct nic *nic)
+static bool start(struct rdma_nic *nic)
 {
     uint64_t key;
 
     if (!crc_load() || getrandom(&key, sizeof key, 0) != sizeof key)
         return false;
 
-    struct engine *engine = malloc(sizeof *engine);
+    struct iwarp_engine *engine = malloc(sizeof *engine);
     if (!engine)
         return false;
-    *engine = (struct engine){nic};
+    *engine = (struct iwarp_engine){nic};
     nic->link_state = engine;
     nic->lock = &engine->lock;
     tokens_start(&nic->tokens, key);
@@ -42,7 +42,7 @@ static bool start(struct nic *nic)
     return false;
 }
 
-const struct link iwarp_link = {
+const struct rdma_link iwarp_link = {
     .technology = NdkiWarp,
     .start = start,
     .halt = iwarp_halt,

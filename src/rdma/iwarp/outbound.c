@@ -5,12 +5,12 @@ enum {
     BATCHES_AT_ONCE = 4 /* then others get a turn at the engine's lock */
 };
 
-static bool has_room(const struct stream *stream)
+static bool has_room(const struct iwarp_stream *stream)
 {
     return stream->phase == PHASE_RUNNING && stream->output.end < OUTPUT_BATCH;
 }
 
-static enum opcode opcode_of(const struct request *request)
+static enum rdmap_opcode opcode_of(const struct rdma_request *request)
 {
     if (request->type == NdkOperationTypeWrite)
         return OPCODE_WRITE;
@@ -20,12 +20,12 @@ static enum opcode opcode_of(const struct request *request)
 }
 
 /* Adds one segment of the current send or write. */
-static void frame_request(struct stream *stream, struct qp *qp)
+static void frame_request(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
-    struct outbound *outbound = &stream->outbound;
-    struct request *request = outbound->current;
+    struct iwarp_outbound *outbound = &stream->outbound;
+    struct rdma_request *request = outbound->current;
     size_t left = length_on_wire(request) - outbound->framed;
-    const struct segment segment = {
+    const struct ddp_segment segment = {
         .opcode = opcode_of(request),
         .is_last = left <= stream->most_payload && !request->is_cut,
         .token = request->token,
@@ -33,7 +33,7 @@ static void frame_request(struct stream *stream, struct qp *qp)
         .offset = request->address + outbound->framed,
         .length = (uint32_t)MIN(left, stream->most_payload),
     };
-    struct pieces *payload = &stream->engine->pieces;
+    struct rdma_pieces *payload = &stream->engine->pieces;
     NTSTATUS status = access_local_part(qp, request, outbound->framed, segment.length, payload);
 
     if (!NT_SUCCESS(status)) {
@@ -52,22 +52,24 @@ static void frame_request(struct stream *stream, struct qp *qp)
 }
 
 /* The sink that the peer sees is only the read's number, so no token of ours is given away. */
-static void frame_read(struct stream *stream, struct request *read)
+static void frame_read(struct iwarp_stream *stream, struct rdma_request *read)
 {
     uint32_t sequence = ++stream->outbound.reads;
-    const struct segment segment = {OPCODE_READ_REQUEST, true, .sequence = sequence,
-                                    .length = READ_REQUEST_SIZE};
+    const struct ddp_segment segment = {OPCODE_READ_REQUEST, true, .sequence = sequence,
+                                        .length = READ_REQUEST_SIZE};
     uint8_t payload[READ_REQUEST_SIZE];
 
-    read_request_encode(payload, &(struct read_request){sequence, 0, (uint32_t)length_on_wire(read),
-                                                        read->token, read->address});
+    read_request_encode(payload,
+                        &(struct rdmap_read_request){sequence, 0, (uint32_t)length_on_wire(read),
+                                                     read->token, read->address});
     output_small_frame(stream, &segment, payload);
     request_queue_add(&stream->outbound.unanswered, read);
     blame_remember(stream, read, sequence);
 }
 
 /* A request with a bad element moves nothing, so one of several segments is checked as a whole. */
-static NTSTATUS check_request(struct stream *stream, struct qp *qp, const struct request *request)
+static NTSTATUS check_request(struct iwarp_stream *stream, struct rdma_qp *qp,
+                              const struct rdma_request *request)
 {
     bool is_read = request->type == NdkOperationTypeRead;
 
@@ -79,10 +81,10 @@ static NTSTATUS check_request(struct stream *stream, struct qp *qp, const struct
 }
 
 /* False if no request may start now. */
-static bool start_request(struct stream *stream, struct qp *qp)
+static bool start_request(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
-    struct outbound *outbound = &stream->outbound;
-    struct request *request = qp_peek(qp);
+    struct iwarp_outbound *outbound = &stream->outbound;
+    struct rdma_request *request = qp_peek(qp);
 
     /* The peer would end the token at once, though earlier reads may need it still. */
     if (!request || (request->invalidates && qp->reads_in_flight))
@@ -104,9 +106,9 @@ static bool start_request(struct stream *stream, struct qp *qp)
 }
 
 /* While the peer's reads wait, only the current message is finished, or one new one begun. */
-static void frame_requests(struct stream *stream, struct qp *qp)
+static void frame_requests(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
-    struct outbound *outbound = &stream->outbound;
+    struct iwarp_outbound *outbound = &stream->outbound;
     bool may_start = !outbound->current;
 
     while (has_room(stream) && !outbound->is_cut) {
@@ -120,24 +122,25 @@ static void frame_requests(struct stream *stream, struct qp *qp)
 }
 
 /* Adds one segment. The token is checked each time, since it may have ended meanwhile. */
-static void frame_response(struct stream *stream, struct qp *qp, struct response *response)
+static void frame_response(struct iwarp_stream *stream, struct rdma_qp *qp,
+                           struct iwarp_response *response)
 {
-    struct outbound *outbound = &stream->outbound;
-    const struct read_request *read = &response->request;
+    struct iwarp_outbound *outbound = &stream->outbound;
+    const struct rdmap_read_request *read = &response->request;
     uint32_t left = read->length - response->done;
-    const struct segment segment = {
+    const struct ddp_segment segment = {
         .opcode = OPCODE_READ_RESPONSE,
         .is_last = left <= stream->most_payload,
         .token = read->sink_token,
         .offset = read->sink_address + response->done,
         .length = MIN(left, stream->most_payload),
     };
-    const struct access access = {read->token, read->address + response->done, segment.length,
-                                  RIGHT_REMOTE_READ};
-    struct pieces *payload = &stream->engine->pieces;
+    const struct rdma_access access = {read->token, read->address + response->done, segment.length,
+                                       RIGHT_REMOTE_READ};
+    struct rdma_pieces *payload = &stream->engine->pieces;
 
     payload->count = 0;
-    enum denial denial = access_bytes(qp->pd, &access, payload);
+    enum rdma_denial denial = access_bytes(qp->pd, &access, payload);
     if (denial) {
         inbound_deny_read(stream, response, denial);
         return;
@@ -151,16 +154,16 @@ static void frame_response(struct stream *stream, struct qp *qp, struct response
     }
 }
 
-static struct response *oldest_response(const struct outbound *outbound)
+static struct iwarp_response *oldest_response(const struct iwarp_outbound *outbound)
 {
     return outbound->response_count ? &outbound->responses[outbound->first_response] : NULL;
 }
 
-static void frame_responses(struct stream *stream, struct qp *qp)
+static void frame_responses(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
     bool may_start = oldest_response(&stream->outbound)->done == 0;
 
-    for (struct response *response;
+    for (struct iwarp_response *response;
          has_room(stream) && (response = oldest_response(&stream->outbound));) {
         if (response->done == 0 && !may_start && qp->unstarted)
             break;
@@ -173,10 +176,10 @@ static void frame_responses(struct stream *stream, struct qp *qp)
  * The two kinds take turns, by whole messages. They never share a batch, since starting a request
  * may revoke the region that a response points into. False if there was nothing to frame.
  */
-static bool frame_batch(struct stream *stream, struct qp *qp)
+static bool frame_batch(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
-    struct outbound *outbound = &stream->outbound;
-    const struct response *response = oldest_response(outbound);
+    struct iwarp_outbound *outbound = &stream->outbound;
+    const struct iwarp_response *response = oldest_response(outbound);
     bool responds =
         response && !outbound->current && (response->done || outbound->is_responses_turn);
 
@@ -191,18 +194,18 @@ static bool frame_batch(struct stream *stream, struct qp *qp)
 }
 
 /* False if the socket is full, or the stream has ended. */
-static bool send_batch(struct stream *stream, struct qp *qp)
+static bool send_batch(struct iwarp_stream *stream, struct rdma_qp *qp)
 {
     if (!output_write(stream))
         return false;
-    for (struct request *request; (request = request_queue_take(&stream->outbound.unsent));)
+    for (struct rdma_request *request; (request = request_queue_take(&stream->outbound.unsent));)
         qp_finish(qp, request, request->is_cut ? STATUS_IO_TIMEOUT : STATUS_SUCCESS);
     return stream->phase == PHASE_RUNNING;
 }
 
-void transmit(struct stream *stream)
+void transmit(struct iwarp_stream *stream)
 {
-    struct qp *qp = stream->connection->qp;
+    struct rdma_qp *qp = stream->connection->qp;
 
     cork_remove(stream);
     /* A bind or a fast registration needs no leave from the peer. */
@@ -224,9 +227,9 @@ void transmit(struct stream *stream)
 }
 
 /* TCP's own end says it, once all that was posted has gone. */
-void iwarp_disconnect(struct connection *connection)
+void iwarp_disconnect(struct rdma_connection *connection)
 {
-    struct stream *stream = connection->link_state;
+    struct iwarp_stream *stream = connection->link_state;
 
     stream->is_leaving = true;
     transmit(stream);

@@ -10,7 +10,7 @@ enum {
     LEAST_GAP = 2048 /* less is copied faster than the host walks one more range */
 };
 
-static void add_piece(struct output *output, const struct iovec *piece, bool must_copy)
+static void add_piece(struct iwarp_output *output, const struct iovec *piece, bool must_copy)
 {
     size_t at = output->end;
 
@@ -22,7 +22,7 @@ static void add_piece(struct output *output, const struct iovec *piece, bool mus
 }
 
 /* Of the bytes from `from` to the end, whose gaps start with `gap`. */
-static uint32_t crc_of(const struct output *output, size_t from, const struct gap *gap)
+static uint32_t crc_of(const struct iwarp_output *output, size_t from, const struct gap *gap)
 {
     uint32_t crc = CRC_START;
 
@@ -34,10 +34,10 @@ static uint32_t crc_of(const struct output *output, size_t from, const struct ga
     return ~crc_add(crc, output->bytes + from, output->end - from);
 }
 
-void output_frame(struct stream *stream, const struct segment *segment,
-                  const struct pieces *payload, bool must_copy)
+void output_frame(struct iwarp_stream *stream, const struct ddp_segment *segment,
+                  const struct rdma_pieces *payload, bool must_copy)
 {
-    struct output *output = &stream->output;
+    struct iwarp_output *output = &stream->output;
     const struct gap *first_gap = &output->gaps[output->gap_count];
     size_t start = output->end;
 
@@ -51,14 +51,16 @@ void output_frame(struct stream *stream, const struct segment *segment,
     output->end += CRC_FIELD;
 }
 
-void output_small_frame(struct stream *stream, const struct segment *segment, void *payload)
+void output_small_frame(struct iwarp_stream *stream, const struct ddp_segment *segment,
+                        void *payload)
 {
-    const struct pieces pieces = {&(struct iovec){payload, segment->length}, segment->length != 0};
+    const struct rdma_pieces pieces = {&(struct iovec){payload, segment->length},
+                                       segment->length != 0};
 
     output_frame(stream, segment, &pieces, true);
 }
 
-static size_t list_parts(const struct output *output, struct iovec *parts)
+static size_t list_parts(const struct iwarp_output *output, struct iovec *parts)
 {
     size_t from = output->start;
     size_t count = 0;
@@ -73,7 +75,7 @@ static size_t list_parts(const struct output *output, struct iovec *parts)
 }
 
 /* A region may be revoked as soon as the engine's lock is free, so nothing may point into one. */
-static void fill_gaps(struct output *output)
+static void fill_gaps(struct iwarp_output *output)
 {
     for (const struct gap *gap = output->gaps; gap < output->gaps + output->gap_count; gap++) {
         size_t sent = MAX(output->start, gap->at) - gap->at;
@@ -85,9 +87,9 @@ static void fill_gaps(struct output *output)
     output->gap_count = 0;
 }
 
-bool output_write(struct stream *stream)
+bool output_write(struct iwarp_stream *stream)
 {
-    struct output *output = &stream->output;
+    struct iwarp_output *output = &stream->output;
     struct iovec parts[2 * OUTPUT_MOST_GAPS + 1];
 
     if (output->start < output->end && !output->is_broken) {
@@ -108,7 +110,7 @@ bool output_write(struct stream *stream)
     return !output->is_blocked;
 }
 
-void output_shut(struct stream *stream)
+void output_shut(struct iwarp_stream *stream)
 {
     if (!stream->output.is_shut)
         socket_shut(stream->watch.fd);

@@ -14,15 +14,15 @@ enum {
     PAUSE_NANOSECONDS = 100 * MILLISECOND
 };
 
-static void resume_accepting(struct timer *timer)
+static void resume_accepting(struct rdma_timer *timer)
 {
-    struct port *port = CONTAINING_RECORD(timer, struct port, pause);
+    struct iwarp_port *port = CONTAINING_RECORD(timer, struct iwarp_port, pause);
 
     watch_change(engine_of(port->endpoint->nic), &port->watch, EPOLLIN);
 }
 
 /* The peer stays in the host's queue, and epoll would report it without end. */
-static void cope_with_shortage(struct engine *engine, struct port *port)
+static void cope_with_shortage(struct iwarp_engine *engine, struct iwarp_port *port)
 {
     if (streams_evict(engine))
         return;
@@ -30,14 +30,14 @@ static void cope_with_shortage(struct engine *engine, struct port *port)
     timer_set(engine->nic, &port->pause, PAUSE_NANOSECONDS, resume_accepting);
 }
 
-static void accept_peers(struct watch *watch, uint32_t events)
+static void accept_peers(struct iwarp_watch *watch, uint32_t events)
 {
-    struct port *port = CONTAINING_RECORD(watch, struct port, watch);
-    struct engine *engine = engine_of(port->endpoint->nic);
+    struct iwarp_port *port = CONTAINING_RECORD(watch, struct iwarp_port, watch);
+    struct iwarp_engine *engine = engine_of(port->endpoint->nic);
 
     (void)events;
     for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
-        struct address peer;
+        struct rdma_address peer;
         int fd = socket_accept(watch->fd, &peer);
 
         /* Only the first try is sure that somebody waits: a full table fails the call anyway. */
@@ -46,7 +46,7 @@ static void accept_peers(struct watch *watch, uint32_t events)
         if (fd < 0)
             return;
 
-        struct stream *stream = stream_open(engine, fd, PHASE_GREETING);
+        struct iwarp_stream *stream = stream_open(engine, fd, PHASE_GREETING);
         if (stream) {
             stream->peer = peer;
             setup_greet(stream, port);
@@ -55,9 +55,9 @@ static void accept_peers(struct watch *watch, uint32_t events)
 }
 
 /* The host lets sockets share an address unless one listens, but NDK does not. */
-static bool is_held(const struct engine *engine, const struct address *address)
+static bool is_held(const struct iwarp_engine *engine, const struct rdma_address *address)
 {
-    const struct port *port;
+    const struct iwarp_port *port;
 
     DL_FOREACH (engine->ports, port) {
         if (address_equal(&port->address, address))
@@ -66,9 +66,10 @@ static bool is_held(const struct engine *engine, const struct address *address)
     return false;
 }
 
-static int open_port(struct endpoint *endpoint, const struct address *address, bool may_share)
+static int open_port(struct rdma_endpoint *endpoint, const struct rdma_address *address,
+                     bool may_share)
 {
-    struct engine *engine = engine_of(endpoint->nic);
+    struct iwarp_engine *engine = engine_of(endpoint->nic);
 
     if (may_share && is_held(engine, address))
         return EADDRINUSE;
@@ -77,12 +78,12 @@ static int open_port(struct endpoint *endpoint, const struct address *address, b
     if (fd < 0)
         return errno;
 
-    struct port *port = malloc(sizeof *port);
+    struct iwarp_port *port = malloc(sizeof *port);
     if (!port) {
         close(fd);
         return ENOMEM;
     }
-    *port = (struct port){
+    *port = (struct iwarp_port){
         {fd, .ready = accept_peers}, endpoint, *address, .sibling = endpoint->link_state};
     endpoint->link_state = port;
     DL_APPEND(engine->ports, port);
@@ -92,16 +93,16 @@ static int open_port(struct endpoint *endpoint, const struct address *address, b
     return 0;
 }
 
-NTSTATUS iwarp_bind(struct endpoint *endpoint)
+NTSTATUS iwarp_bind(struct rdma_endpoint *endpoint)
 {
     endpoint->link_state = NULL;
     return host_bind(endpoint, open_port);
 }
 
-static void close_port(struct engine *engine, struct port *port)
+static void close_port(struct iwarp_engine *engine, struct iwarp_port *port)
 {
-    struct stream *stream;
-    struct stream *following;
+    struct iwarp_stream *stream;
+    struct iwarp_stream *following;
 
     DL_FOREACH_SAFE (engine->strangers.first, stream, following) {
         if (stream->port == port)
@@ -112,9 +113,9 @@ static void close_port(struct engine *engine, struct port *port)
     watch_close(engine, &port->watch, port);
 }
 
-void iwarp_unbind(struct endpoint *endpoint)
+void iwarp_unbind(struct rdma_endpoint *endpoint)
 {
-    for (struct port *port; (port = endpoint->link_state);) {
+    for (struct iwarp_port *port; (port = endpoint->link_state);) {
         endpoint->link_state = port->sibling;
         close_port(engine_of(endpoint->nic), port);
     }

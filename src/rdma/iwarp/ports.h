@@ -4,14 +4,14 @@
 #include "rdma/iwarp/engine.h"
 
 /* One address of an endpoint. The first is its `link_state`. */
-struct port {
-    struct watch watch; /* listening, or only holding the address */
-    struct endpoint *endpoint;
-    struct address address;
-    struct timer pause;
-    struct port *sibling;
-    struct port *prev, *next;
+struct iwarp_port {
+    struct iwarp_watch watch; /* listening, or only holding the address */
+    struct rdma_endpoint *endpoint;
+    struct rdma_address address;
+    struct rdma_timer pause;
+    struct iwarp_port *sibling;
+    struct iwarp_port *prev, *next;
 };
 
-NTSTATUS iwarp_bind(struct endpoint *endpoint);
-void iwarp_unbind(struct endpoint *endpoint);
+NTSTATUS iwarp_bind(struct rdma_endpoint *endpoint);
+void iwarp_unbind(struct rdma_endpoint *endpoint);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "base/scope.h"
 #include "rdma/iwarp/stream.h"
-#include "verify/scope.h"
 
 enum {
     EVENTS_AT_ONCE = 64,
@@ -21,21 +21,21 @@ enum {
     LONGEST_TICK_MILLISECONDS = 8,
 
     POLLS_PER_FULL_LOOK = 256,
-    BYTES_PER_BREATH = 16 * 1024 * 1024,
+    BYTES_PER_YIELD = 16 * 1024 * 1024,
     SETTLE_NANOSECONDS = 1000 * MILLISECOND
 };
 
-static void ring(const struct engine *engine)
+static void ring(const struct iwarp_engine *engine)
 {
     eventfd_write(engine->doorbell, 1);
 }
 
-static void answer_doorbell(const struct engine *engine)
+static void answer_doorbell(const struct iwarp_engine *engine)
 {
     eventfd_read(engine->doorbell, &(eventfd_t){0});
 }
 
-static void unpark(struct engine *engine)
+static void unpark(struct iwarp_engine *engine)
 {
     engine->streak = 0;
     if (engine->is_parked) {
@@ -44,7 +44,7 @@ static void unpark(struct engine *engine)
     }
 }
 
-void progress_park(struct engine *engine)
+void progress_park(struct iwarp_engine *engine)
 {
     if (!engine->is_parked) {
         engine->is_parked = true;
@@ -52,7 +52,8 @@ void progress_park(struct engine *engine)
     }
 }
 
-static bool control(struct engine *engine, int operation, struct watch *watch, uint32_t events)
+static bool control(struct iwarp_engine *engine, int operation, struct iwarp_watch *watch,
+                    uint32_t events)
 {
     /* Errors and hang-ups cannot be masked, but they can be told only once. */
     struct epoll_event event = {events ? events : EPOLLET, {.ptr = watch}};
@@ -61,26 +62,26 @@ static bool control(struct engine *engine, int operation, struct watch *watch, u
     return epoll_ctl(engine->epoll, operation, watch->fd, &event) == 0;
 }
 
-bool watch_open(struct engine *engine, struct watch *watch, uint32_t events)
+bool watch_open(struct iwarp_engine *engine, struct iwarp_watch *watch, uint32_t events)
 {
     return control(engine, EPOLL_CTL_ADD, watch, events);
 }
 
-static bool is_unwatched(const struct engine *engine, const struct watch *watch)
+static bool is_unwatched(const struct iwarp_engine *engine, const struct iwarp_watch *watch)
 {
     return engine->unwatched && &engine->unwatched->watch == watch;
 }
 
-static void watch_all(struct engine *engine)
+static void watch_all(struct iwarp_engine *engine)
 {
-    struct stream *stream = engine->unwatched;
+    struct iwarp_stream *stream = engine->unwatched;
 
     engine->unwatched = NULL;
     if (stream && !watch_open(engine, &stream->watch, EPOLLIN) && stream->connection)
         stream_abort_soon(stream);
 }
 
-void watch_change(struct engine *engine, struct watch *watch, uint32_t events)
+void watch_change(struct iwarp_engine *engine, struct iwarp_watch *watch, uint32_t events)
 {
     if (events == watch->events)
         return;
@@ -89,7 +90,7 @@ void watch_change(struct engine *engine, struct watch *watch, uint32_t events)
     control(engine, EPOLL_CTL_MOD, watch, events);
 }
 
-void watch_close(struct engine *engine, struct watch *watch, void *memory)
+void watch_close(struct iwarp_engine *engine, struct iwarp_watch *watch, void *memory)
 {
     if (is_unwatched(engine, watch))
         engine->unwatched = NULL;
@@ -103,9 +104,9 @@ void watch_close(struct engine *engine, struct watch *watch, void *memory)
     ring(engine);
 }
 
-static void free_closed(struct engine *engine)
+static void free_closed(struct iwarp_engine *engine)
 {
-    for (struct watch *watch; (watch = engine->closed); free(watch->memory))
+    for (struct iwarp_watch *watch; (watch = engine->closed); free(watch->memory))
         engine->closed = watch->next_closed;
 }
 
@@ -113,14 +114,14 @@ static void free_closed(struct engine *engine)
 static void dispatch(const struct epoll_event *events, int count)
 {
     for (int i = 0; i < count; i++) {
-        struct watch *watch = events[i].data.ptr;
+        struct iwarp_watch *watch = events[i].data.ptr;
 
         if (watch && watch->fd >= 0)
             watch->ready(watch, events[i].events);
     }
 }
 
-static void look_at_all(struct engine *engine, int milliseconds)
+static void look_at_all(struct iwarp_engine *engine, int milliseconds)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
 
@@ -131,7 +132,7 @@ static void look_at_all(struct engine *engine, int milliseconds)
  * With no lock, and deaf to the sockets, so that a message wakes nobody. Each tick takes a
  * processor from a consumer, so the ticks grow longer while that keeps polling.
  */
-static void stay_parked(struct engine *engine)
+static void stay_parked(struct iwarp_engine *engine)
 {
     struct pollfd doorbell = {engine->doorbell, POLLIN};
 
@@ -147,7 +148,7 @@ static void stay_parked(struct engine *engine)
     }
 }
 
-static void take_over_when_needed(struct engine *engine)
+static void take_over_when_needed(struct iwarp_engine *engine)
 {
     quick_release(&engine->lock);
     stay_parked(engine);
@@ -157,14 +158,14 @@ static void take_over_when_needed(struct engine *engine)
     transmit_corked(engine);
 }
 
-static void serve_sockets(struct engine *engine, bool needs_breath)
+static void serve_sockets(struct iwarp_engine *engine, bool must_yield)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
 
     watch_all(engine);
     quick_release(&engine->lock);
     /* The lock is not fair, and a peer's flood must not keep the consumer from it. */
-    if (needs_breath)
+    if (must_yield)
         usleep(1);
     int count = epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, -1);
     quick_take(&engine->lock);
@@ -179,25 +180,25 @@ static void serve_sockets(struct engine *engine, bool needs_breath)
 
 static void *drive(void *context)
 {
-    struct engine *engine = context;
-    uint64_t bytes_at_breath = 0;
+    struct iwarp_engine *engine = context;
+    uint64_t bytes_at_yield = 0;
 
     LOCKED(&engine->lock);
     while (!engine->is_halting) {
-        bool needs_breath = engine->bytes_moved - bytes_at_breath > BYTES_PER_BREATH;
+        bool must_yield = engine->bytes_moved - bytes_at_yield > BYTES_PER_YIELD;
 
-        if (needs_breath)
-            bytes_at_breath = engine->bytes_moved;
+        if (must_yield)
+            bytes_at_yield = engine->bytes_moved;
         free_closed(engine);
         if (engine->is_parked || engine->corked)
             take_over_when_needed(engine);
         else
-            serve_sockets(engine, needs_breath);
+            serve_sockets(engine, must_yield);
     }
     return NULL;
 }
 
-static void count_beats(struct engine *engine, uint64_t beats)
+static void count_beats(struct iwarp_engine *engine, uint64_t beats)
 {
     uint64_t total = atomic_load_explicit(&engine->beats, memory_order_relaxed) + beats;
 
@@ -214,7 +215,7 @@ static void count_beats(struct engine *engine, uint64_t beats)
 }
 
 /* Asking epoll first would add a system call to each message's way. */
-static void poll_only_stream(struct engine *engine, struct stream *stream)
+static void poll_only_stream(struct iwarp_engine *engine, struct iwarp_stream *stream)
 {
     if (engine->is_parked && engine->unwatched != stream) {
         watch_all(engine);
@@ -227,10 +228,10 @@ static void poll_only_stream(struct engine *engine, struct stream *stream)
         input_read(stream);
 }
 
-void iwarp_poll(struct nic *nic)
+void iwarp_poll(struct rdma_nic *nic)
 {
-    struct engine *engine = engine_of(nic);
-    struct stream *only = engine->connected.count == 1 ? engine->connected.first : NULL;
+    struct iwarp_engine *engine = engine_of(nic);
+    struct iwarp_stream *only = engine->connected.count == 1 ? engine->connected.first : NULL;
     uint64_t bytes_before = engine->bytes_moved;
 
     engine->polls++;
@@ -245,16 +246,16 @@ void iwarp_poll(struct nic *nic)
     count_beats(engine, 1 + (engine->bytes_moved - bytes_before) / BYTES_PER_BEAT);
 }
 
-void iwarp_await(struct nic *nic)
+void iwarp_await(struct rdma_nic *nic)
 {
     engine_of(nic)->polls++;
     transmit_corked(engine_of(nic));
     unpark(engine_of(nic));
 }
 
-static bool has_own_traffic(const struct engine *engine)
+static bool has_own_traffic(const struct iwarp_engine *engine)
 {
-    const struct stream *stream;
+    const struct iwarp_stream *stream;
 
     DL_FOREACH (engine->connected.first, stream) {
         if (stream_awaits_twin(stream))
@@ -263,9 +264,9 @@ static bool has_own_traffic(const struct engine *engine)
     return false;
 }
 
-uint64_t iwarp_settle(struct nic *nic)
+uint64_t iwarp_settle(struct rdma_nic *nic)
 {
-    struct engine *engine = engine_of(nic);
+    struct iwarp_engine *engine = engine_of(nic);
     uint64_t deadline = monotonic_nanoseconds() + SETTLE_NANOSECONDS;
 
     transmit_corked(engine);
@@ -276,7 +277,7 @@ uint64_t iwarp_settle(struct nic *nic)
     return engine->own_traffic;
 }
 
-bool progress_start(struct engine *engine)
+bool progress_start(struct iwarp_engine *engine)
 {
     engine->epoll = epoll_create1(EPOLL_CLOEXEC);
     engine->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -288,9 +289,9 @@ bool progress_start(struct engine *engine)
     return engine->has_thread;
 }
 
-void iwarp_halt(struct nic *nic)
+void iwarp_halt(struct rdma_nic *nic)
 {
-    struct engine *engine = engine_of(nic);
+    struct iwarp_engine *engine = engine_of(nic);
 
     quick_take(&engine->lock);
     engine->is_halting = true;
@@ -302,7 +303,7 @@ void iwarp_halt(struct nic *nic)
     engine->has_thread = false;
 }
 
-void progress_stop(struct engine *engine)
+void progress_stop(struct iwarp_engine *engine)
 {
     iwarp_halt(engine->nic);
     free_closed(engine);

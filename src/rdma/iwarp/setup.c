@@ -22,7 +22,8 @@ static uint16_t limit_to_state(uint32_t own, uint16_t peers)
     return peers == READS_UNSTATED ? READS_UNSTATED : (uint16_t)MIN(own, READS_UNSTATED - 1);
 }
 
-static void compose(struct stream *stream, struct hello *hello, const struct greeting *greeting)
+static void compose(struct iwarp_stream *stream, struct mpa_hello *hello,
+                    const struct rdma_greeting *greeting)
 {
     hello->inbound_reads = limit_to_state(greeting->reads.inbound, stream->hello.outbound_reads);
     hello->outbound_reads = limit_to_state(greeting->reads.outbound, stream->hello.inbound_reads);
@@ -32,7 +33,7 @@ static void compose(struct stream *stream, struct hello *hello, const struct gre
 }
 
 /* A new socket has room for a whole hello. */
-static bool send_hello(struct stream *stream)
+static bool send_hello(struct iwarp_stream *stream)
 {
     struct iovec hello = {stream->hello_bytes, stream->hello_length};
 
@@ -41,7 +42,7 @@ static bool send_hello(struct stream *stream)
     return socket_write(stream->watch.fd, &hello, 1) == (ssize_t)hello.iov_len;
 }
 
-static unsigned best_ready_signal(const struct hello *request)
+static unsigned best_ready_signal(const struct mpa_hello *request)
 {
     if (!request->is_peer_to_peer)
         return 0;
@@ -50,9 +51,9 @@ static unsigned best_ready_signal(const struct hello *request)
     return request->ready_signals & READY_BY_READ ? READY_BY_READ : READY_BY_SEND;
 }
 
-static bool reply(struct stream *stream, const struct greeting *greeting, bool rejects)
+static bool reply(struct iwarp_stream *stream, const struct rdma_greeting *greeting, bool rejects)
 {
-    struct hello hello = {
+    struct mpa_hello hello = {
         .is_reply = true,
         .wants_crc = stream->has_crc,
         .rejects = rejects,
@@ -68,21 +69,21 @@ static bool reply(struct stream *stream, const struct greeting *greeting, bool r
     return send_hello(stream);
 }
 
-static struct greeting greeting_in(const struct hello *hello)
+static struct rdma_greeting greeting_in(const struct mpa_hello *hello)
 {
-    return (struct greeting){
+    return (struct rdma_greeting){
         {hello->inbound_reads, hello->outbound_reads}, hello->data, hello->length};
 }
 
-static bool is_supported(const struct hello *hello)
+static bool is_supported(const struct mpa_hello *hello)
 {
     return !hello->wants_markers && hello->length <= SETTINGS_MAX_PRIVATE_DATA;
 }
 
-static void hear_request(struct stream *stream)
+static void hear_request(struct iwarp_stream *stream)
 {
-    const struct greeting greeting = greeting_in(&stream->hello);
-    struct connection *connection = NULL;
+    const struct rdma_greeting greeting = greeting_in(&stream->hello);
+    struct rdma_connection *connection = NULL;
 
     if (is_supported(&stream->hello))
         connection = connection_hear_request(stream->port->endpoint, &stream->local, &stream->peer,
@@ -91,14 +92,14 @@ static void hear_request(struct stream *stream)
         stream_attach(stream, connection);
         stream_watch(stream);
     } else {
-        reply(stream, &(struct greeting){0}, true);
+        reply(stream, &(struct rdma_greeting){0}, true);
         stream_linger(stream);
     }
 }
 
-static enum cause check_reply(const struct stream *stream)
+static enum terminate_cause check_reply(const struct iwarp_stream *stream)
 {
-    const struct hello *hello = &stream->hello;
+    const struct mpa_hello *hello = &stream->hello;
 
     if (!is_supported(hello))
         return CAUSE_HELLO;
@@ -111,7 +112,7 @@ static enum cause check_reply(const struct stream *stream)
 }
 
 /* The responder now expects frames, so a Terminate can say why, unless it needs markers. */
-static void refuse_reply(struct stream *stream, enum cause cause)
+static void refuse_reply(struct iwarp_stream *stream, enum terminate_cause cause)
 {
     if (!stream->hello.wants_markers && stream_run(stream)) {
         stream_refuse(stream, cause, NULL, NULL);
@@ -121,10 +122,10 @@ static void refuse_reply(struct stream *stream, enum cause cause)
     stream_lose(stream, STATUS_CONNECTION_REFUSED);
 }
 
-static void hear_reply(struct stream *stream)
+static void hear_reply(struct iwarp_stream *stream)
 {
-    const struct greeting greeting = greeting_in(&stream->hello);
-    enum cause cause = check_reply(stream);
+    const struct rdma_greeting greeting = greeting_in(&stream->hello);
+    enum terminate_cause cause = check_reply(stream);
 
     if (stream->hello.rejects) {
         connection_hear_reject(stream->connection, &greeting);
@@ -137,7 +138,7 @@ static void hear_reply(struct stream *stream)
 }
 
 /* Reads no byte past the hello. Gives its size once it is whole, or what the socket said. */
-static ssize_t read_hello(struct stream *stream)
+static ssize_t read_hello(struct iwarp_stream *stream)
 {
     for (;;) {
         size_t have = stream->hello_length;
@@ -158,7 +159,7 @@ static ssize_t read_hello(struct stream *stream)
     }
 }
 
-static void await_hello(struct stream *stream)
+static void await_hello(struct iwarp_stream *stream)
 {
     ssize_t size = read_hello(stream);
 
@@ -178,7 +179,7 @@ static void await_hello(struct stream *stream)
         hear_request(stream);
 }
 
-static void finish_dialling(struct stream *stream)
+static void finish_dialling(struct iwarp_stream *stream)
 {
     int error = socket_error(stream->watch.fd);
 
@@ -190,7 +191,7 @@ static void finish_dialling(struct stream *stream)
     stream_watch(stream);
 }
 
-void setup_continue(struct stream *stream)
+void setup_continue(struct iwarp_stream *stream)
 {
     if (stream->phase == PHASE_DIALLING)
         finish_dialling(stream);
@@ -198,9 +199,9 @@ void setup_continue(struct stream *stream)
         await_hello(stream);
 }
 
-static void find_twin(struct stream *stream)
+static void find_twin(struct iwarp_stream *stream)
 {
-    struct stream *other;
+    struct iwarp_stream *other;
 
     DL_FOREACH (stream->engine->connected.first, other) {
         if (other->phase <= PHASE_GREETING && address_equal(&other->local, &stream->peer) &&
@@ -212,7 +213,7 @@ static void find_twin(struct stream *stream)
     }
 }
 
-void setup_greet(struct stream *stream, struct port *port)
+void setup_greet(struct iwarp_stream *stream, struct iwarp_port *port)
 {
     stream->port = port;
     stream->local = port->address;
@@ -221,7 +222,7 @@ void setup_greet(struct stream *stream, struct port *port)
     await_hello(stream);
 }
 
-static NTSTATUS dial(const struct connection *connection, int *fd)
+static NTSTATUS dial(const struct rdma_connection *connection, int *fd)
 {
     const struct device_settings *settings = connection->nic->settings;
 
@@ -242,9 +243,9 @@ static NTSTATUS dial(const struct connection *connection, int *fd)
     return error == EADDRNOTAVAIL ? STATUS_ADDRESS_ALREADY_EXISTS : status_of_error(error);
 }
 
-NTSTATUS iwarp_connect(struct connection *connection, const struct greeting *greeting)
+NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct hello hello = {
+    struct mpa_hello hello = {
         .wants_crc = connection->nic->settings->crc,
         .revision = REVISION,
         .is_enhanced = true,
@@ -257,7 +258,7 @@ NTSTATUS iwarp_connect(struct connection *connection, const struct greeting *gre
     if (status != STATUS_PENDING)
         return status;
 
-    struct stream *stream = stream_open(engine_of(connection->nic), fd, PHASE_DIALLING);
+    struct iwarp_stream *stream = stream_open(engine_of(connection->nic), fd, PHASE_DIALLING);
     if (!stream)
         return STATUS_INSUFFICIENT_RESOURCES;
     stream->local = connection->local;
@@ -267,9 +268,9 @@ NTSTATUS iwarp_connect(struct connection *connection, const struct greeting *gre
     return STATUS_PENDING;
 }
 
-void iwarp_accept(struct connection *connection, const struct greeting *greeting)
+void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct stream *stream = connection->link_state;
+    struct iwarp_stream *stream = connection->link_state;
 
     if (!reply(stream, greeting, false) || !stream_run(stream))
         stream_lose(stream, STATUS_CONNECTION_ABORTED);
@@ -278,15 +279,15 @@ void iwarp_accept(struct connection *connection, const struct greeting *greeting
 }
 
 /* MPA has no word for an initiator's change of mind, so that one only hangs up. */
-void iwarp_reject(struct connection *connection, const struct greeting *greeting)
+void iwarp_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     if (connection->is_passive)
         reply(connection->link_state, greeting, true);
 }
 
-void iwarp_confirm(struct connection *connection)
+void iwarp_confirm(struct rdma_connection *connection)
 {
-    struct stream *stream = connection->link_state;
+    struct iwarp_stream *stream = connection->link_state;
 
     if (!stream_run(stream)) {
         stream_lose(stream, STATUS_INSUFFICIENT_RESOURCES);
@@ -294,6 +295,6 @@ void iwarp_confirm(struct connection *connection)
     }
     stream->may_send = true;
     if (stream->hello.is_peer_to_peer)
-        output_small_frame(stream, &(struct segment){OPCODE_WRITE, true, READY_TOKEN}, NULL);
+        output_small_frame(stream, &(struct ddp_segment){OPCODE_WRITE, true, READY_TOKEN}, NULL);
     transmit(stream);
 }

@@ -19,7 +19,7 @@ static void set_option(int fd, int level, int option, int value)
     setsockopt(fd, level, option, &value, sizeof value);
 }
 
-int socket_bind(const struct address *address, bool may_share)
+int socket_bind(const struct rdma_address *address, bool may_share)
 {
     union host_address host = address_to_host(address);
     int fd = socket(host.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -43,7 +43,7 @@ bool socket_listen(int fd, uint64_t backlog)
     return listen(fd, (int)backlog) == 0;
 }
 
-int socket_accept(int fd, struct address *peer)
+int socket_accept(int fd, struct rdma_address *peer)
 {
     union host_address host = {.v6 = {0}};
     int accepted = accept4(fd, &host.any, &(socklen_t){sizeof host}, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -53,7 +53,7 @@ int socket_accept(int fd, struct address *peer)
     return accepted;
 }
 
-int socket_connect(int fd, const struct address *to)
+int socket_connect(int fd, const struct rdma_address *to)
 {
     union host_address host = address_to_host(to);
 

@@ -16,14 +16,14 @@ enum {
  * A socket at the address, or -1 and errno. Unless `may_share`, no other socket has that address
  * now; later ones of ours may come to share it either way.
  */
-int socket_bind(const struct address *address, bool may_share);
+int socket_bind(const struct rdma_address *address, bool may_share);
 bool socket_listen(int fd, uint64_t backlog);
 
 /* -1 and errno if nobody is waiting. */
-int socket_accept(int fd, struct address *peer);
+int socket_accept(int fd, struct rdma_address *peer);
 
 /* These give 0 or an error number: of starting to connect, and of how that went. */
-int socket_connect(int fd, const struct address *to);
+int socket_connect(int fd, const struct rdma_address *to);
 int socket_error(int fd);
 
 /* From now on a close resets, so that a process that dies does not seem to leave. */

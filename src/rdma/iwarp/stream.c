@@ -12,7 +12,7 @@ enum {
     LEAST_FRAME = 256
 };
 
-static void move_to(struct stream *stream, struct stream_list *list)
+static void move_to(struct iwarp_stream *stream, struct iwarp_stream_list *list)
 {
     if (stream->list) {
         DL_DELETE(stream->list->first, stream);
@@ -25,15 +25,15 @@ static void move_to(struct stream *stream, struct stream_list *list)
     }
 }
 
-static void close_late(struct timer *timer)
+static void close_late(struct rdma_timer *timer)
 {
-    stream_close(CONTAINING_RECORD(timer, struct stream, deadline));
+    stream_close(CONTAINING_RECORD(timer, struct iwarp_stream, deadline));
 }
 
 /* Streams with no consumer are limited in number and in time. */
-static void keep_briefly(struct stream *stream, struct stream_list *list)
+static void keep_briefly(struct iwarp_stream *stream, struct iwarp_stream_list *list)
 {
-    struct nic *nic = stream->engine->nic;
+    struct rdma_nic *nic = stream->engine->nic;
 
     if (list->count >= nic->settings->listen_backlog)
         stream_close(list->first);
@@ -42,7 +42,7 @@ static void keep_briefly(struct stream *stream, struct stream_list *list)
 }
 
 /* Closing with unread bytes would reset the connection, and could overtake what was sent. */
-static void pass_on_last_bytes(struct stream *stream)
+static void pass_on_last_bytes(struct iwarp_stream *stream)
 {
     if (output_write(stream))
         output_shut(stream);
@@ -58,7 +58,7 @@ static void pass_on_last_bytes(struct stream *stream)
         stream_watch(stream);
 }
 
-static void exchange_frames(struct stream *stream, uint32_t events)
+static void exchange_frames(struct iwarp_stream *stream, uint32_t events)
 {
     if (events & EPOLLOUT)
         transmit(stream);
@@ -70,9 +70,9 @@ static void exchange_frames(struct stream *stream, uint32_t events)
         stream_lose(stream, STATUS_CONNECTION_RESET);
 }
 
-static void on_ready(struct watch *watch, uint32_t events)
+static void on_ready(struct iwarp_watch *watch, uint32_t events)
 {
-    struct stream *stream = CONTAINING_RECORD(watch, struct stream, watch);
+    struct iwarp_stream *stream = CONTAINING_RECORD(watch, struct iwarp_stream, watch);
 
     if (stream->phase == PHASE_RUNNING)
         exchange_frames(stream, events);
@@ -84,7 +84,7 @@ static void on_ready(struct watch *watch, uint32_t events)
         stream_lose(stream, STATUS_CONNECTION_RESET);
 }
 
-static uint32_t events_wanted(const struct stream *stream)
+static uint32_t events_wanted(const struct iwarp_stream *stream)
 {
     bool reads = !stream->input.has_ended && !stream->inbound.is_starved;
     bool writes = stream->output.is_blocked && !stream->output.is_broken;
@@ -96,12 +96,12 @@ static uint32_t events_wanted(const struct stream *stream)
     return (reads ? EPOLLIN : 0) | (writes ? EPOLLOUT : 0);
 }
 
-struct stream *stream_open(struct engine *engine, int fd, enum phase phase)
+struct iwarp_stream *stream_open(struct iwarp_engine *engine, int fd, enum iwarp_phase phase)
 {
-    struct stream *stream = calloc(1, sizeof *stream);
+    struct iwarp_stream *stream = calloc(1, sizeof *stream);
 
     if (stream) {
-        stream->watch = (struct watch){fd, .ready = on_ready};
+        stream->watch = (struct iwarp_watch){fd, .ready = on_ready};
         stream->engine = engine;
         stream->phase = phase;
     }
@@ -116,7 +116,7 @@ struct stream *stream_open(struct engine *engine, int fd, enum phase phase)
     return stream;
 }
 
-void stream_attach(struct stream *stream, struct connection *connection)
+void stream_attach(struct iwarp_stream *stream, struct rdma_connection *connection)
 {
     timer_cancel(stream->engine->nic, &stream->deadline);
     move_to(stream, &stream->engine->connected);
@@ -133,9 +133,9 @@ static uint32_t most_payload(int fd)
     return (uint32_t)(frame - UNTAGGED_HEADER - CRC_FIELD) & -PAYLOAD_ALIGNMENT;
 }
 
-bool stream_run(struct stream *stream)
+bool stream_run(struct iwarp_stream *stream)
 {
-    struct outbound *outbound = &stream->outbound;
+    struct iwarp_outbound *outbound = &stream->outbound;
 
     /* One at least, since a read may be the peer's signal that it is ready. */
     outbound->response_capacity = MAX(stream->connection->reads.inbound, 1);
@@ -152,9 +152,9 @@ bool stream_run(struct stream *stream)
     return true;
 }
 
-static bool is_owed_bytes(const struct stream *stream)
+static bool is_owed_bytes(const struct iwarp_stream *stream)
 {
-    const struct input *input = &stream->input;
+    const struct iwarp_input *input = &stream->input;
 
     if (stream->inbound.is_starved)
         return false;
@@ -162,18 +162,18 @@ static bool is_owed_bytes(const struct stream *stream)
            input->start < input->end || (!stream->may_send && stream->connection->qp->requests);
 }
 
-static struct debt debt_of(const struct stream *stream)
+static struct iwarp_debt debt_of(const struct iwarp_stream *stream)
 {
     if (stream->output.is_blocked)
-        return (struct debt){DEBT_ROOM, stream->output.total};
-    return (struct debt){is_owed_bytes(stream) ? DEBT_BYTES : DEBT_NONE, stream->input.total};
+        return (struct iwarp_debt){DEBT_ROOM, stream->output.total};
+    return (struct iwarp_debt){is_owed_bytes(stream) ? DEBT_BYTES : DEBT_NONE, stream->input.total};
 }
 
 /* A debt that is newer than the last look has not had its time yet. */
-static void check_on_peer(struct timer *timer)
+static void check_on_peer(struct rdma_timer *timer)
 {
-    struct stream *stream = CONTAINING_RECORD(timer, struct stream, watchdog);
-    const struct debt debt = debt_of(stream);
+    struct iwarp_stream *stream = CONTAINING_RECORD(timer, struct iwarp_stream, watchdog);
+    const struct iwarp_debt debt = debt_of(stream);
 
     if (debt.kind != stream->debt_at_last_look.kind ||
         debt.paid != stream->debt_at_last_look.paid) {
@@ -186,9 +186,9 @@ static void check_on_peer(struct timer *timer)
     stream_lose(stream, STATUS_IO_TIMEOUT);
 }
 
-void stream_watch(struct stream *stream)
+void stream_watch(struct iwarp_stream *stream)
 {
-    struct nic *nic = stream->engine->nic;
+    struct rdma_nic *nic = stream->engine->nic;
 
     watch_change(stream->engine, &stream->watch, events_wanted(stream));
     if (stream->phase != PHASE_RUNNING || timer_is_set(&stream->watchdog))
@@ -199,27 +199,27 @@ void stream_watch(struct stream *stream)
                   check_on_peer);
 }
 
-void stream_lose(struct stream *stream, NTSTATUS reason)
+void stream_lose(struct iwarp_stream *stream, NTSTATUS reason)
 {
-    struct connection *connection = stream->connection;
+    struct rdma_connection *connection = stream->connection;
 
     if (!connection) {
         stream_close(stream);
         return;
     }
 
-    struct qp *qp = connection->qp;
+    struct rdma_qp *qp = connection->qp;
     if (qp && qp->requests && qp->requests != qp->unstarted)
         qp_finish(qp, qp->requests, reason == STATUS_REMOTE_RESOURCES ? reason : STATUS_IO_TIMEOUT);
     else
         connection_abort(connection, reason);
 }
 
-static void terminate(struct stream *stream, enum cause cause, const struct segment *culprit,
-                      const struct read_request *read)
+static void terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                      const struct ddp_segment *culprit, const struct rdmap_read_request *read)
 {
     uint8_t payload[TERMINATE_MOST];
-    struct segment segment = {OPCODE_TERMINATE, .is_last = true, .sequence = 1};
+    struct ddp_segment segment = {OPCODE_TERMINATE, .is_last = true, .sequence = 1};
 
     segment.length = (uint32_t)terminate_encode(payload, cause, culprit, read);
     if (!stream->has_said_why && !stream->output.is_shut)
@@ -228,8 +228,8 @@ static void terminate(struct stream *stream, enum cause cause, const struct segm
     output_write(stream);
 }
 
-void stream_refuse(struct stream *stream, enum cause cause, const struct segment *culprit,
-                   const struct read_request *read)
+void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause,
+                   const struct ddp_segment *culprit, const struct rdmap_read_request *read)
 {
     if (cause != CAUSE_ABORT)
         report_refusal("an iWARP peer was cut off for %s", cause_text(cause));
@@ -237,21 +237,21 @@ void stream_refuse(struct stream *stream, enum cause cause, const struct segment
     connection_abort(stream->connection, STATUS_CONNECTION_ABORTED);
 }
 
-static void abort_now(struct timer *timer)
+static void abort_now(struct rdma_timer *timer)
 {
-    stream_refuse(CONTAINING_RECORD(timer, struct stream, deadline), CAUSE_ABORT, NULL, NULL);
+    stream_refuse(CONTAINING_RECORD(timer, struct iwarp_stream, deadline), CAUSE_ABORT, NULL, NULL);
 }
 
-void stream_abort_soon(struct stream *stream)
+void stream_abort_soon(struct iwarp_stream *stream)
 {
     timer_set(stream->engine->nic, &stream->deadline, 0, abort_now);
 }
 
-void iwarp_flush(struct qp *qp)
+void iwarp_flush(struct rdma_qp *qp)
 {
-    struct stream *stream = stream_of(qp);
-    struct outbound *outbound = &stream->outbound;
-    struct request *receive = stream->inbound.receive;
+    struct iwarp_stream *stream = stream_of(qp);
+    struct iwarp_outbound *outbound = &stream->outbound;
+    struct rdma_request *receive = stream->inbound.receive;
 
     /* The peer is in the middle of something that can no longer be finished. */
     if (outbound->current || outbound->response_count || stream->inbound.is_starved)
@@ -263,12 +263,12 @@ void iwarp_flush(struct qp *qp)
     outbound->response_count = 0;
     stream->inbound.receive = NULL;
     if (receive)
-        receive_finish(qp, receive, &(struct arrival){.status = STATUS_CANCELLED});
+        receive_finish(qp, receive, &(struct rdma_arrival){.status = STATUS_CANCELLED});
 }
 
-void iwarp_hang_up(struct connection *connection)
+void iwarp_hang_up(struct rdma_connection *connection)
 {
-    struct stream *stream = connection->link_state;
+    struct iwarp_stream *stream = connection->link_state;
     bool is_orderly = stream->is_leaving && connection->peer_has_left;
 
     connection->link_state = NULL;
@@ -283,7 +283,7 @@ void iwarp_hang_up(struct connection *connection)
         stream_close(stream);
 }
 
-void stream_linger(struct stream *stream)
+void stream_linger(struct iwarp_stream *stream)
 {
     stream->phase = PHASE_LINGERING;
     stream->inbound.is_starved = false;
@@ -292,7 +292,7 @@ void stream_linger(struct stream *stream)
     pass_on_last_bytes(stream);
 }
 
-void stream_close(struct stream *stream)
+void stream_close(struct iwarp_stream *stream)
 {
     if (stream->twin) {
         stream->twin->twin = NULL;
@@ -310,24 +310,24 @@ void stream_close(struct stream *stream)
     watch_close(stream->engine, &stream->watch, stream);
 }
 
-bool streams_evict(struct engine *engine)
+bool streams_evict(struct iwarp_engine *engine)
 {
-    struct stream *oldest = engine->lingering.first ?: engine->strangers.first;
+    struct iwarp_stream *oldest = engine->lingering.first ?: engine->strangers.first;
 
     if (oldest)
         stream_close(oldest);
     return oldest;
 }
 
-void streams_stop(struct engine *engine)
+void streams_stop(struct iwarp_engine *engine)
 {
     while (streams_evict(engine))
         continue;
 }
 
-bool stream_awaits_twin(const struct stream *stream)
+bool stream_awaits_twin(const struct iwarp_stream *stream)
 {
-    const struct stream *twin = stream->twin;
+    const struct iwarp_stream *twin = stream->twin;
 
     if (stream->input.has_ended || stream->inbound.is_starved)
         return false;

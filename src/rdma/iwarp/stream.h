@@ -11,7 +11,7 @@
 #include "rdma/iwarp/wire.h"
 #include "rdma/qp.h"
 
-enum phase {
+enum iwarp_phase {
     PHASE_DIALLING,  /* TCP is connecting */
     PHASE_GREETING,  /* it waits for the peer's hello */
     PHASE_DECIDING,  /* it waits for its consumer, and reads nothing */
@@ -28,7 +28,7 @@ enum {
 };
 
 /* What has been read and not yet used, and the segment that it belongs to. */
-struct input {
+struct iwarp_input {
     uint8_t *bytes;
     size_t start;
     size_t end;
@@ -37,12 +37,12 @@ struct input {
     bool is_bulky; /* the latest segment was large, so the next may be too */
 
     bool is_placing; /* `segment` has been admitted, and `placed` bytes of it have landed */
-    struct segment segment;
+    struct ddp_segment segment;
     uint32_t placed;
 };
 
 /* The next bytes for the socket, as they will be on the wire. */
-struct output {
+struct iwarp_output {
     uint8_t *bytes;
     size_t start;
     size_t end;
@@ -59,23 +59,23 @@ struct output {
     size_t gap_count;
 };
 
-struct request_queue {
-    struct request *first;
-    struct request *last;
+struct iwarp_request_queue {
+    struct rdma_request *first;
+    struct rdma_request *last;
 };
 
 /* A peer's read that has not been answered in full. */
-struct response {
-    struct read_request request;
+struct iwarp_response {
+    struct rdmap_read_request request;
     uint32_t sequence;
     uint32_t done;
 };
 
 /* The peer's messages. */
-struct inbound {
+struct iwarp_inbound {
     uint32_t sends; /* that have ended */
     uint32_t reads;
-    struct request *receive; /* for the send that is arriving */
+    struct rdma_request *receive; /* for the send that is arriving */
     size_t received;
     size_t answered; /* of the oldest read */
     bool is_writing; /* a write has begun and not ended */
@@ -83,16 +83,16 @@ struct inbound {
 };
 
 /* This side's messages. */
-struct outbound {
+struct iwarp_outbound {
     uint32_t sends; /* that have started */
     uint32_t reads;
-    struct request *current; /* partly framed */
+    struct rdma_request *current; /* partly framed */
     size_t framed;
-    struct request_queue unsent;     /* framed; they complete once the socket has their bytes */
-    struct request_queue unanswered; /* reads */
+    struct iwarp_request_queue unsent; /* framed; they complete once the socket has their bytes */
+    struct iwarp_request_queue unanswered; /* reads */
     bool is_cut;
 
-    struct response *responses; /* a ring */
+    struct iwarp_response *responses; /* a ring */
     uint32_t response_capacity;
     uint32_t first_response;
     uint32_t response_count;
@@ -100,17 +100,17 @@ struct outbound {
 };
 
 /* Small requests that come in a burst wait for the consumer's next poll, and share a packet. */
-struct cork {
+struct iwarp_cork {
     uint64_t poll; /* the engine's count when the burst began */
     uint64_t began;
     uint32_t posts;
     uint32_t held;
-    bool is_habit; /* the latest burst was long, so the next is held from its start */
-    struct stream *prev, *next;
+    bool expects_burst; /* the latest burst was long, so the next is held from its start */
+    struct iwarp_stream *prev, *next;
 };
 
 /* What a stream waits for, and how far the peer had come with that. */
-struct debt {
+struct iwarp_debt {
     enum {
         DEBT_NONE,
         DEBT_ROOM, /* in the socket, which the peer makes by reading */
@@ -120,59 +120,60 @@ struct debt {
 };
 
 /* A connection's `link_state`. */
-struct stream {
-    struct watch watch;
-    struct engine *engine;
-    enum phase phase;
-    struct connection *connection; /* NULL for a stranger, and once it has hung up */
-    struct port *port;             /* where a stranger came in */
-    struct address local;
-    struct address peer;
+struct iwarp_stream {
+    struct iwarp_watch watch;
+    struct iwarp_engine *engine;
+    enum iwarp_phase phase;
+    struct rdma_connection *connection; /* NULL for a stranger, and once it has hung up */
+    struct iwarp_port *port;            /* where a stranger came in */
+    struct rdma_address local;
+    struct rdma_address peer;
 
     uint8_t hello_bytes[HELLO_MOST]; /* the one that it is to send, and then the peer's */
     size_t hello_length;
-    struct hello hello; /* the peer's */
+    struct mpa_hello hello; /* the peer's */
     bool has_crc;
     bool may_send;     /* MPA has the initiator send the first frame */
     bool is_leaving;   /* its consumer has disconnected */
     bool has_said_why; /* it has sent or heard a rejection or a Terminate */
     uint32_t most_payload;
 
-    struct input input;
-    struct inbound inbound;
-    struct outbound outbound;
-    struct cork cork;
-    struct output output;
+    struct iwarp_input input;
+    struct iwarp_inbound inbound;
+    struct iwarp_outbound outbound;
+    struct iwarp_cork cork;
+    struct iwarp_output output;
 
-    struct timer deadline; /* for a hello, a receive, or the end of lingering */
-    struct timer watchdog;
-    struct debt debt_at_last_look;
+    struct rdma_timer deadline; /* for a hello, a receive, or the end of lingering */
+    struct rdma_timer watchdog;
+    struct iwarp_debt debt_at_last_look;
 
     /* The other end, if that is this engine's too. It serves drains and findings, never data. */
-    struct stream *twin;
+    struct iwarp_stream *twin;
     bool has_lost_twin;
     bool was_blamed;
     struct past_posts *past_posts;
 
-    struct stream_list *list;
-    struct stream *prev, *next;
+    struct iwarp_stream_list *list;
+    struct iwarp_stream *prev, *next;
 };
 
-static inline struct stream *stream_of(const struct qp *qp)
+static inline struct iwarp_stream *stream_of(const struct rdma_qp *qp)
 {
     return qp->connection->link_state;
 }
 
-static inline void request_queue_add(struct request_queue *queue, struct request *request)
+static inline void request_queue_add(struct iwarp_request_queue *queue,
+                                     struct rdma_request *request)
 {
     request->next_in_link = NULL;
     *(queue->first ? &queue->last->next_in_link : &queue->first) = request;
     queue->last = request;
 }
 
-static inline struct request *request_queue_take(struct request_queue *queue)
+static inline struct rdma_request *request_queue_take(struct iwarp_request_queue *queue)
 {
-    struct request *request = queue->first;
+    struct rdma_request *request = queue->first;
 
     if (request)
         queue->first = request->next_in_link;
@@ -180,7 +181,7 @@ static inline struct request *request_queue_take(struct request_queue *queue)
 }
 
 /* An injected fault lets only half of a request's bytes move. */
-static inline size_t length_on_wire(const struct request *request)
+static inline size_t length_on_wire(const struct rdma_request *request)
 {
     return request->is_cut ? request->length / 2 : request->length;
 }
@@ -188,89 +189,94 @@ static inline size_t length_on_wire(const struct request *request)
 /* stream.c: its life. */
 
 /* Takes over the socket, even if it fails and gives NULL. */
-struct stream *stream_open(struct engine *engine, int fd, enum phase phase);
-void stream_attach(struct stream *stream, struct connection *connection);
+struct iwarp_stream *stream_open(struct iwarp_engine *engine, int fd, enum iwarp_phase phase);
+void stream_attach(struct iwarp_stream *stream, struct rdma_connection *connection);
 
 /* Lets frames flow. False if the host is out of memory. */
-bool stream_run(struct stream *stream);
+bool stream_run(struct iwarp_stream *stream);
 
 /* Has epoll report what the stream can act on now, and minds a peer that owes it something. */
-void stream_watch(struct stream *stream);
+void stream_watch(struct iwarp_stream *stream);
 
 /* The peer is gone or at fault: ends the connection, and fails its oldest request in flight. */
-void stream_lose(struct stream *stream, NTSTATUS reason);
+void stream_lose(struct iwarp_stream *stream, NTSTATUS reason);
 
 /* Ends the connection with a Terminate. `culprit` and `read` may be NULL. */
-void stream_refuse(struct stream *stream, enum cause cause, const struct segment *culprit,
-                   const struct read_request *read);
+void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause,
+                   const struct ddp_segment *culprit, const struct rdmap_read_request *read);
 
 /* The same with an abort, and later, for a caller that is in the middle of something. */
-void stream_abort_soon(struct stream *stream);
+void stream_abort_soon(struct iwarp_stream *stream);
 
 /* For a stream with no connection. The first passes on what it has, and the second resets. */
-void stream_linger(struct stream *stream);
-void stream_close(struct stream *stream);
+void stream_linger(struct iwarp_stream *stream);
+void stream_close(struct iwarp_stream *stream);
 
 /* Makes room for one more, by closing the oldest that has no connection. False if there is none. */
-bool streams_evict(struct engine *engine);
-void streams_stop(struct engine *engine);
+bool streams_evict(struct iwarp_engine *engine);
+void streams_stop(struct iwarp_engine *engine);
 
 /* Whether its twin has sent something that it will act on when it comes. */
-bool stream_awaits_twin(const struct stream *stream);
+bool stream_awaits_twin(const struct iwarp_stream *stream);
 
-void iwarp_hang_up(struct connection *connection);
-void iwarp_flush(struct qp *qp);
+void iwarp_hang_up(struct rdma_connection *connection);
+void iwarp_flush(struct rdma_qp *qp);
 
 /* setup.c: the exchange of hellos. */
-void setup_greet(struct stream *stream, struct port *port);
-void setup_continue(struct stream *stream);
-NTSTATUS iwarp_connect(struct connection *connection, const struct greeting *greeting);
-void iwarp_accept(struct connection *connection, const struct greeting *greeting);
-void iwarp_reject(struct connection *connection, const struct greeting *greeting);
-void iwarp_confirm(struct connection *connection);
+void setup_greet(struct iwarp_stream *stream, struct iwarp_port *port);
+void setup_continue(struct iwarp_stream *stream);
+NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void iwarp_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void iwarp_confirm(struct rdma_connection *connection);
 
 /* input.c: from the socket to segments. */
-void input_read(struct stream *stream);
-void iwarp_receive_posted(struct qp *qp);
+void input_read(struct iwarp_stream *stream);
+void iwarp_receive_posted(struct rdma_qp *qp);
 
 /*
  * inbound.c: what the peer's segments mean. Each works on the input's segment, and gives false if
  * the stream has ended or has to wait.
  */
-bool inbound_admit(struct stream *stream);
+bool inbound_admit(struct iwarp_stream *stream);
 
 /* Leaves in the engine's pieces where the segment's next `length` bytes belong. */
-bool inbound_locate(struct stream *stream, size_t length);
-void inbound_finish(struct stream *stream);
+bool inbound_locate(struct iwarp_stream *stream, size_t length);
+void inbound_finish(struct iwarp_stream *stream);
 
 /* A read request or a Terminate, with its whole payload. */
-void inbound_obey(struct stream *stream, const uint8_t *payload);
-void inbound_end(struct stream *stream);
+void inbound_obey(struct iwarp_stream *stream, const uint8_t *payload);
+void inbound_end(struct iwarp_stream *stream);
 
 /* Ends the connection over a read that the peer may not make. */
-void inbound_deny_read(struct stream *stream, const struct response *response, enum denial denial);
+void inbound_deny_read(struct iwarp_stream *stream, const struct iwarp_response *response,
+                       enum rdma_denial denial);
 
 /* outbound.c: from requests and responses to segments. */
-void transmit(struct stream *stream);
-void iwarp_disconnect(struct connection *connection);
+void transmit(struct iwarp_stream *stream);
+void iwarp_disconnect(struct rdma_connection *connection);
 
 /* cork.c: when a post is sent. */
-void iwarp_transmit(struct qp *qp);
-void transmit_corked(struct engine *engine);
-void cork_remove(struct stream *stream);
+void iwarp_transmit(struct rdma_qp *qp);
+void transmit_corked(struct iwarp_engine *engine);
+void cork_remove(struct iwarp_stream *stream);
 
 /* output.c: from segments to the socket. */
 
 /* Adds a frame. Unless `must_copy`, the payload has to stay as it is until output_write. */
-void output_frame(struct stream *stream, const struct segment *segment,
-                  const struct pieces *payload, bool must_copy);
-void output_small_frame(struct stream *stream, const struct segment *segment, void *payload);
+void output_frame(struct iwarp_stream *stream, const struct ddp_segment *segment,
+                  const struct rdma_pieces *payload, bool must_copy);
+void output_small_frame(struct iwarp_stream *stream, const struct ddp_segment *segment,
+                        void *payload);
 
 /* True if the socket has taken everything. */
-bool output_write(struct stream *stream);
-void output_shut(struct stream *stream);
+bool output_write(struct iwarp_stream *stream);
+void output_shut(struct iwarp_stream *stream);
 
 /* blame.c: findings at the line of a post, which may have completed long ago. */
-void blame_remember(struct stream *stream, const struct request *request, uint32_t sequence);
-void blame_twin(struct stream *stream, const struct segment *culprit, enum denial denial);
-void blame_terminate(struct stream *stream, enum cause cause, const struct segment *culprit);
+void blame_remember(struct iwarp_stream *stream, const struct rdma_request *request,
+                    uint32_t sequence);
+void blame_twin(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                enum rdma_denial denial);
+void blame_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                     const struct ddp_segment *culprit);

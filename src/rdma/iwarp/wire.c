@@ -39,7 +39,7 @@ static const char *key_of(bool is_reply)
     return is_reply ? "MPA ID Rep Frame" : "MPA ID Req Frame";
 }
 
-static void encode_limits(uint8_t *bytes, const struct hello *hello)
+static void encode_limits(uint8_t *bytes, const struct mpa_hello *hello)
 {
     be16enc(bytes, hello->inbound_reads | (hello->is_peer_to_peer ? INBOUND_PEER_TO_PEER : 0) |
                        (hello->ready_signals & READY_BY_SEND ? INBOUND_READY_BY_SEND : 0));
@@ -48,7 +48,7 @@ static void encode_limits(uint8_t *bytes, const struct hello *hello)
                            (hello->ready_signals & READY_BY_READ ? OUTBOUND_READY_BY_READ : 0));
 }
 
-size_t hello_encode(uint8_t *bytes, const struct hello *hello)
+size_t hello_encode(uint8_t *bytes, const struct mpa_hello *hello)
 {
     size_t limits = hello->is_enhanced ? LIMITS_SIZE : 0;
 
@@ -81,7 +81,7 @@ size_t hello_size(const uint8_t *header, bool is_reply)
     return HELLO_HEADER + length;
 }
 
-static void decode_limits(const uint8_t *bytes, struct hello *hello)
+static void decode_limits(const uint8_t *bytes, struct mpa_hello *hello)
 {
     uint16_t inbound = be16dec(bytes);
     uint16_t outbound = be16dec(bytes + 2);
@@ -94,11 +94,11 @@ static void decode_limits(const uint8_t *bytes, struct hello *hello)
                            (outbound & OUTBOUND_READY_BY_READ ? READY_BY_READ : 0);
 }
 
-void hello_decode(const uint8_t *bytes, struct hello *hello)
+void hello_decode(const uint8_t *bytes, struct mpa_hello *hello)
 {
     size_t limits = is_enhanced(bytes) ? LIMITS_SIZE : 0;
 
-    *hello = (struct hello){
+    *hello = (struct mpa_hello){
         .is_reply = memcmp(bytes, key_of(true), KEY_SIZE) == 0,
         .wants_markers = bytes[HELLO_FLAGS_AT] & HELLO_MARKERS,
         .wants_crc = bytes[HELLO_FLAGS_AT] & HELLO_CRC,
@@ -114,16 +114,16 @@ void hello_decode(const uint8_t *bytes, struct hello *hello)
         decode_limits(bytes + HELLO_HEADER, hello);
 }
 
-static enum queue queue_of(enum opcode opcode)
+static enum ddp_queue queue_of(enum rdmap_opcode opcode)
 {
     if (is_send(opcode))
         return QUEUE_SEND;
     return opcode == OPCODE_READ_REQUEST ? QUEUE_READ : QUEUE_TERMINATE;
 }
 
-void segment_encode(uint8_t *frame, const struct segment *segment)
+void segment_encode(uint8_t *frame, const struct ddp_segment *segment)
 {
-    enum opcode opcode = segment->opcode;
+    enum rdmap_opcode opcode = segment->opcode;
 
     be16enc(frame, (uint16_t)(header_size(opcode) - LENGTH_FIELD + segment->length));
     frame[2] =
@@ -139,12 +139,12 @@ void segment_encode(uint8_t *frame, const struct segment *segment)
     }
 }
 
-enum cause segment_decode(const uint8_t *frame, struct segment *segment)
+enum terminate_cause segment_decode(const uint8_t *frame, struct ddp_segment *segment)
 {
     size_t size = LENGTH_FIELD + be16dec(frame);
     bool tagged = frame[2] & DDP_TAGGED;
     size_t header = tagged ? TAGGED_HEADER : UNTAGGED_HEADER;
-    enum opcode opcode = frame[3] & RDMAP_OPCODE_MASK;
+    enum rdmap_opcode opcode = frame[3] & RDMAP_OPCODE_MASK;
 
     if (size < header)
         return CAUSE_LENGTH;
@@ -156,7 +156,7 @@ enum cause segment_decode(const uint8_t *frame, struct segment *segment)
         return CAUSE_OPCODE;
     if (!tagged && be32dec(frame + 8) != queue_of(opcode))
         return CAUSE_QUEUE;
-    *segment = (struct segment){
+    *segment = (struct ddp_segment){
         .opcode = opcode,
         .is_last = frame[2] & DDP_LAST,
         .token = be32dec(frame + 4),
@@ -167,7 +167,7 @@ enum cause segment_decode(const uint8_t *frame, struct segment *segment)
     return CAUSE_NONE;
 }
 
-void read_request_encode(uint8_t *payload, const struct read_request *request)
+void read_request_encode(uint8_t *payload, const struct rdmap_read_request *request)
 {
     be32enc(payload, request->sink_token);
     be64enc(payload + 4, request->sink_address);
@@ -176,14 +176,15 @@ void read_request_encode(uint8_t *payload, const struct read_request *request)
     be64enc(payload + 20, request->address);
 }
 
-void read_request_decode(const uint8_t *payload, struct read_request *request)
+void read_request_decode(const uint8_t *payload, struct rdmap_read_request *request)
 {
-    *request = (struct read_request){be32dec(payload), be64dec(payload + 4), be32dec(payload + 12),
-                                     be32dec(payload + 16), be64dec(payload + 20)};
+    *request =
+        (struct rdmap_read_request){be32dec(payload), be64dec(payload + 4), be32dec(payload + 12),
+                                    be32dec(payload + 16), be64dec(payload + 20)};
 }
 
-size_t terminate_encode(uint8_t *payload, enum cause cause, const struct segment *culprit,
-                        const struct read_request *read)
+size_t terminate_encode(uint8_t *payload, enum terminate_cause cause,
+                        const struct ddp_segment *culprit, const struct rdmap_read_request *read)
 {
     size_t size = TERMINATE_CONTROL;
 
@@ -201,8 +202,8 @@ size_t terminate_encode(uint8_t *payload, enum cause cause, const struct segment
     return size;
 }
 
-bool terminate_decode(const uint8_t *payload, size_t length, enum cause *cause,
-                      struct segment *culprit)
+bool terminate_decode(const uint8_t *payload, size_t length, enum terminate_cause *cause,
+                      struct ddp_segment *culprit)
 {
     uint8_t whole[TERMINATE_MOST] = {0};
 
@@ -212,10 +213,10 @@ bool terminate_decode(const uint8_t *payload, size_t length, enum cause *cause,
            segment_decode(whole + TERMINATE_CONTROL, culprit) == CAUSE_NONE;
 }
 
-const char *cause_text(enum cause cause)
+const char *cause_text(enum terminate_cause cause)
 {
     static const struct {
-        enum cause cause;
+        enum terminate_cause cause;
         const char *text;
     } texts[] = {
         {CAUSE_ABORT, "an abort"},

@@ -14,13 +14,13 @@ enum {
 };
 
 /* The empty messages by which an initiator may say that it is ready to receive. */
-enum ready_signal {
+enum mpa_ready_signal {
     READY_BY_SEND = 1,
     READY_BY_WRITE = 2,
     READY_BY_READ = 4
 };
 
-struct hello {
+struct mpa_hello {
     bool is_reply;
     bool wants_markers;
     bool wants_crc;
@@ -38,15 +38,15 @@ struct hello {
 };
 
 /* Returns the size, at most HELLO_MOST. */
-size_t hello_encode(uint8_t *bytes, const struct hello *hello);
+size_t hello_encode(uint8_t *bytes, const struct mpa_hello *hello);
 
 /* The size of the hello that has this header, or 0 if it is no hello of that kind. */
 size_t hello_size(const uint8_t *header, bool is_reply);
 
 /* `bytes` hold a whole one, and `hello->data` will point into them. */
-void hello_decode(const uint8_t *bytes, struct hello *hello);
+void hello_decode(const uint8_t *bytes, struct mpa_hello *hello);
 
-enum opcode {
+enum rdmap_opcode {
     OPCODE_WRITE,
     OPCODE_READ_REQUEST,
     OPCODE_READ_RESPONSE,
@@ -57,7 +57,7 @@ enum opcode {
     OPCODE_TERMINATE
 };
 
-enum queue {
+enum ddp_queue {
     QUEUE_SEND,
     QUEUE_READ,
     QUEUE_TERMINATE,
@@ -65,7 +65,7 @@ enum queue {
 };
 
 /* A Terminate's layer, error type and error code, as they lie in its first two bytes. */
-enum cause {
+enum terminate_cause {
     CAUSE_NONE = -1,
     CAUSE_ABORT = 0x0000,
     CAUSE_TOKEN = 0x0100,
@@ -94,7 +94,7 @@ enum cause {
     CAUSE_READY_SIGNAL = 0x2007
 };
 
-const char *cause_text(enum cause cause);
+const char *cause_text(enum terminate_cause cause);
 
 /* A frame is a length, a segment's header and payload, padding to four bytes, and a CRC. */
 enum {
@@ -109,8 +109,8 @@ enum {
     TERMINATE_MOST = TERMINATE_CONTROL + UNTAGGED_HEADER + READ_REQUEST_SIZE
 };
 
-struct segment {
-    enum opcode opcode;
+struct ddp_segment {
+    enum rdmap_opcode opcode;
     bool is_last;
     uint32_t token;    /* where a tagged one lands, or what a send invalidates */
     uint32_t sequence; /* of an untagged one's message in its queue */
@@ -119,7 +119,7 @@ struct segment {
 };
 
 /* The payload of a read request. */
-struct read_request {
+struct rdmap_read_request {
     uint32_t sink_token;
     uint64_t sink_address;
     uint32_t length;
@@ -127,22 +127,22 @@ struct read_request {
     uint64_t address;
 };
 
-static inline bool is_tagged(enum opcode opcode)
+static inline bool is_tagged(enum rdmap_opcode opcode)
 {
     return opcode == OPCODE_WRITE || opcode == OPCODE_READ_RESPONSE;
 }
 
-static inline bool is_send(enum opcode opcode)
+static inline bool is_send(enum rdmap_opcode opcode)
 {
     return opcode >= OPCODE_SEND && opcode <= OPCODE_SEND_SOLICIT_INVALIDATE;
 }
 
-static inline bool invalidates(enum opcode opcode)
+static inline bool invalidates(enum rdmap_opcode opcode)
 {
     return opcode == OPCODE_SEND_INVALIDATE || opcode == OPCODE_SEND_SOLICIT_INVALIDATE;
 }
 
-static inline size_t header_size(enum opcode opcode)
+static inline size_t header_size(enum rdmap_opcode opcode)
 {
     return is_tagged(opcode) ? TAGGED_HEADER : UNTAGGED_HEADER;
 }
@@ -161,18 +161,18 @@ static inline size_t frame_size(const uint8_t *frame)
     return size + trailer_size(size);
 }
 
-void segment_encode(uint8_t *frame, const struct segment *segment);
+void segment_encode(uint8_t *frame, const struct ddp_segment *segment);
 
 /* Reads no further than the frame's end, nor than UNTAGGED_HEADER bytes. */
-enum cause segment_decode(const uint8_t *frame, struct segment *segment);
+enum terminate_cause segment_decode(const uint8_t *frame, struct ddp_segment *segment);
 
-void read_request_encode(uint8_t *payload, const struct read_request *request);
-void read_request_decode(const uint8_t *payload, struct read_request *request);
+void read_request_encode(uint8_t *payload, const struct rdmap_read_request *request);
+void read_request_decode(const uint8_t *payload, struct rdmap_read_request *request);
 
 /* The payload of a Terminate. `culprit`, if it is not NULL, is quoted, and a read's request too. */
-size_t terminate_encode(uint8_t *payload, enum cause cause, const struct segment *culprit,
-                        const struct read_request *read);
+size_t terminate_encode(uint8_t *payload, enum terminate_cause cause,
+                        const struct ddp_segment *culprit, const struct rdmap_read_request *read);
 
 /* False if it quotes no segment that makes sense. */
-bool terminate_decode(const uint8_t *payload, size_t length, enum cause *cause,
-                      struct segment *culprit);
+bool terminate_decode(const uint8_t *payload, size_t length, enum terminate_cause *cause,
+                      struct ddp_segment *culprit);

@@ -9,38 +9,39 @@
 static struct quick_lock local_lock;
 
 /* Nobody here is a stranger, so tokens may follow from the seed, and a run can be replayed. */
-static bool start(struct nic *nic)
+static bool start(struct rdma_nic *nic)
 {
     nic->lock = &local_lock;
     tokens_start(&nic->tokens, hash_mix(hash_mix(1, machine_settings->seed), nic->device->index));
     return true;
 }
 
-static void stop(struct nic *nic)
+static void stop(struct rdma_nic *nic)
 {
     (void)nic;
     local_ports_stop();
     local_transfers_stop();
 }
 
-static struct connection *peer_of(const struct connection *connection)
+static struct rdma_connection *peer_of(const struct rdma_connection *connection)
 {
-    const struct wire_end *end = connection->link_state;
+    const struct local_wire_end *end = connection->link_state;
 
     return end->peer ? end->peer->connection : NULL;
 }
 
-static NTSTATUS send_request(struct connection *connection, const struct greeting *greeting)
+static NTSTATUS send_request(struct rdma_connection *connection,
+                             const struct rdma_greeting *greeting)
 {
-    struct endpoint *listener;
+    struct rdma_endpoint *listener;
     NTSTATUS status = local_route(connection->nic, &connection->peer, &listener);
 
     if (!NT_SUCCESS(status))
         return status;
 
-    struct wire_end *near = malloc(sizeof *near);
-    struct wire_end *far = malloc(sizeof *far);
-    struct connection *peer = NULL;
+    struct local_wire_end *near = malloc(sizeof *near);
+    struct local_wire_end *far = malloc(sizeof *far);
+    struct rdma_connection *peer = NULL;
     if (near && far)
         peer = connection_hear_request(listener, &connection->peer, &connection->local, greeting);
     if (!peer) {
@@ -49,16 +50,16 @@ static NTSTATUS send_request(struct connection *connection, const struct greetin
         free(far);
         return status;
     }
-    *near = (struct wire_end){connection, far};
-    *far = (struct wire_end){peer, near};
+    *near = (struct local_wire_end){connection, far};
+    *far = (struct local_wire_end){peer, near};
     connection->link_state = near;
     peer->link_state = far;
     return STATUS_PENDING;
 }
 
-static void send_accept(struct connection *connection, const struct greeting *greeting)
+static void send_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct connection *peer = peer_of(connection);
+    struct rdma_connection *peer = peer_of(connection);
 
     connection->qp->wired_to = peer->qp;
     peer->qp->wired_to = connection->qp;
@@ -66,10 +67,10 @@ static void send_accept(struct connection *connection, const struct greeting *gr
 }
 
 /* Parts the two ends, so that what the peer then does is not heard here. */
-static struct connection *part(struct connection *connection)
+static struct rdma_connection *part(struct rdma_connection *connection)
 {
-    struct wire_end *end = connection->link_state;
-    struct connection *peer = peer_of(connection);
+    struct local_wire_end *end = connection->link_state;
+    struct rdma_connection *peer = peer_of(connection);
 
     if (peer)
         end->peer->peer = NULL;
@@ -77,24 +78,24 @@ static struct connection *part(struct connection *connection)
     return peer;
 }
 
-static void send_reject(struct connection *connection, const struct greeting *greeting)
+static void send_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     connection_hear_reject(part(connection), greeting);
 }
 
-static void send_confirm(struct connection *connection)
+static void send_confirm(struct rdma_connection *connection)
 {
     connection_hear_confirm(peer_of(connection));
 }
 
-static void send_disconnect(struct connection *connection)
+static void send_disconnect(struct rdma_connection *connection)
 {
     connection_hear_disconnect(connection->peer_has_left ? part(connection) : peer_of(connection));
 }
 
-static void hang_up(struct connection *connection)
+static void hang_up(struct rdma_connection *connection)
 {
-    struct connection *peer = part(connection);
+    struct rdma_connection *peer = part(connection);
 
     local_stand_down(connection->link_state);
     free(connection->link_state);
@@ -103,7 +104,7 @@ static void hang_up(struct connection *connection)
         connection_abort(peer, STATUS_CONNECTION_RESET);
 }
 
-const struct link local_link = {
+const struct rdma_link local_link = {
     .technology = NdkUndefined,
     .start = start,
     .stop = stop,

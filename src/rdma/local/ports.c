@@ -13,7 +13,7 @@ struct port {
         uint16_t number;
         uint32_t device;
     } key;
-    struct endpoint *endpoint;
+    struct rdma_endpoint *endpoint;
 };
 
 static struct port *ports;
@@ -27,7 +27,8 @@ static struct port_key key_of(size_t device, const struct ip_address *ip, uint16
     return key;
 }
 
-static struct endpoint *bound_exactly(size_t device, const struct ip_address *ip, uint16_t number)
+static struct rdma_endpoint *bound_exactly(size_t device, const struct ip_address *ip,
+                                           uint16_t number)
 {
     struct port_key key = key_of(device, ip, number);
     struct port *port;
@@ -36,15 +37,15 @@ static struct endpoint *bound_exactly(size_t device, const struct ip_address *ip
     return port ? port->endpoint : NULL;
 }
 
-static struct endpoint *bound_at(size_t device, const struct ip_address *ip, uint16_t number)
+static struct rdma_endpoint *bound_at(size_t device, const struct ip_address *ip, uint16_t number)
 {
-    struct endpoint *endpoint = bound_exactly(device, ip, number);
+    struct rdma_endpoint *endpoint = bound_exactly(device, ip, number);
 
     return endpoint ? endpoint
                     : bound_exactly(device, &(struct ip_address){.size = ip->size}, number);
 }
 
-static bool is_busy(const struct nic *nic, const struct ip_address *ip, uint16_t number)
+static bool is_busy(const struct rdma_nic *nic, const struct ip_address *ip, uint16_t number)
 {
     const struct ip_addresses *own = &nic->settings->address;
 
@@ -57,7 +58,7 @@ static bool is_busy(const struct nic *nic, const struct ip_address *ip, uint16_t
     return false;
 }
 
-static uint16_t free_port(const struct nic *nic, const struct ip_address *ip)
+static uint16_t free_port(const struct rdma_nic *nic, const struct ip_address *ip)
 {
     for (size_t i = 0; i < DYNAMIC_PORTS; i++) {
         uint16_t number = (uint16_t)(FIRST_DYNAMIC_PORT + ports_tried++ % DYNAMIC_PORTS);
@@ -68,9 +69,9 @@ static uint16_t free_port(const struct nic *nic, const struct ip_address *ip)
     return 0;
 }
 
-NTSTATUS local_bind(struct endpoint *endpoint)
+NTSTATUS local_bind(struct rdma_endpoint *endpoint)
 {
-    struct address *address = &endpoint->address;
+    struct rdma_address *address = &endpoint->address;
 
     if (address->port && is_busy(endpoint->nic, &address->ip, address->port))
         return STATUS_SHARING_VIOLATION;
@@ -91,7 +92,7 @@ NTSTATUS local_bind(struct endpoint *endpoint)
     return STATUS_SUCCESS;
 }
 
-void local_unbind(struct endpoint *endpoint)
+void local_unbind(struct rdma_endpoint *endpoint)
 {
     struct port *port = endpoint->link_state;
 
@@ -116,7 +117,8 @@ static bool is_on_network_of(const struct device_settings *device, const struct 
     return false;
 }
 
-NTSTATUS local_route(const struct nic *from, const struct address *to, struct endpoint **found)
+NTSTATUS local_route(const struct rdma_nic *from, const struct rdma_address *to,
+                     struct rdma_endpoint **found)
 {
     NTSTATUS status = is_on_network_of(from->settings, &to->ip) ? STATUS_HOST_UNREACHABLE
                                                                 : STATUS_NETWORK_UNREACHABLE;

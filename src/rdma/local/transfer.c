@@ -15,40 +15,40 @@ enum {
     RETRY_PAUSE = 100 * MILLISECOND
 };
 
-static struct pieces near_bytes;
-static struct pieces far_bytes;
-static struct wire_end *retries;
+static struct rdma_pieces near_bytes;
+static struct rdma_pieces far_bytes;
+static struct local_wire_end *retries;
 
 static bool is_late(void)
 {
     return machine_settings->completion == COMPLETION_LATE;
 }
 
-static struct wire_end *end_of(const struct qp *qp)
+static struct local_wire_end *end_of(const struct rdma_qp *qp)
 {
     return qp->connection->link_state;
 }
 
 /* The QP at the other end, if it still answers. */
-static struct qp *peer_qp(const struct qp *qp)
+static struct rdma_qp *peer_qp(const struct rdma_qp *qp)
 {
     return qp->wired_to->state == QP_FLUSHED ? NULL : qp->wired_to;
 }
 
-static NTSTATUS move(const struct pieces *to, const struct pieces *from,
-                     const struct request *request)
+static NTSTATUS move(const struct rdma_pieces *to, const struct rdma_pieces *from,
+                     const struct rdma_request *request)
 {
     pieces_copy(to, from, request->is_cut ? request->length / 2 : request->length);
     return request->is_cut ? STATUS_IO_TIMEOUT : STATUS_SUCCESS;
 }
 
-static NTSTATUS read_or_write(struct qp *qp, const struct request *request)
+static NTSTATUS read_or_write(struct rdma_qp *qp, const struct rdma_request *request)
 {
     bool is_read = request->type == NdkOperationTypeRead;
-    const struct access access = {request->token, request->address, request->length,
-                                  is_read ? RIGHT_REMOTE_READ : RIGHT_REMOTE_WRITE};
+    const struct rdma_access access = {request->token, request->address, request->length,
+                                       is_read ? RIGHT_REMOTE_READ : RIGHT_REMOTE_WRITE};
     NTSTATUS status = access_local_bytes(qp, request, &near_bytes);
-    struct qp *peer = peer_qp(qp);
+    struct rdma_qp *peer = peer_qp(qp);
 
     if (!NT_SUCCESS(status))
         return status;
@@ -56,7 +56,7 @@ static NTSTATUS read_or_write(struct qp *qp, const struct request *request)
         return STATUS_IO_TIMEOUT;
     far_bytes.count = 0;
 
-    enum denial denial = access_bytes(peer->pd, &access, &far_bytes);
+    enum rdma_denial denial = access_bytes(peer->pd, &access, &far_bytes);
     if (denial) {
         report_denial(denial, peer->pd, &access, request);
         return STATUS_REMOTE_RESOURCES;
@@ -66,13 +66,14 @@ static NTSTATUS read_or_write(struct qp *qp, const struct request *request)
 }
 
 /* Moves a message whose source is in near_bytes, and returns the receive's result. */
-static NTSTATUS deliver(struct qp *peer, const struct request *send, const struct request *receive)
+static NTSTATUS deliver(struct rdma_qp *peer, const struct rdma_request *send,
+                        const struct rdma_request *receive)
 {
-    enum denial denial =
+    enum rdma_denial denial =
         send->invalidates ? access_may_invalidate(peer->pd, send->token) : DENIAL_NONE;
 
     if (denial) {
-        report_denial(denial, peer->pd, &(struct access){send->token, .rights = RIGHTS_REMOTE},
+        report_denial(denial, peer->pd, &(struct rdma_access){send->token, .rights = RIGHTS_REMOTE},
                       send);
         return STATUS_INVALID_DEVICE_REQUEST;
     }
@@ -91,12 +92,12 @@ static NTSTATUS deliver(struct qp *peer, const struct request *send, const struc
     return status;
 }
 
-static void take_turn(struct timer *timer);
+static void take_turn(struct rdma_timer *timer);
 
 /* STATUS_PENDING, until the peer has kept the message waiting for too long. */
-static NTSTATUS await_receive(struct qp *qp, const struct request *send)
+static NTSTATUS await_receive(struct rdma_qp *qp, const struct rdma_request *send)
 {
-    struct wire_end *end = end_of(qp);
+    struct local_wire_end *end = end_of(qp);
     uint64_t patience = qp->nic->settings->receive_timeout_ms;
     uint64_t now = monotonic_nanoseconds();
 
@@ -111,7 +112,7 @@ static NTSTATUS await_receive(struct qp *qp, const struct request *send)
     return STATUS_REMOTE_RESOURCES;
 }
 
-static void retry_after(struct wire_end *end, uint64_t pause)
+static void retry_after(struct local_wire_end *end, uint64_t pause)
 {
     timer_set(end->connection->nic, &end->timer, pause, take_turn);
     if (!end->may_retry)
@@ -123,16 +124,16 @@ static void retry_after(struct wire_end *end, uint64_t pause)
  * Whether another thread is in the middle of giving the peer its first receives. A message could as
  * well have come just before them, so it has the same pause, and the outcome is the same each time.
  */
-static bool is_setting_up(const struct qp *peer, pthread_t sender)
+static bool is_setting_up(const struct rdma_qp *peer, pthread_t sender)
 {
-    return !peer->receive_cq->was_consulted && peer->stocked_by &&
-           !pthread_equal(peer->stocked_by, sender);
+    return !peer->receive_cq->was_consulted && peer->receive_poster &&
+           !pthread_equal(peer->receive_poster, sender);
 }
 
-static NTSTATUS send_message(struct qp *qp, const struct request *send)
+static NTSTATUS send_message(struct rdma_qp *qp, const struct rdma_request *send)
 {
     NTSTATUS status = access_local_bytes(qp, send, &near_bytes);
-    struct qp *peer = peer_qp(qp);
+    struct rdma_qp *peer = peer_qp(qp);
 
     if (!NT_SUCCESS(status))
         return status;
@@ -143,11 +144,11 @@ static NTSTATUS send_message(struct qp *qp, const struct request *send)
         return STATUS_PENDING;
     }
 
-    struct request *receive = receive_take(peer);
+    struct rdma_request *receive = receive_take(peer);
     if (!receive)
         return await_receive(qp, send);
 
-    struct arrival arrival = {.status = deliver(peer, send, receive)};
+    struct rdma_arrival arrival = {.status = deliver(peer, send, receive)};
     if (NT_SUCCESS(arrival.status)) {
         arrival.length = send->length;
         arrival.is_solicited = send->flags & NDK_OP_FLAG_SEND_AND_SOLICIT_EVENT;
@@ -160,7 +161,7 @@ static NTSTATUS send_message(struct qp *qp, const struct request *send)
 }
 
 /* Every other request finishes as it starts, so the oldest one is then a read in flight. */
-static bool finish_oldest_read(struct qp *qp)
+static bool finish_oldest_read(struct rdma_qp *qp)
 {
     if (qp->state == QP_FLUSHED || qp->reads_in_flight == 0)
         return false;
@@ -169,7 +170,7 @@ static bool finish_oldest_read(struct qp *qp)
 }
 
 /* False if the request has to wait. */
-static bool carry_out(struct qp *qp, struct request *request)
+static bool carry_out(struct rdma_qp *qp, struct rdma_request *request)
 {
     /* The answer to a read takes time, in which requests without a fence overtake it. */
     if (request->type == NdkOperationTypeRead && is_late()) {
@@ -190,33 +191,33 @@ static bool carry_out(struct qp *qp, struct request *request)
     return true;
 }
 
-static void carry_out_all(struct qp *qp)
+static void carry_out_all(struct rdma_qp *qp)
 {
     for (bool progress = true; progress;) {
-        struct request *request = qp_peek(qp);
+        struct rdma_request *request = qp_peek(qp);
 
         progress = (request && carry_out(qp, request)) || finish_oldest_read(qp);
     }
 }
 
-static void stop_retrying(struct wire_end *end)
+static void stop_retrying(struct local_wire_end *end)
 {
     if (end->may_retry)
         DL_DELETE(retries, end);
     end->may_retry = false;
 }
 
-static void take_turn(struct timer *timer)
+static void take_turn(struct rdma_timer *timer)
 {
-    struct wire_end *end = CONTAINING_RECORD(timer, struct wire_end, timer);
+    struct local_wire_end *end = CONTAINING_RECORD(timer, struct local_wire_end, timer);
 
     stop_retrying(end);
     carry_out_all(end->connection->qp);
 }
 
-void local_transmit(struct qp *qp)
+void local_transmit(struct rdma_qp *qp)
 {
-    struct wire_end *end = end_of(qp);
+    struct local_wire_end *end = end_of(qp);
 
     end->poster = pthread_self();
     if (timer_is_set(&end->timer))
@@ -227,14 +228,14 @@ void local_transmit(struct qp *qp)
         carry_out_all(qp);
 }
 
-FLATTENED bool local_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_t address,
+FLATTENED bool local_write_at_once(struct rdma_qp *qp, const NDK_SGE *source, uint64_t address,
                                    uint32_t token)
 {
-    const struct access near = {source->MemoryRegionToken,
-                                (uint64_t)source->LogicalAddress.QuadPart, source->Length,
-                                RIGHT_LOCAL_READ};
-    const struct access far = {token, address, near.length, RIGHT_REMOTE_WRITE};
-    struct qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
+    const struct rdma_access near = {source->MemoryRegionToken,
+                                     (uint64_t)source->LogicalAddress.QuadPart, source->Length,
+                                     RIGHT_LOCAL_READ};
+    const struct rdma_access far = {token, address, near.length, RIGHT_REMOTE_WRITE};
+    struct rdma_qp *peer = is_late() || timer_is_set(&end_of(qp)->timer) ? NULL : peer_qp(qp);
     const char *from = peer && near.length ? access_one_run(qp->pd, &near, &qp->as_source) : NULL;
     char *to = from ? access_one_run(peer->pd, &far, &peer->as_target) : NULL;
 
@@ -243,16 +244,16 @@ FLATTENED bool local_write_at_once(struct qp *qp, const NDK_SGE *source, uint64_
     return to;
 }
 
-void local_receive_posted(struct qp *qp)
+void local_receive_posted(struct rdma_qp *qp)
 {
-    struct wire_end *sender = end_of(qp)->peer;
+    struct local_wire_end *sender = end_of(qp)->peer;
     bool is_awaited = qp->receive_cq->arming != ARMED_NOT;
 
     if (sender->gives_up_at)
         retry_after(sender, is_awaited ? 0 : RETRY_PAUSE);
 }
 
-void local_poll(struct nic *nic)
+void local_poll(struct rdma_nic *nic)
 {
     (void)nic;
     while (retries) {
@@ -261,17 +262,17 @@ void local_poll(struct nic *nic)
     }
 }
 
-void local_stand_down(struct wire_end *end)
+void local_stand_down(struct local_wire_end *end)
 {
     stop_retrying(end);
     timer_cancel(end->connection->nic, &end->timer);
     end->gives_up_at = 0;
 }
 
-void local_flush(struct qp *qp)
+void local_flush(struct rdma_qp *qp)
 {
-    struct wire_end *end = end_of(qp);
-    struct wire_end *sender = end->peer;
+    struct local_wire_end *end = end_of(qp);
+    struct local_wire_end *sender = end->peer;
 
     local_stand_down(end);
     /* A send that waits for a receive here need wait no longer. */

@@ -2,7 +2,7 @@
 #include "rdma/link.h"
 #include "verify/finding.h"
 
-static bool refuse(struct nic *nic)
+static bool refuse(struct rdma_nic *nic)
 {
     report_limit("%s has `link = verbs`, but Pinion was built without rdma-core; install "
                  "libibverbs-dev and librdmacm-dev, and build it again",
@@ -10,4 +10,4 @@ static bool refuse(struct nic *nic)
     return false;
 }
 
-const struct link verbs_link = {.start = refuse};
+const struct rdma_link verbs_link = {.start = refuse};

@@ -26,7 +26,7 @@ static bool is_forbidden(void)
 }
 
 /* rdma-core gives ENODEV whether it finds no adapter or may open none. */
-static void refuse_channel(const struct card *card)
+static void refuse_channel(const struct verbs_card *card)
 {
     const char *name = card->limits.name;
     int error = errno;
@@ -44,9 +44,9 @@ static void refuse_channel(const struct card *card)
 }
 
 /* An identifier on the adapter that has this address, or NULL. */
-static struct rdma_cm_id *bind_to(struct card *card, const struct ip_address *ip)
+static struct rdma_cm_id *bind_to(struct verbs_card *card, const struct ip_address *ip)
 {
-    union host_address host = address_to_host(&(struct address){*ip});
+    union host_address host = address_to_host(&(struct rdma_address){*ip});
     struct rdma_cm_id *id;
 
     if (core.rdma_create_id(card->events, &id, NULL, RDMA_PS_TCP))
@@ -58,7 +58,7 @@ static struct rdma_cm_id *bind_to(struct card *card, const struct ip_address *ip
     return NULL;
 }
 
-static bool find_adapter(struct card *card)
+static bool find_adapter(struct verbs_card *card)
 {
     const struct ip_addresses *addresses = &card->limits.address;
 
@@ -93,7 +93,7 @@ static void lower(uint64_t *limit, uint64_t most)
     *limit = MIN(*limit, most);
 }
 
-static void lower_limits(struct card *card, const struct ibv_device_attr *device,
+static void lower_limits(struct verbs_card *card, const struct ibv_device_attr *device,
                          const struct ibv_port_attr *port)
 {
     struct device_settings *limits = &card->limits;
@@ -122,7 +122,8 @@ static void lower_limits(struct card *card, const struct ibv_device_attr *device
     limits->in_order_dma = false;                 /* and few adapters promise this */
 }
 
-static NDK_RDMA_TECHNOLOGY technology_of(const struct card *card, const struct ibv_port_attr *port)
+static NDK_RDMA_TECHNOLOGY technology_of(const struct verbs_card *card,
+                                         const struct ibv_port_attr *port)
 {
     if (card->is_iwarp)
         return NdkiWarp;
@@ -135,7 +136,7 @@ static bool stop_blocking(int fd)
     return fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
 }
 
-bool card_open(struct card *card)
+bool card_open(struct verbs_card *card)
 {
     struct ibv_device_attr device;
     struct ibv_port_attr port = {0};
@@ -160,7 +161,7 @@ bool card_open(struct card *card)
     return true;
 }
 
-void card_close(struct card *card)
+void card_close(struct verbs_card *card)
 {
     if (card->completions)
         core.ibv_destroy_comp_channel(card->completions);

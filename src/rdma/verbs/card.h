@@ -5,11 +5,11 @@
 #include "rdma/pieces.h"
 #include "rdma/verbs/probe.h"
 
-struct card {
-    struct nic *nic;
+struct verbs_card {
+    struct rdma_nic *nic;
     struct quick_lock lock;
     struct device_settings limits; /* the machine's, lowered to what the adapter has */
-    struct abilities abilities;
+    struct verbs_abilities abilities;
     bool is_iwarp;
 
     struct rdma_event_channel *events;
@@ -21,24 +21,25 @@ struct card {
     bool has_thread;
 
     struct port *ports;
-    struct path *paths;
+    struct verbs_path *paths;
     struct loan *loans;
     struct card_region *granted; /* fast regions */
-    struct queues *busiest; /* those last used, where a polling consumer's result is likeliest */
+    struct verbs_queues
+        *busiest; /* those last used, where a polling consumer's result is likeliest */
     uint64_t arrivals;
-    struct pieces pieces;
+    struct rdma_pieces pieces;
 };
 
-static inline struct card *card_of(const struct nic *nic)
+static inline struct verbs_card *card_of(const struct rdma_nic *nic)
 {
     return nic->link_state;
 }
 
-static inline struct ibv_context *context_of(const struct card *card)
+static inline struct ibv_context *context_of(const struct verbs_card *card)
 {
     return card->bound->verbs;
 }
 
 /* Finds the adapter with the device's addresses. False, with cause and cure printed, if none. */
-bool card_open(struct card *card);
-void card_close(struct card *card);
+bool card_open(struct verbs_card *card);
+void card_close(struct verbs_card *card);

@@ -9,17 +9,17 @@
 
 /* Logical addresses that are registered for one request. */
 struct loan {
-    struct registration memory;
-    struct card *card;
+    struct verbs_registration memory;
+    struct verbs_card *card;
     struct loan *prev, *next;
     struct loan *next_of_request;
     size_t page_count;
-    struct logical_page *pages[];
+    struct rdma_logical_page *pages[];
 };
 
 /* The element's bytes must be mapped, and in the card's pieces. */
-static const struct registration *borrow(struct pd *pd, struct request *request,
-                                         const struct element *element, bool is_sink)
+static const struct verbs_registration *borrow(struct rdma_pd *pd, struct rdma_request *request,
+                                               const struct rdma_element *element, bool is_sink)
 {
     size_t count = pages_spanned(BYTE_OFFSET(element->address), element->length);
     struct loan *loan = calloc(1, sizeof *loan + count * sizeof *loan->pages);
@@ -43,22 +43,22 @@ static const struct registration *borrow(struct pd *pd, struct request *request,
     return NT_SUCCESS(status) ? &loan->memory : NULL;
 }
 
-static bool translate(struct pd *pd, struct request *request, const struct element *element,
-                      struct ibv_sge *to)
+static bool translate(struct rdma_pd *pd, struct rdma_request *request,
+                      const struct rdma_element *element, struct ibv_sge *to)
 {
     bool is_sink =
         request->type == NdkOperationTypeRead || request->type == NdkOperationTypeReceive;
-    const struct access access = {element->token, element->address, element->length,
-                                  is_sink ? RIGHT_LOCAL_WRITE : RIGHT_LOCAL_READ};
-    struct pieces *bytes = &card_of(pd->nic)->pieces;
+    const struct rdma_access access = {element->token, element->address, element->length,
+                                       is_sink ? RIGHT_LOCAL_WRITE : RIGHT_LOCAL_READ};
+    struct rdma_pieces *bytes = &card_of(pd->nic)->pieces;
 
     bytes->count = 0;
     if (access_bytes(pd, &access, bytes) != DENIAL_NONE)
         return false;
 
-    const struct region *region = token_find(&pd->nic->tokens, element->token);
+    const struct rdma_region *region = token_find(&pd->nic->tokens, element->token);
     bool is_logical = region->kind == REGION_PRIVILEGED;
-    const struct registration *memory =
+    const struct verbs_registration *memory =
         is_logical ? borrow(pd, request, element, is_sink) : registration_of(region);
     if (memory)
         *to = (struct ibv_sge){memory->base +
@@ -67,7 +67,8 @@ static bool translate(struct pd *pd, struct request *request, const struct eleme
     return memory;
 }
 
-bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *list, int *count)
+bool elements_translate(struct rdma_pd *pd, struct rdma_request *request, struct ibv_sge *list,
+                        int *count)
 {
     *count = 0;
     if (request->flags & NDK_OP_FLAG_INLINE && request->length)
@@ -82,7 +83,7 @@ bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *
     return true;
 }
 
-void elements_release(struct request *request)
+void elements_release(struct rdma_request *request)
 {
     for (struct loan *loan; (loan = request->link_state); free(loan)) {
         request->link_state = loan->next_of_request;
@@ -95,7 +96,7 @@ void elements_release(struct request *request)
     }
 }
 
-void elements_lose_pages(struct card *card)
+void elements_lose_pages(struct verbs_card *card)
 {
     struct loan *loan;
 

@@ -9,8 +9,9 @@
  * that makes no finding. Logical addresses are registered for just this request, until
  * elements_release.
  */
-bool elements_translate(struct pd *pd, struct request *request, struct ibv_sge *list, int *count);
-void elements_release(struct request *request);
+bool elements_translate(struct rdma_pd *pd, struct rdma_request *request, struct ibv_sge *list,
+                        int *count);
+void elements_release(struct rdma_request *request);
 
 /* Makes the adapter fail each request whose logical addresses are no longer mapped. */
-void elements_lose_pages(struct card *card);
+void elements_lose_pages(struct verbs_card *card);

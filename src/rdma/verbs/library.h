@@ -4,6 +4,8 @@
 #include <rdma/rdma_cma.h>
 #include <stdbool.h>
 
+#include "base/library.h"
+
 /* As macros, these would call the libraries directly. */
 #undef ibv_query_port
 #undef ibv_reg_mr_iova
@@ -23,9 +25,7 @@
 /* clang-format on */
 
 extern struct rdma_core {
-#define DECLARE(name) __typeof__(name) *(name);
-    RDMA_CORE_ROUTINES(DECLARE)
-#undef DECLARE
+    RDMA_CORE_ROUTINES(LIBRARY_MEMBER)
 } core;
 
 /* False, with the reason printed, if the host does not have it. */

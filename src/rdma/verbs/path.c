@@ -15,24 +15,24 @@ enum {
     REJECTED_BY_CONSUMER = 28 /* InfiniBand's other reasons bring none of a consumer's data */
 };
 
-static struct card *card_for(const struct path *path)
+static struct verbs_card *card_for(const struct verbs_path *path)
 {
     return card_of(path->connection->nic);
 }
 
-struct queues *queues_of(const struct qp *qp)
+struct verbs_queues *queues_of(const struct rdma_qp *qp)
 {
-    return ((struct path *)qp->connection->link_state)->queues;
+    return ((struct verbs_path *)qp->connection->link_state)->queues;
 }
 
 /* The kernel keeps no event for a request that has had no answer. Its accept fails instead. */
-static void tell_twin(struct path *path)
+static void tell_twin(struct verbs_path *path)
 {
     if (path->twin && path->twin->connection->state != CONNECTION_OFFERED)
         path->twin->expects_event = true;
 }
 
-static void attach(struct path *path, struct connection *connection)
+static void attach(struct verbs_path *path, struct rdma_connection *connection)
 {
     path->connection = connection;
     path->is_to_self = device_has_ip(connection->nic->settings, &connection->peer.ip);
@@ -40,15 +40,15 @@ static void attach(struct path *path, struct connection *connection)
     DL_APPEND(card_for(path)->paths, path);
 }
 
-NTSTATUS verbs_connect(struct connection *connection, const struct greeting *greeting)
+NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct card *card = card_of(connection->nic);
+    struct verbs_card *card = card_of(connection->nic);
     union host_address peer = address_to_host(&connection->peer);
 
     if (!card->limits.loopback && device_has_ip(&card->limits, &connection->peer.ip))
         return STATUS_CONNECTION_REFUSED;
 
-    struct path *path = calloc(1, sizeof *path);
+    struct verbs_path *path = calloc(1, sizeof *path);
     if (!path)
         return STATUS_INSUFFICIENT_RESOURCES;
     attach(path, connection);
@@ -67,14 +67,14 @@ NTSTATUS verbs_connect(struct connection *connection, const struct greeting *gre
     return status;
 }
 
-static bool open_queues(struct path *path)
+static bool open_queues(struct verbs_path *path)
 {
-    struct qp *qp = path->connection->qp;
+    struct rdma_qp *qp = path->connection->qp;
 
     return qp->state == QP_NEW && (path->queues = queues_open(qp, path->id));
 }
 
-static struct rdma_conn_param parameters_for(const struct path *path, const void *data,
+static struct rdma_conn_param parameters_for(const struct verbs_path *path, const void *data,
                                              size_t length)
 {
     return (struct rdma_conn_param){
@@ -84,12 +84,12 @@ static struct rdma_conn_param parameters_for(const struct path *path, const void
         .initiator_depth = (uint8_t)path->connection->reads.outbound,
         .retry_count = MOST_RETRIES,
         .rnr_retry_count = RETRY_FOR_EVER,
-        .srq = path->queues->stock->srq != NULL,
+        .srq = path->queues->receives->srq != NULL,
         .qp_num = path->queues->pair->qp_num,
     };
 }
 
-static bool send_request(struct path *path)
+static bool send_request(struct verbs_path *path)
 {
     if (!open_queues(path))
         return false;
@@ -99,7 +99,7 @@ static bool send_request(struct path *path)
     return core.rdma_connect(path->id, &request) == 0;
 }
 
-static bool send_reply(struct path *path, const struct greeting *greeting)
+static bool send_reply(struct verbs_path *path, const struct rdma_greeting *greeting)
 {
     if (!open_queues(path) || !queues_start(path->queues, path->id))
         return false;
@@ -108,24 +108,24 @@ static bool send_reply(struct path *path, const struct greeting *greeting)
     return core.rdma_accept(path->id, &reply) == 0;
 }
 
-void verbs_accept(struct connection *connection, const struct greeting *greeting)
+void verbs_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     tell_twin(connection->link_state);
     if (!send_reply(connection->link_state, greeting))
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
-void verbs_reject(struct connection *connection, const struct greeting *greeting)
+void verbs_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct path *path = connection->link_state;
+    struct verbs_path *path = connection->link_state;
 
     core.rdma_reject(path->id, greeting->data, (uint8_t)greeting->length);
 }
 
 /* On iWARP the passive side has been told already. */
-void verbs_confirm(struct connection *connection)
+void verbs_confirm(struct rdma_connection *connection)
 {
-    struct path *path = connection->link_state;
+    struct verbs_path *path = connection->link_state;
 
     if (card_for(path)->is_iwarp)
         return;
@@ -134,7 +134,7 @@ void verbs_confirm(struct connection *connection)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
-static void leave(struct path *path)
+static void leave(struct verbs_path *path)
 {
     if (!path->has_left)
         tell_twin(path);
@@ -143,17 +143,17 @@ static void leave(struct path *path)
     path->has_left = true;
 }
 
-void path_leave_when_idle(struct path *path)
+void path_leave_when_idle(struct verbs_path *path)
 {
-    const struct qp *qp = path->connection->qp;
+    const struct rdma_qp *qp = path->connection->qp;
 
     if (path->is_leaving && qp->requests == qp->held_back)
         leave(path);
 }
 
-void verbs_disconnect(struct connection *connection)
+void verbs_disconnect(struct rdma_connection *connection)
 {
-    struct path *path = connection->link_state;
+    struct verbs_path *path = connection->link_state;
 
     path->is_leaving = true;
     if (path->queues)
@@ -162,18 +162,18 @@ void verbs_disconnect(struct connection *connection)
         leave(path);
 }
 
-static void stop_queues(struct path *path)
+static void stop_queues(struct verbs_path *path)
 {
-    struct queues *queues = path->queues;
+    struct verbs_queues *queues = path->queues;
 
     path->queues = NULL;
     if (queues)
         queues_stop(queues);
 }
 
-void verbs_flush(struct qp *qp)
+void verbs_flush(struct rdma_qp *qp)
 {
-    struct path *path = qp->connection->link_state;
+    struct verbs_path *path = qp->connection->link_state;
 
     stop_queues(path);
     if (path->is_leaving)
@@ -181,9 +181,9 @@ void verbs_flush(struct qp *qp)
 }
 
 /* Destroying the identifier rejects or ends whatever it has begun. */
-void verbs_hang_up(struct connection *connection)
+void verbs_hang_up(struct rdma_connection *connection)
 {
-    struct path *path = connection->link_state;
+    struct verbs_path *path = connection->link_state;
 
     if (path->is_leaving)
         leave(path);
@@ -199,10 +199,10 @@ void verbs_hang_up(struct connection *connection)
     connection->link_state = NULL;
 }
 
-static void find_twin(struct card *card, struct path *passive)
+static void find_twin(struct verbs_card *card, struct verbs_path *passive)
 {
-    const struct connection *own = passive->connection;
-    struct path *path;
+    const struct rdma_connection *own = passive->connection;
+    struct verbs_path *path;
 
     DL_FOREACH (card->paths, path) {
         if (path != passive && !path->twin && address_equal(&path->connection->local, &own->peer) &&
@@ -214,13 +214,16 @@ static void find_twin(struct card *card, struct path *passive)
     }
 }
 
-static void hear_request(struct card *card, struct rdma_cm_id *id, const struct greeting *greeting)
+static void hear_request(struct verbs_card *card, struct rdma_cm_id *id,
+                         const struct rdma_greeting *greeting)
 {
-    const struct address local = address_from_host((union host_address *)rdma_get_local_addr(id));
-    const struct address peer = address_from_host((union host_address *)rdma_get_peer_addr(id));
-    struct endpoint *listener = port_holder(card, &local);
-    struct path *path = listener ? calloc(1, sizeof *path) : NULL;
-    struct connection *connection =
+    const struct rdma_address local =
+        address_from_host((union host_address *)rdma_get_local_addr(id));
+    const struct rdma_address peer =
+        address_from_host((union host_address *)rdma_get_peer_addr(id));
+    struct rdma_endpoint *listener = port_holder(card, &local);
+    struct verbs_path *path = listener ? calloc(1, sizeof *path) : NULL;
+    struct rdma_connection *connection =
         path ? connection_hear_request(listener, &local, &peer, greeting) : NULL;
 
     if (!connection) {
@@ -237,7 +240,7 @@ static void hear_request(struct card *card, struct rdma_cm_id *id, const struct 
 }
 
 /* An accept is padded to 196 bytes, which a consumer that goes by MaxCalleeData has no room for. */
-static void trim_padding(const struct card *card, struct greeting *greeting)
+static void trim_padding(const struct verbs_card *card, struct rdma_greeting *greeting)
 {
     const uint8_t *bytes = greeting->data;
 
@@ -246,9 +249,9 @@ static void trim_padding(const struct card *card, struct greeting *greeting)
         greeting->length--;
 }
 
-static void hear_reply(struct path *path, struct greeting *greeting)
+static void hear_reply(struct verbs_path *path, struct rdma_greeting *greeting)
 {
-    struct connection *connection = path->connection;
+    struct rdma_connection *connection = path->connection;
 
     if (!path->queues) {
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
@@ -260,7 +263,7 @@ static void hear_reply(struct path *path, struct greeting *greeting)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
-void path_hear_message(struct path *path)
+void path_hear_message(struct verbs_path *path)
 {
     if (path->connection->state != CONNECTION_ACCEPTING)
         return;
@@ -269,9 +272,9 @@ void path_hear_message(struct path *path)
 }
 
 /* The manager's message is the same for an abort. Only a QP that has failed here tells of one. */
-static void hear_end(struct path *path)
+static void hear_end(struct verbs_path *path)
 {
-    struct connection *connection = path->connection;
+    struct rdma_connection *connection = path->connection;
     bool is_up = connection->state == CONNECTION_ESTABLISHED ||
                  connection->state == CONNECTION_DISCONNECTING;
 
@@ -285,9 +288,10 @@ static void hear_end(struct path *path)
         connection_hear_disconnect(connection);
 }
 
-static void hear(struct path *path, const struct rdma_cm_event *event, struct greeting *greeting)
+static void hear(struct verbs_path *path, const struct rdma_cm_event *event,
+                 struct rdma_greeting *greeting)
 {
-    struct connection *connection = path->connection;
+    struct rdma_connection *connection = path->connection;
 
     path->expects_event &=
         event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ROUTE_RESOLVED;
@@ -330,7 +334,7 @@ static void hear(struct path *path, const struct rdma_cm_event *event, struct gr
     }
 }
 
-void paths_advance(struct card *card)
+void paths_advance(struct verbs_card *card)
 {
     for (struct rdma_cm_event *next; core.rdma_get_cm_event(card->events, &next) == 0;) {
         /* A copy, since destroying an identifier waits until its events are given back. */
@@ -338,9 +342,9 @@ void paths_advance(struct card *card)
         const struct rdma_conn_param *heard = &event.param.conn;
         uint8_t data[UINT8_MAX];
         /* The manager has turned the read limits round already. */
-        struct greeting greeting = {{heard->initiator_depth, heard->responder_resources},
-                                    data,
-                                    heard->private_data ? heard->private_data_len : 0};
+        struct rdma_greeting greeting = {{heard->initiator_depth, heard->responder_resources},
+                                         data,
+                                         heard->private_data ? heard->private_data_len : 0};
 
         if (greeting.length)
             memcpy(data, heard->private_data, greeting.length);

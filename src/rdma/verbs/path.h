@@ -6,35 +6,35 @@
 
 #include "rdma/verbs/queues.h"
 
-struct path {
-    struct connection *connection;
+struct verbs_path {
+    struct rdma_connection *connection;
     struct rdma_cm_id *id;
-    struct queues *queues;
-    struct private_data request; /* kept until the route is known */
+    struct verbs_queues *queues;
+    struct rdma_private_data request; /* kept until the route is known */
     bool is_leaving;
     bool has_left;
 
     /* For connections within one engine. */
     bool is_to_self;
     bool expects_event;
-    struct path *twin;
+    struct verbs_path *twin;
 
-    struct path *prev, *next;
+    struct verbs_path *prev, *next;
 };
 
-NTSTATUS verbs_connect(struct connection *connection, const struct greeting *greeting);
-void verbs_accept(struct connection *connection, const struct greeting *greeting);
-void verbs_reject(struct connection *connection, const struct greeting *greeting);
-void verbs_confirm(struct connection *connection);
-void verbs_disconnect(struct connection *connection);
-void verbs_hang_up(struct connection *connection);
-void verbs_flush(struct qp *qp);
+NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void verbs_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void verbs_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+void verbs_confirm(struct rdma_connection *connection);
+void verbs_disconnect(struct rdma_connection *connection);
+void verbs_hang_up(struct rdma_connection *connection);
+void verbs_flush(struct rdma_qp *qp);
 
 /* Carries out a disconnect that has waited for the QP's last requests, if those are done. */
-void path_leave_when_idle(struct path *path);
+void path_leave_when_idle(struct verbs_path *path);
 
 /* A message has come. That confirms a connection, since it can overtake the manager's own word. */
-void path_hear_message(struct path *path);
+void path_hear_message(struct verbs_path *path);
 
 /* Handles each event that the manager has. */
-void paths_advance(struct card *card);
+void paths_advance(struct verbs_card *card);

@@ -7,13 +7,13 @@
 #include "rdma/host_address.h"
 
 struct port {
-    struct endpoint *endpoint;
-    struct address address;
+    struct rdma_endpoint *endpoint;
+    struct rdma_address address;
     struct rdma_cm_id *id;
     struct port *prev, *next;
 };
 
-struct endpoint *port_holder(const struct card *card, const struct address *address)
+struct rdma_endpoint *port_holder(const struct verbs_card *card, const struct rdma_address *address)
 {
     const struct port *port;
 
@@ -31,7 +31,8 @@ static bool allow_sharing(struct rdma_cm_id *id)
     return !core.rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_REUSEADDR, &on, sizeof on);
 }
 
-struct rdma_cm_id *port_take(struct card *card, const struct address *address, bool may_share)
+struct rdma_cm_id *port_take(struct verbs_card *card, const struct rdma_address *address,
+                             bool may_share)
 {
     union host_address host = address_to_host(address);
     struct rdma_cm_id *id;
@@ -48,9 +49,10 @@ struct rdma_cm_id *port_take(struct card *card, const struct address *address, b
     return NULL;
 }
 
-static int open_port(struct endpoint *endpoint, const struct address *address, bool may_share)
+static int open_port(struct rdma_endpoint *endpoint, const struct rdma_address *address,
+                     bool may_share)
 {
-    struct card *card = card_of(endpoint->nic);
+    struct verbs_card *card = card_of(endpoint->nic);
 
     if (port_holder(card, address))
         return EADDRINUSE;
@@ -66,14 +68,14 @@ static int open_port(struct endpoint *endpoint, const struct address *address, b
     return 0;
 }
 
-NTSTATUS verbs_bind(struct endpoint *endpoint)
+NTSTATUS verbs_bind(struct rdma_endpoint *endpoint)
 {
     return host_bind(endpoint, open_port);
 }
 
-void verbs_unbind(struct endpoint *endpoint)
+void verbs_unbind(struct rdma_endpoint *endpoint)
 {
-    struct card *card = card_of(endpoint->nic);
+    struct verbs_card *card = card_of(endpoint->nic);
     struct port *port;
     struct port *following;
 

@@ -182,7 +182,7 @@ static uint32_t largest_inline(const struct loop *loop)
 }
 
 static bool succeeds(bool (*trial)(struct loop *loop), struct rdma_cm_id *bound,
-                     struct abilities *abilities)
+                     struct verbs_abilities *abilities)
 {
     struct loop loop = {
         .pd = core.ibv_alloc_pd(bound->verbs),
@@ -199,15 +199,15 @@ static bool succeeds(bool (*trial)(struct loop *loop), struct rdma_cm_id *bound,
     return has_worked;
 }
 
-struct abilities probe_adapter(struct rdma_cm_id *bound)
+struct verbs_abilities probe_adapter(struct rdma_cm_id *bound)
 {
     /* This needs no lock, since engines start one at a time. */
     static struct probed {
         uint64_t guid;
-        struct abilities abilities;
+        struct verbs_abilities abilities;
     } known[ADAPTERS_REMEMBERED];
     static size_t count;
-    struct abilities abilities = {0};
+    struct verbs_abilities abilities = {0};
     struct ibv_device_attr device = {0};
 
     core.ibv_query_device(bound->verbs, &device);

@@ -4,7 +4,7 @@
 #include "rdma/verbs/library.h"
 
 /* What cannot be tried counts as missing. */
-struct abilities {
+struct verbs_abilities {
     bool connects_to_itself;
     bool honours_iova; /* siw takes any base for a region, and then goes by the host's address */
     bool has_windows;  /* of type 2, which can be bound again under the same key */
@@ -12,4 +12,4 @@ struct abilities {
 };
 
 /* `bound` has an address of the adapter's. The result is kept for as long as the process lasts. */
-struct abilities probe_adapter(struct rdma_cm_id *bound);
+struct verbs_abilities probe_adapter(struct rdma_cm_id *bound);

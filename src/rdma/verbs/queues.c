@@ -25,9 +25,9 @@ enum {
     ACK_TIMEOUT_CODE = 16    /* 4.096 µs × 2^16: a quarter of a second for each try */
 };
 
-static struct ibv_cq *create_cq(struct queues *queues, uint32_t depth)
+static struct ibv_cq *create_cq(struct verbs_queues *queues, uint32_t depth)
 {
-    const struct card *card = queues->card;
+    const struct verbs_card *card = queues->card;
     struct ibv_cq *cq =
         core.ibv_create_cq(context_of(card), (int)depth, queues, card->completions, 0);
 
@@ -36,14 +36,14 @@ static struct ibv_cq *create_cq(struct queues *queues, uint32_t depth)
     return cq;
 }
 
-static bool create(struct queues *queues)
+static bool create(struct verbs_queues *queues)
 {
-    const struct qp *qp = queues->qp;
-    struct stock *stock = queues->stock;
+    const struct rdma_qp *qp = queues->qp;
+    struct verbs_receives *receives = queues->receives;
     struct ibv_qp_init_attr attributes = {
         .send_cq = queues->sent = create_cq(queues, queues->send_room),
-        .recv_cq = queues->received = create_cq(queues, stock->capacity),
-        .srq = stock->srq,
+        .recv_cq = queues->received = create_cq(queues, receives->capacity),
+        .srq = receives->srq,
         /* NDK lets a read have more elements than the QP was made for. */
         .cap = {.max_send_wr = queues->send_room,
                 .max_send_sge = (uint32_t)MAX(qp->max_elements, queues->card->limits.max_read_sge),
@@ -52,8 +52,8 @@ static bool create(struct queues *queues)
         .sq_sig_all = true,
     };
 
-    if (!stock->srq) {
-        attributes.cap.max_recv_wr = stock->capacity;
+    if (!receives->srq) {
+        attributes.cap.max_recv_wr = receives->capacity;
         attributes.cap.max_recv_sge = MAX(qp->receives->max_elements, 1);
     }
     return queues->sent && queues->received &&
@@ -80,9 +80,9 @@ static void set_patience(struct ibv_qp_attr *attributes, uint64_t milliseconds)
 }
 
 /* The connection manager knows the path and the peer, and says which attributes count. */
-static bool enter(struct queues *queues, struct rdma_cm_id *id, enum ibv_qp_state state)
+static bool enter(struct verbs_queues *queues, struct rdma_cm_id *id, enum ibv_qp_state state)
 {
-    const struct read_limits *reads = &queues->qp->connection->reads;
+    const struct rdma_read_limits *reads = &queues->qp->connection->reads;
     struct ibv_qp_attr attributes = {.qp_state = state};
     int mask;
 
@@ -95,16 +95,16 @@ static bool enter(struct queues *queues, struct rdma_cm_id *id, enum ibv_qp_stat
     return (errno = core.ibv_modify_qp(queues->pair, &attributes, mask)) == 0;
 }
 
-struct queues *queues_open(struct qp *qp, struct rdma_cm_id *id)
+struct verbs_queues *queues_open(struct rdma_qp *qp, struct rdma_cm_id *id)
 {
-    struct queues *queues = malloc(sizeof *queues);
+    struct verbs_queues *queues = malloc(sizeof *queues);
 
     if (!queues)
         return NULL;
-    *queues =
-        (struct queues){card_of(qp->nic), qp, .stock = stock_hold(qp),
-                        .send_room = MIN(MAX(qp->depth, 1), DEEPEST_SEND_QUEUE), .holders = 1};
-    if (!queues->stock) {
+    *queues = (struct verbs_queues){card_of(qp->nic), qp, .receives = receives_hold(qp),
+                                    .send_room = MIN(MAX(qp->depth, 1), DEEPEST_SEND_QUEUE),
+                                    .holders = 1};
+    if (!queues->receives) {
         free(queues);
         return NULL;
     }
@@ -113,13 +113,13 @@ struct queues *queues_open(struct qp *qp, struct rdma_cm_id *id)
         queues_stop(queues);
         return NULL;
     }
-    if (!queues->stock->srq)
-        queues->stock->qp = queues->pair;
-    stock_fill(queues->stock);
+    if (!queues->receives->srq)
+        queues->receives->qp = queues->pair;
+    receives_fill(queues->receives);
     return queues;
 }
 
-bool queues_start(struct queues *queues, struct rdma_cm_id *id)
+bool queues_start(struct verbs_queues *queues, struct rdma_cm_id *id)
 {
     /* Only now does the manager give INIT the rights that a peer needs. */
     return enter(queues, id, IBV_QPS_INIT) && enter(queues, id, IBV_QPS_RTR) &&
@@ -127,18 +127,18 @@ bool queues_start(struct queues *queues, struct rdma_cm_id *id)
 }
 
 /* A cancelled receive of the QP's own stays, since a QP that never connected keeps its receives. */
-static void deliver_last_messages(struct queues *queues)
+static void deliver_last_messages(struct verbs_queues *queues)
 {
     for (struct ibv_wc result;
-         queues->stock->queue && ibv_poll_cq(queues->received, 1, &result) > 0;) {
-        if (result.status != IBV_WC_WR_FLUSH_ERR || queues->stock->srq)
-            stock_deliver(queues->stock, queues->qp, &result);
+         queues->receives->queue && ibv_poll_cq(queues->received, 1, &result) > 0;) {
+        if (result.status != IBV_WC_WR_FLUSH_ERR || queues->receives->srq)
+            receives_deliver(queues->receives, queues->qp, &result);
     }
 }
 
-void queues_stop(struct queues *queues)
+void queues_stop(struct verbs_queues *queues)
 {
-    struct request *request;
+    struct rdma_request *request;
 
     if (queues->pair) {
         core.ibv_modify_qp(queues->pair, &(struct ibv_qp_attr){IBV_QPS_ERR}, IBV_QP_STATE);
@@ -146,23 +146,23 @@ void queues_stop(struct queues *queues)
     }
     DL_FOREACH (queues->qp->requests, request)
         elements_release(request);
-    if (queues->stock->srq)
-        stock_fill(queues->stock);
+    if (queues->receives->srq)
+        receives_fill(queues->receives);
     else
-        stock_withdraw(queues->stock);
+        receives_withdraw(queues->receives);
     if (queues->card->busiest == queues)
         queues->card->busiest = NULL;
     queues->qp = NULL;
     queues_release(queues);
 }
 
-struct queues *queues_hold(struct queues *queues)
+struct verbs_queues *queues_hold(struct verbs_queues *queues)
 {
     queues->holders++;
     return queues;
 }
 
-void queues_release(struct queues *queues)
+void queues_release(struct verbs_queues *queues)
 {
     if (--queues->holders)
         return;
@@ -172,11 +172,11 @@ void queues_release(struct queues *queues)
         core.ibv_destroy_cq(queues->sent);
     if (queues->received)
         core.ibv_destroy_cq(queues->received);
-    stock_release(queues->stock);
+    receives_release(queues->receives);
     free(queues);
 }
 
-bool queues_have_failed(const struct queues *queues)
+bool queues_have_failed(const struct verbs_queues *queues)
 {
     struct ibv_qp_attr now;
     struct ibv_qp_init_attr as_made;
@@ -185,7 +185,7 @@ bool queues_have_failed(const struct queues *queues)
            now.qp_state == IBV_QPS_ERR;
 }
 
-NTSTATUS queues_carry_out(struct queues *queues, struct ibv_send_wr *work)
+NTSTATUS queues_carry_out(struct verbs_queues *queues, struct ibv_send_wr *work)
 {
     uint64_t deadline =
         monotonic_nanoseconds() + queues->card->limits.connect_timeout_ms * MILLISECOND;

@@ -13,115 +13,117 @@ enum {
     ANY_INVALIDATION_FLAG = IBV_WC_WITH_INV | 1 << 2
 };
 
-static bool create_srq(struct stock *stock)
+static bool create_srq(struct verbs_receives *receives)
 {
-    const struct receive_queue *queue = stock->queue;
-    struct ibv_srq_init_attr size = {.attr = {stock->capacity, MAX(queue->max_elements, 1)}};
+    const struct rdma_receive_queue *queue = receives->queue;
+    struct ibv_srq_init_attr size = {.attr = {receives->capacity, MAX(queue->max_elements, 1)}};
 
-    if (!(stock->srq = core.ibv_create_srq(queue->pd->link_state, &size)))
+    if (!(receives->srq = core.ibv_create_srq(queue->pd->link_state, &size)))
         refuse_resource(card_of(queue->pd->nic), "a shared receive queue");
-    return stock->srq;
+    return receives->srq;
 }
 
-static struct stock *open_stock(struct qp *qp)
+static struct verbs_receives *open_receives(struct rdma_qp *qp)
 {
-    struct receive_queue *queue = qp->receives;
-    struct stock *stock = malloc(sizeof *stock);
+    struct rdma_receive_queue *queue = qp->receives;
+    struct verbs_receives *receives = malloc(sizeof *receives);
     bool is_shared = queue != &qp->own_receives;
     uint32_t capacity = MAX(queue->depth, 1);
 
-    if (!stock)
+    if (!receives)
         return NULL;
-    *stock = (struct stock){queue,
-                            .owner = is_shared ? NULL : qp,
-                            .capacity = capacity,
-                            .room = capacity,
-                            .next = queue->posted,
-                            .holders = 1};
-    if (is_shared && !create_srq(stock)) {
-        free(stock);
+    *receives = (struct verbs_receives){queue,
+                                        .owner = is_shared ? NULL : qp,
+                                        .capacity = capacity,
+                                        .room = capacity,
+                                        .next = queue->posted,
+                                        .holders = 1};
+    if (is_shared && !create_srq(receives)) {
+        free(receives);
         return NULL;
     }
-    return stock;
+    return receives;
 }
 
-struct stock *stock_hold(struct qp *qp)
+struct verbs_receives *receives_hold(struct rdma_qp *qp)
 {
-    struct receive_queue *queue = qp->receives;
+    struct rdma_receive_queue *queue = qp->receives;
 
-    if (!queue->link_state && !(queue->link_state = open_stock(qp)))
+    if (!queue->link_state && !(queue->link_state = open_receives(qp)))
         return NULL;
 
-    struct stock *stock = queue->link_state;
-    stock->holders++;
-    return stock;
+    struct verbs_receives *receives = queue->link_state;
+    receives->holders++;
+    return receives;
 }
 
-void stock_release(struct stock *stock)
+void receives_release(struct verbs_receives *receives)
 {
-    if (--stock->holders)
+    if (--receives->holders)
         return;
-    if (stock->srq)
-        core.ibv_destroy_srq(stock->srq);
-    free(stock);
+    if (receives->srq)
+        core.ibv_destroy_srq(receives->srq);
+    free(receives);
 }
 
-void stock_withdraw(struct stock *stock)
+void receives_withdraw(struct verbs_receives *receives)
 {
-    struct request *receive;
+    struct rdma_request *receive;
 
-    DL_FOREACH (stock->queue->posted, receive)
+    DL_FOREACH (receives->queue->posted, receive)
         elements_release(receive);
-    stock->queue->link_state = NULL;
-    stock->queue = NULL;
-    stock->next = NULL;
-    stock_release(stock);
+    receives->queue->link_state = NULL;
+    receives->queue = NULL;
+    receives->next = NULL;
+    receives_release(receives);
 }
 
 /* False if the receive has to wait. */
-static bool hand_over(struct stock *stock, struct request *receive)
+static bool hand_over(struct verbs_receives *receives, struct rdma_request *receive)
 {
     struct ibv_sge list[SETTINGS_MAX_SGE];
     struct ibv_recv_wr work = {(uintptr_t)receive, .sg_list = list};
     struct ibv_recv_wr *refused;
 
-    if (!elements_translate(stock->queue->pd, receive, list, &work.num_sge)) {
+    if (!elements_translate(receives->queue->pd, receive, list, &work.num_sge)) {
         elements_release(receive);
         /* Its fast registration may be among the requests that have not had their turn. */
-        if (stock->owner && stock->owner->unstarted)
+        if (receives->owner && receives->owner->unstarted)
             return false;
         /* A bad receive fails when a message comes for it, so the adapter gets a bad one too. */
         list[0] = (struct ibv_sge){0, (uint32_t)receive->length, 0};
         work.num_sge = 1;
     }
-    if ((stock->srq ? ibv_post_srq_recv(stock->srq, &work, &refused)
-                    : ibv_post_recv(stock->qp, &work, &refused)) == 0)
+    if ((receives->srq ? ibv_post_srq_recv(receives->srq, &work, &refused)
+                       : ibv_post_recv(receives->qp, &work, &refused)) == 0)
         return true;
     elements_release(receive);
     return false;
 }
 
-void stock_fill(struct stock *stock)
+void receives_fill(struct verbs_receives *receives)
 {
-    for (; stock->next && stock->room && hand_over(stock, stock->next); stock->room--)
-        stock->next = stock->next->next;
+    for (; receives->next && receives->room && hand_over(receives, receives->next);
+         receives->room--)
+        receives->next = receives->next->next;
 }
 
-void verbs_receive_added(struct receive_queue *queue, struct request *receive)
+void verbs_receive_added(struct rdma_receive_queue *queue, struct rdma_request *receive)
 {
-    struct stock *stock = queue->link_state;
+    struct verbs_receives *receives = queue->link_state;
 
-    if (!stock->next)
-        stock->next = receive;
-    stock_fill(stock);
+    if (!receives->next)
+        receives->next = receive;
+    receives_fill(receives);
 }
 
-void verbs_close_srq(struct receive_queue *queue)
+void verbs_close_srq(struct rdma_receive_queue *queue)
 {
-    stock_withdraw(queue->link_state);
+    receives_withdraw(queue->link_state);
 }
 
-static NTSTATUS failure_of(struct qp *qp, const struct request *receive, enum ibv_wc_status status)
+static NTSTATUS failure_of(struct rdma_qp *qp, const struct rdma_request *receive,
+                           enum ibv_wc_status status)
 {
     if (status == IBV_WC_WR_FLUSH_ERR)
         return STATUS_CANCELLED;
@@ -137,10 +139,11 @@ static NTSTATUS failure_of(struct qp *qp, const struct request *receive, enum ib
     return STATUS_BUFFER_OVERFLOW;
 }
 
-NTSTATUS stock_deliver(struct stock *stock, struct qp *qp, const struct ibv_wc *result)
+NTSTATUS receives_deliver(struct verbs_receives *receives, struct rdma_qp *qp,
+                          const struct ibv_wc *result)
 {
-    struct request *receive = (struct request *)result->wr_id;
-    struct arrival arrival = {0};
+    struct rdma_request *receive = (struct rdma_request *)result->wr_id;
+    struct rdma_arrival arrival = {0};
 
     if (result->status == IBV_WC_SUCCESS) {
         arrival.length = result->byte_len;
@@ -154,6 +157,6 @@ NTSTATUS stock_deliver(struct stock *stock, struct qp *qp, const struct ibv_wc *
     elements_release(receive);
     receive_claim(qp, receive);
     receive_finish(qp, receive, &arrival);
-    stock->room++;
+    receives->room++;
     return arrival.status;
 }

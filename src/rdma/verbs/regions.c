@@ -7,26 +7,26 @@
 #include "rdma/verbs/queues.h"
 
 struct card_region {
-    struct registration memory;
-    struct registration placeholder; /* reserves a key that will never be given to a peer */
+    struct verbs_registration memory;
+    struct verbs_registration placeholder; /* reserves a key that will never be given to a peer */
     struct ibv_mw *window;
     uint32_t newest_key;
-    struct queues *bound_through; /* held: an adapter's QP must outlast what it has bound */
+    struct verbs_queues *bound_through; /* held: an adapter's QP must outlast what it has bound */
 
-    struct region *fast; /* set while it is in the card's list */
+    struct rdma_region *fast; /* set while it is in the card's list */
     struct card_region *prev, *next;
 };
 
-bool verbs_open_pd(struct pd *pd)
+bool verbs_open_pd(struct rdma_pd *pd)
 {
-    struct card *card = card_of(pd->nic);
+    struct verbs_card *card = card_of(pd->nic);
 
     if (!(pd->link_state = core.ibv_alloc_pd(context_of(card))))
         refuse_resource(card, "a protection domain");
     return pd->link_state;
 }
 
-void verbs_close_pd(struct pd *pd)
+void verbs_close_pd(struct rdma_pd *pd)
 {
     if (pd->link_state)
         core.ibv_dealloc_pd(pd->link_state);
@@ -39,7 +39,7 @@ static int remote_access(unsigned rights)
            (rights & RIGHT_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0);
 }
 
-static int local_access(const struct card *card, unsigned rights)
+static int local_access(const struct verbs_card *card, unsigned rights)
 {
     if (!(rights & RIGHT_LOCAL_WRITE))
         return 0;
@@ -47,11 +47,11 @@ static int local_access(const struct card *card, unsigned rights)
            (card->is_iwarp && rights & RIGHT_READ_SINK ? IBV_ACCESS_REMOTE_WRITE : 0);
 }
 
-static NTSTATUS register_grant(struct region *region, int access)
+static NTSTATUS register_grant(struct rdma_region *region, int access)
 {
     struct card_region *state = region->link_state;
-    struct card *card = card_of(region->pd->nic);
-    const struct grant *grant = &region->grant;
+    struct verbs_card *card = card_of(region->pd->nic);
+    const struct rdma_grant *grant = &region->grant;
 
     card->pieces.count = 0;
     if (!region_bytes(region, grant->base, grant->length, &card->pieces))
@@ -62,10 +62,10 @@ static NTSTATUS register_grant(struct region *region, int access)
     return registration_open(&state->memory, region->pd, &card->pieces, access);
 }
 
-static NTSTATUS name_window(struct region *region, uint32_t *token)
+static NTSTATUS name_window(struct rdma_region *region, uint32_t *token)
 {
     struct card_region *state = region->link_state;
-    struct card *card = card_of(region->pd->nic);
+    struct verbs_card *card = card_of(region->pd->nic);
 
     if (!card->abilities.has_windows) {
         report_limit("%s has no type 2 memory windows, which remote access to a fast-register "
@@ -82,10 +82,10 @@ static NTSTATUS name_window(struct region *region, uint32_t *token)
     return STATUS_SUCCESS;
 }
 
-NTSTATUS verbs_name(struct region *region, uint32_t *token)
+NTSTATUS verbs_name(struct rdma_region *region, uint32_t *token)
 {
     static char any_byte;
-    const struct pieces one_byte = {&(struct iovec){&any_byte, 1}, 1};
+    const struct rdma_pieces one_byte = {&(struct iovec){&any_byte, 1}, 1};
 
     if (!region->link_state && !(region->link_state = calloc(1, sizeof(struct card_region))))
         return STATUS_INSUFFICIENT_RESOURCES;
@@ -105,7 +105,7 @@ NTSTATUS verbs_name(struct region *region, uint32_t *token)
     return STATUS_SUCCESS;
 }
 
-NTSTATUS verbs_grant(struct region *region, struct qp *qp)
+NTSTATUS verbs_grant(struct rdma_region *region, struct rdma_qp *qp)
 {
     struct card_region *state = region->link_state;
     NTSTATUS status = register_grant(region, state->window ? IBV_ACCESS_MW_BIND : 0);
@@ -137,7 +137,7 @@ static void note_unbound(struct card_region *state)
     state->bound_through = NULL;
 }
 
-NTSTATUS verbs_invalidate(struct region *region, struct qp *qp)
+NTSTATUS verbs_invalidate(struct rdma_region *region, struct rdma_qp *qp)
 {
     struct card_region *state = region->link_state;
     struct ibv_send_wr work = {.opcode = IBV_WR_LOCAL_INV, .invalidate_rkey = region->token};
@@ -149,7 +149,7 @@ NTSTATUS verbs_invalidate(struct region *region, struct qp *qp)
     return status;
 }
 
-void verbs_hear_invalidation(struct pd *pd, uint32_t token)
+void verbs_hear_invalidation(struct rdma_pd *pd, uint32_t token)
 {
     if (access_may_invalidate(pd, token) != DENIAL_NONE)
         return;
@@ -172,7 +172,7 @@ static void delist(struct card_region *state)
     state->fast = NULL;
 }
 
-static struct region *first_unmapped(const struct card *card)
+static struct rdma_region *first_unmapped(const struct verbs_card *card)
 {
     const struct card_region *state;
 
@@ -184,10 +184,10 @@ static struct region *first_unmapped(const struct card *card)
 }
 
 /* A window answers only the QP that bound it, so a failed QP is as good as an invalidation. */
-static void shut_peer_out(struct region *region)
+static void shut_peer_out(struct rdma_region *region)
 {
     const struct card_region *state = region->link_state;
-    struct qp *qp = state->bound_through ? state->bound_through->qp : NULL;
+    struct rdma_qp *qp = state->bound_through ? state->bound_through->qp : NULL;
 
     if (qp && (qp->requests != qp->unstarted || !NT_SUCCESS(verbs_invalidate(region, qp)))) {
         report_refusal("%s ends a connection: the mapping under a fast-registered region was "
@@ -197,9 +197,9 @@ static void shut_peer_out(struct region *region)
     }
 }
 
-void regions_lose_pages(struct card *card)
+void regions_lose_pages(struct verbs_card *card)
 {
-    for (struct region *region; (region = first_unmapped(card));) {
+    for (struct rdma_region *region; (region = first_unmapped(card));) {
         struct card_region *state = region->link_state;
 
         delist(state);
@@ -211,7 +211,7 @@ void regions_lose_pages(struct card *card)
     }
 }
 
-void verbs_revoke(struct region *region)
+void verbs_revoke(struct rdma_region *region)
 {
     struct card_region *state = region->link_state;
 
@@ -222,7 +222,7 @@ void verbs_revoke(struct region *region)
     registration_close(&state->memory);
 }
 
-void verbs_close_region(struct region *region)
+void verbs_close_region(struct rdma_region *region)
 {
     struct card_region *state = region->link_state;
 
@@ -232,7 +232,7 @@ void verbs_close_region(struct region *region)
     region->link_state = NULL;
 }
 
-const struct registration *registration_of(const struct region *region)
+const struct verbs_registration *registration_of(const struct rdma_region *region)
 {
     return &((const struct card_region *)region->link_state)->memory;
 }

@@ -7,19 +7,19 @@
 
 #include "rdma/verbs/registration.h"
 
-bool verbs_open_pd(struct pd *pd);
-void verbs_close_pd(struct pd *pd);
-NTSTATUS verbs_name(struct region *region, uint32_t *token);
-NTSTATUS verbs_grant(struct region *region, struct qp *qp);
-NTSTATUS verbs_invalidate(struct region *region, struct qp *qp);
-void verbs_revoke(struct region *region);
-void verbs_close_region(struct region *region);
+bool verbs_open_pd(struct rdma_pd *pd);
+void verbs_close_pd(struct rdma_pd *pd);
+NTSTATUS verbs_name(struct rdma_region *region, uint32_t *token);
+NTSTATUS verbs_grant(struct rdma_region *region, struct rdma_qp *qp);
+NTSTATUS verbs_invalidate(struct rdma_region *region, struct rdma_qp *qp);
+void verbs_revoke(struct rdma_region *region);
+void verbs_close_region(struct rdma_region *region);
 
 /* Takes from the adapter each fast region whose pages are no longer mapped. */
-void regions_lose_pages(struct card *card);
+void regions_lose_pages(struct verbs_card *card);
 
 /* The adapter has invalidated this token for a peer. */
-void verbs_hear_invalidation(struct pd *pd, uint32_t token);
+void verbs_hear_invalidation(struct rdma_pd *pd, uint32_t token);
 
 /* The registration behind a valid region that is not the privileged one. */
-const struct registration *registration_of(const struct region *region);
+const struct verbs_registration *registration_of(const struct rdma_region *region);

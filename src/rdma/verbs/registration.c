@@ -11,7 +11,7 @@
 #include "machine/view.h"
 #include "verify/finding.h"
 
-NTSTATUS refuse_resource(const struct card *card, const char *what)
+NTSTATUS refuse_resource(const struct verbs_card *card, const char *what)
 {
     int error = errno;
     uint64_t limit = locked_memory_limit();
@@ -25,7 +25,7 @@ NTSTATUS refuse_resource(const struct card *card, const char *what)
     return error == EOPNOTSUPP ? STATUS_NOT_SUPPORTED : STATUS_INSUFFICIENT_RESOURCES;
 }
 
-static size_t length_of(const struct pieces *bytes)
+static size_t length_of(const struct rdma_pieces *bytes)
 {
     size_t length = 0;
 
@@ -41,7 +41,7 @@ static NTSTATUS refuse_layout(const char *problem)
 }
 
 /* Verbs registers one range of addresses, so scattered pages are mapped again, side by side. */
-static NTSTATUS join(struct registration *registration, const struct pieces *bytes)
+static NTSTATUS join(struct verbs_registration *registration, const struct rdma_pieces *bytes)
 {
     size_t offset = BYTE_OFFSET(bytes->items[0].iov_base);
     size_t size = pages_spanned(offset, length_of(bytes)) * PAGE_SIZE;
@@ -64,14 +64,14 @@ static NTSTATUS join(struct registration *registration, const struct pieces *byt
 }
 
 /* Whether the program itself sees exactly these bytes from `address` on. */
-static bool are_seen_at(const struct pieces *bytes, const char *address)
+static bool are_seen_at(const struct rdma_pieces *bytes, const char *address)
 {
     LOCKED(&memory_lock);
     for (const struct iovec *piece = bytes->items; piece < bytes->items + bytes->count; piece++) {
         const char *byte = piece->iov_base;
 
         for (const char *end = byte + piece->iov_len; byte < end;) {
-            struct location place = locate(address);
+            struct machine_location place = locate(address);
             size_t step = MIN(PAGE_SIZE - BYTE_OFFSET(byte), (size_t)(end - byte));
 
             if (byte != (place.page ? place.page->bus + BYTE_OFFSET(address) : address))
@@ -84,7 +84,7 @@ static bool are_seen_at(const struct pieces *bytes, const char *address)
 }
 
 /* Where the bytes are one range in the host. */
-static NTSTATUS find_range(struct registration *registration, const struct pieces *bytes,
+static NTSTATUS find_range(struct verbs_registration *registration, const struct rdma_pieces *bytes,
                            char **start)
 {
     NTSTATUS status = bytes->count > 1 ? join(registration, bytes) : STATUS_SUCCESS;
@@ -95,7 +95,7 @@ static NTSTATUS find_range(struct registration *registration, const struct piece
     return status;
 }
 
-static NTSTATUS finish(struct registration *registration, struct pd *pd, NTSTATUS status,
+static NTSTATUS finish(struct verbs_registration *registration, struct rdma_pd *pd, NTSTATUS status,
                        struct iovec range, int access)
 {
     if (NT_SUCCESS(status) &&
@@ -107,8 +107,8 @@ static NTSTATUS finish(struct registration *registration, struct pd *pd, NTSTATU
     return status;
 }
 
-NTSTATUS registration_open(struct registration *registration, struct pd *pd,
-                           const struct pieces *bytes, int access)
+NTSTATUS registration_open(struct verbs_registration *registration, struct rdma_pd *pd,
+                           const struct rdma_pieces *bytes, int access)
 {
     char *start;
     NTSTATUS status = find_range(registration, bytes, &start);
@@ -117,8 +117,8 @@ NTSTATUS registration_open(struct registration *registration, struct pd *pd,
     return finish(registration, pd, status, (struct iovec){start, length_of(bytes)}, access);
 }
 
-NTSTATUS registration_open_at(struct registration *registration, struct pd *pd,
-                              const struct pieces *bytes, int access, uint64_t base)
+NTSTATUS registration_open_at(struct verbs_registration *registration, struct rdma_pd *pd,
+                              const struct rdma_pieces *bytes, int access, uint64_t base)
 {
     char *start = (char *)base;
     NTSTATUS status = STATUS_SUCCESS;
@@ -134,7 +134,7 @@ NTSTATUS registration_open_at(struct registration *registration, struct pd *pd,
     return finish(registration, pd, status, (struct iovec){start, length_of(bytes)}, access);
 }
 
-void registration_close(struct registration *registration)
+void registration_close(struct verbs_registration *registration)
 {
     int error = registration->mr ? core.ibv_dereg_mr(registration->mr) : 0;
 
@@ -143,5 +143,5 @@ void registration_close(struct registration *registration)
                      strerror(error));
     if (registration->alias)
         munmap(registration->alias, registration->alias_size);
-    *registration = (struct registration){0};
+    *registration = (struct verbs_registration){0};
 }

@@ -7,7 +7,7 @@
 #include "rdma/verbs/elements.h"
 #include "rdma/verbs/path.h"
 
-static struct ibv_send_wr work_for(const struct request *request)
+static struct ibv_send_wr work_for(const struct rdma_request *request)
 {
     struct ibv_send_wr work = {
         .wr_id = (uintptr_t)request,
@@ -37,7 +37,7 @@ static void keep_first(struct ibv_send_wr *work, size_t length)
 }
 
 /* STATUS_PENDING, or the request's result. */
-static NTSTATUS post(struct queues *queues, struct request *request)
+static NTSTATUS post(struct verbs_queues *queues, struct rdma_request *request)
 {
     struct ibv_sge list[SETTINGS_MAX_SGE];
     struct ibv_send_wr work = work_for(request);
@@ -61,15 +61,15 @@ static NTSTATUS post(struct queues *queues, struct request *request)
     return error ? STATUS_INVALID_DEVICE_REQUEST : STATUS_PENDING;
 }
 
-static void finish(struct qp *qp, struct request *request, NTSTATUS status)
+static void finish(struct rdma_qp *qp, struct rdma_request *request, NTSTATUS status)
 {
     elements_release(request);
     qp_finish(qp, request, status);
 }
 
-static void post_all(struct queues *queues)
+static void post_all(struct verbs_queues *queues)
 {
-    for (struct request *request;
+    for (struct rdma_request *request;
          queues->qp && queues->send_room && (request = qp_peek(queues->qp));) {
         NTSTATUS status = post(queues, request);
 
@@ -81,23 +81,23 @@ static void post_all(struct queues *queues)
     }
     if (queues->qp) {
         queues->card->busiest = queues;
-        stock_fill(queues->stock);
+        receives_fill(queues->receives);
         path_leave_when_idle(queues->qp->connection->link_state);
     }
 }
 
-static bool is_to_self(const struct qp *qp)
+static bool is_to_self(const struct rdma_qp *qp)
 {
-    return ((struct path *)qp->connection->link_state)->is_to_self;
+    return ((struct verbs_path *)qp->connection->link_state)->is_to_self;
 }
 
 /* If the peer is this very engine, the finding can say as much as the `local` link's. */
-static bool blame_own_token(struct qp *qp, const struct request *request)
+static bool blame_own_token(struct rdma_qp *qp, const struct rdma_request *request)
 {
-    const struct region *region = token_find(&qp->nic->tokens, request->token);
-    struct pd *pd = region ? region->pd : qp->pd;
-    struct access access = {request->token, request->address, request->length, RIGHTS_REMOTE};
-    enum denial denial;
+    const struct rdma_region *region = token_find(&qp->nic->tokens, request->token);
+    struct rdma_pd *pd = region ? region->pd : qp->pd;
+    struct rdma_access access = {request->token, request->address, request->length, RIGHTS_REMOTE};
+    enum rdma_denial denial;
 
     if (!is_to_self(qp))
         return false;
@@ -113,7 +113,7 @@ static bool blame_own_token(struct qp *qp, const struct request *request)
     return denial;
 }
 
-static void blame(struct qp *qp, const struct request *request, enum ibv_wc_status status)
+static void blame(struct rdma_qp *qp, const struct rdma_request *request, enum ibv_wc_status status)
 {
     bool has_token = request->type != NdkOperationTypeSend || request->invalidates;
 
@@ -128,7 +128,8 @@ static void blame(struct qp *qp, const struct request *request, enum ibv_wc_stat
                        "sent %zu bytes, more than the peer's receive holds", request->length);
 }
 
-static NTSTATUS result_of(struct qp *qp, const struct request *request, enum ibv_wc_status status)
+static NTSTATUS result_of(struct rdma_qp *qp, const struct rdma_request *request,
+                          enum ibv_wc_status status)
 {
     switch (status) {
     case IBV_WC_SUCCESS:
@@ -155,10 +156,10 @@ static NTSTATUS result_of(struct qp *qp, const struct request *request, enum ibv
     }
 }
 
-static void take_sent(struct queues *queues)
+static void take_sent(struct verbs_queues *queues)
 {
     for (struct ibv_wc result; queues->qp && ibv_poll_cq(queues->sent, 1, &result) > 0;) {
-        struct request *request = (struct request *)result.wr_id;
+        struct rdma_request *request = (struct rdma_request *)result.wr_id;
 
         queues->card->arrivals++;
         queues->send_room++;
@@ -167,7 +168,7 @@ static void take_sent(struct queues *queues)
 }
 
 /* The first failure, or success. */
-static NTSTATUS take_received(struct queues *queues)
+static NTSTATUS take_received(struct verbs_queues *queues)
 {
     NTSTATUS status = STATUS_SUCCESS;
 
@@ -176,7 +177,7 @@ static NTSTATUS take_received(struct queues *queues)
         queues->card->arrivals++;
         if (result.status == IBV_WC_SUCCESS)
             path_hear_message(queues->qp->connection->link_state);
-        status = stock_deliver(queues->stock, queues->qp, &result);
+        status = receives_deliver(queues->receives, queues->qp, &result);
     }
     /* On iWARP a gentle end cancels receives too, and an event always follows. */
     if (status == STATUS_CANCELLED)
@@ -184,7 +185,7 @@ static NTSTATUS take_received(struct queues *queues)
     return status;
 }
 
-void transfers_advance(struct queues *queues)
+void transfers_advance(struct verbs_queues *queues)
 {
     queues_hold(queues);
     take_sent(queues);
@@ -199,7 +200,7 @@ void transfers_advance(struct queues *queues)
     queues_release(queues);
 }
 
-void verbs_transmit(struct qp *qp)
+void verbs_transmit(struct rdma_qp *qp)
 {
     /* Results come first: a peer may have invalidated what the next request names. */
     transfers_advance(queues_of(qp));

@@ -3,7 +3,7 @@
 
 #include "rdma/verbs/queues.h"
 
-void verbs_transmit(struct qp *qp);
+void verbs_transmit(struct rdma_qp *qp);
 
 /* Takes all results, and posts what they let go ahead. This may end the connection. */
-void transfers_advance(struct queues *queues);
+void transfers_advance(struct verbs_queues *queues);

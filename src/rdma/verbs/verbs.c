@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "base/scope.h"
 #include "rdma/link.h"
 #include "rdma/offload.h"
 #include "rdma/verbs/elements.h"
@@ -14,14 +15,13 @@
 #include "rdma/verbs/ports.h"
 #include "rdma/verbs/regions.h"
 #include "rdma/verbs/transfer.h"
-#include "verify/scope.h"
 
 enum {
     SETTLE_MS = 2000
 };
 
 /* Each event is given back at once, since destroying a CQ waits for that. */
-static void advance(struct card *card)
+static void advance(struct verbs_card *card)
 {
     struct ibv_cq *cq;
 
@@ -34,7 +34,7 @@ static void advance(struct card *card)
 }
 
 /* False once the engine is told to halt. */
-static bool wait_for_news(struct card *card, int milliseconds)
+static bool wait_for_news(struct verbs_card *card, int milliseconds)
 {
     struct pollfd watched[] = {{card->doorbell, POLLIN},
                                {card->events->fd, POLLIN},
@@ -49,7 +49,7 @@ static bool wait_for_news(struct card *card, int milliseconds)
 
 static void *listen_to_adapter(void *argument)
 {
-    struct card *card = argument;
+    struct verbs_card *card = argument;
 
     while (wait_for_news(card, -1)) {
         LOCKED(&card->lock);
@@ -58,9 +58,9 @@ static void *listen_to_adapter(void *argument)
     return NULL;
 }
 
-static void halt(struct nic *nic)
+static void halt(struct rdma_nic *nic)
 {
-    struct card *card = card_of(nic);
+    struct verbs_card *card = card_of(nic);
 
     if (!card->has_thread)
         return;
@@ -69,9 +69,9 @@ static void halt(struct nic *nic)
     card->has_thread = false;
 }
 
-static void stop(struct nic *nic)
+static void stop(struct rdma_nic *nic)
 {
-    struct card *card = card_of(nic);
+    struct verbs_card *card = card_of(nic);
 
     halt(nic);
     card_close(card);
@@ -80,7 +80,7 @@ static void stop(struct nic *nic)
     free(card);
 }
 
-static bool start_thread(struct card *card)
+static bool start_thread(struct verbs_card *card)
 {
     card->has_thread = (card->doorbell = eventfd(0, EFD_CLOEXEC)) >= 0 &&
                        (errno = pthread_create(&card->thread, NULL, listen_to_adapter, card)) == 0;
@@ -89,13 +89,13 @@ static bool start_thread(struct card *card)
     return card->has_thread;
 }
 
-static bool start(struct nic *nic)
+static bool start(struct rdma_nic *nic)
 {
-    struct card *card = rdma_core_load() ? malloc(sizeof *card) : NULL;
+    struct verbs_card *card = rdma_core_load() ? malloc(sizeof *card) : NULL;
 
     if (!card)
         return false;
-    *card = (struct card){nic, {0}, *nic->settings, .doorbell = -1};
+    *card = (struct verbs_card){nic, {0}, *nic->settings, .doorbell = -1};
     nic->link_state = card;
     nic->lock = &card->lock;
     nic->settings = &card->limits;
@@ -105,25 +105,25 @@ static bool start(struct nic *nic)
     return false;
 }
 
-static void poll_busiest(struct nic *nic)
+static void poll_busiest(struct rdma_nic *nic)
 {
     if (card_of(nic)->busiest)
         transfers_advance(card_of(nic)->busiest);
 }
 
 /* Whether the oldest request is with the adapter, and needs nothing of the peer's consumer. */
-static bool has_result_coming(const struct path *path)
+static bool has_result_coming(const struct verbs_path *path)
 {
-    const struct qp *qp = path->queues ? path->queues->qp : NULL;
+    const struct rdma_qp *qp = path->queues ? path->queues->qp : NULL;
 
     if (!qp || qp->requests == qp->unstarted || !path->twin || !path->twin->queues)
         return false;
     return qp->requests->type != NdkOperationTypeSend || path->twin->queues->qp->receives->posted;
 }
 
-static bool is_settled(const struct card *card)
+static bool is_settled(const struct verbs_card *card)
 {
-    const struct path *path;
+    const struct verbs_path *path;
 
     DL_FOREACH (card->paths, path) {
         if (path->expects_event || has_result_coming(path))
@@ -132,9 +132,9 @@ static bool is_settled(const struct card *card)
     return true;
 }
 
-static uint64_t settle(struct nic *nic)
+static uint64_t settle(struct rdma_nic *nic)
 {
-    struct card *card = card_of(nic);
+    struct verbs_card *card = card_of(nic);
     uint64_t deadline = monotonic_nanoseconds() + (uint64_t)SETTLE_MS * MILLISECOND;
 
     for (advance(card); !is_settled(card) && monotonic_nanoseconds() < deadline; advance(card))
@@ -142,13 +142,13 @@ static uint64_t settle(struct nic *nic)
     return card->arrivals;
 }
 
-static void lose_pages(struct nic *nic)
+static void lose_pages(struct rdma_nic *nic)
 {
     elements_lose_pages(card_of(nic));
     regions_lose_pages(card_of(nic));
 }
 
-static const struct offload verbs_offload = {
+static const struct rdma_offload verbs_offload = {
     .open_pd = verbs_open_pd,
     .close_pd = verbs_close_pd,
     .name = verbs_name,
@@ -161,7 +161,7 @@ static const struct offload verbs_offload = {
     .close_srq = verbs_close_srq,
 };
 
-const struct link verbs_link = {
+const struct rdma_link verbs_link = {
     .offload = &verbs_offload,
     .start = start,
     .halt = halt,

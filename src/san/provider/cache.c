@@ -7,12 +7,12 @@ enum {
 #define MOST_BYTES ((size_t)1 << 30)
 
 static struct {
-    struct registration *entries;
+    struct san_registration *entries;
     size_t count;
     size_t bytes;
 } cache;
 
-void cache_remove(struct registration *registration)
+void cache_remove(struct san_registration *registration)
 {
     if (!registration->prev)
         return;
@@ -29,7 +29,7 @@ static bool is_release_seen(const SAN_LOCK *range)
            pinion_is_user_buffer((void *)range->Address, range->Length);
 }
 
-void cache_offer(struct registration *registration)
+void cache_offer(struct san_registration *registration)
 {
     if (provider.options.no_cache || registration->range.Length > MOST_BYTES ||
         !is_release_seen(&registration->range)) {
@@ -51,7 +51,7 @@ static bool overlaps(const SAN_LOCK *range, uintptr_t start, size_t length)
 
 int cache_evict_range(uintptr_t start, size_t length)
 {
-    struct registration *registration, *following;
+    struct san_registration *registration, *following;
     bool has_evicted = false, is_in_use = false;
 
     for (struct san_socket *socket = provider.sockets; socket; socket = socket->hh.next) {

@@ -1,7 +1,8 @@
 /* Listening, accepting and connecting. */
 #include "provider.h"
 
-static void attach(struct san_socket *socket, const SAN_ENDPOINT *endpoint, enum socket_state state)
+static void attach(struct san_socket *socket, const SAN_ENDPOINT *endpoint,
+                   enum san_socket_state state)
 {
     socket->proxy_handle = endpoint->Handle;
     socket->state = state;

@@ -20,7 +20,7 @@
 #include "../ioctl.h"
 
 /* An upcall that is owed. The pump makes them in order, and then frees `owner`. */
-struct notice {
+struct san_notice {
     enum {
         NOTICE_COMPLETION,
         NOTICE_EVENT,
@@ -32,10 +32,10 @@ struct notice {
     DWORD error;
     DWORD length;
     void *owner;
-    struct notice *prev, *next; /* `prev` is NULL unless it is queued */
+    struct san_notice *prev, *next; /* `prev` is NULL unless it is queued */
 };
 
-enum socket_state {
+enum san_socket_state {
     SOCKET_NEW,
     SOCKET_LISTENING,
     SOCKET_CONNECTING, /* or being accepted */
@@ -47,7 +47,7 @@ struct san_socket {
     SOCKET id; /* never used twice, so a thread that has let go of the lock can look it up again */
     SOCKET switch_handle;
     SAN_HANDLE proxy_handle;
-    enum socket_state state;
+    enum san_socket_state state;
     SOCKADDR_INET local;
     bool is_bound;
 
@@ -55,17 +55,17 @@ struct san_socket {
     LONG selected;
     WSANETWORKEVENTS happened;
     int connect_error;
-    struct notice event_notice;
-    struct notice close_notice;
+    struct san_notice event_notice;
+    struct san_notice close_notice;
 
     struct transfer *transfers;
-    struct registration *by_range;
-    struct registration *by_handle;
+    struct san_registration *by_range;
+    struct san_registration *by_handle;
     UT_hash_handle hh;
 };
 
 /* With no `users`, it is in the cache. */
-struct registration {
+struct san_registration {
     SAN_LOCK range; /* the key; `Access` includes SAN_ACCESS_REMOTE */
     HANDLE handle;
     struct san_socket *socket;
@@ -74,12 +74,12 @@ struct registration {
     ULONG token;
     size_t users;
     size_t transfers;
-    struct registration *prev, *next; /* in the cache, least recently used first */
+    struct san_registration *prev, *next; /* in the cache, least recently used first */
     UT_hash_handle range_hh, handle_hh;
 };
 
 /* What a peer needs to reach a buffer, in little-endian order. */
-struct descriptor {
+struct san_descriptor {
     USHORT version;
     USHORT access;
     ULONG token;
@@ -87,9 +87,9 @@ struct descriptor {
     ULONG64 length;
 };
 
-C_ASSERT(sizeof(struct descriptor) == 24 && sizeof(SAN_LOCK) == 16);
+C_ASSERT(sizeof(struct san_descriptor) == 24 && sizeof(SAN_LOCK) == 16);
 
-struct provider {
+struct san_provider {
     pthread_mutex_t lock;
     pthread_cond_t changed; /* some transfer, socket or notice has moved on */
     struct pinion_san_options options;
@@ -101,7 +101,7 @@ struct provider {
     struct san_socket *sockets;
 };
 
-extern struct provider provider;
+extern struct san_provider provider;
 
 static inline void unlock_provider(pthread_mutex_t *const *lock)
 {
@@ -134,7 +134,7 @@ int pump_start(void);
 void pump_stop(void);
 bool is_on_pump(void);
 void collect_events(SAN_HANDLE connection);
-void queue_notice(struct notice *notice);
+void queue_notice(struct san_notice *notice);
 void await_notices(void);
 
 /* socket.c. Opening lets go of the lock for an upcall; on failure the socket is not made. */
@@ -151,14 +151,14 @@ void transfer_complete(struct san_socket *socket, const SAN_EVENT *event);
 void transfers_abort(struct san_socket *socket);
 
 /* registration.c. Finding gives one that is in use, for this side; or NULL. */
-struct registration *registration_find(const struct san_socket *socket, HANDLE handle);
-void registration_delete(struct registration *registration);
+struct san_registration *registration_find(const struct san_socket *socket, HANDLE handle);
+void registration_delete(struct san_registration *registration);
 void registrations_end(struct san_socket *socket);
-bool descriptor_in(const void *bytes, DWORD length, struct descriptor *descriptor);
+bool descriptor_in(const void *bytes, DWORD length, struct san_descriptor *descriptor);
 
 /* cache.c. Offering an unused registration either keeps it or deletes it. */
-void cache_offer(struct registration *registration);
-void cache_remove(struct registration *registration);
+void cache_offer(struct san_registration *registration);
+void cache_remove(struct san_registration *registration);
 int cache_evict_range(uintptr_t start, size_t length);
 
 /* low_memory.c */

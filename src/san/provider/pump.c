@@ -11,7 +11,7 @@ enum {
 static struct {
     pthread_t thread;
     bool is_stopping;
-    struct notice *notices;
+    struct san_notice *notices;
     uint64_t queued;
     uint64_t delivered;
 } pump;
@@ -73,7 +73,7 @@ static void wake(void)
     pthread_cond_broadcast(&provider.changed);
 }
 
-void queue_notice(struct notice *notice)
+void queue_notice(struct san_notice *notice)
 {
     if (notice->prev)
         return;
@@ -89,7 +89,7 @@ void await_notices(void)
         pthread_cond_wait(&provider.changed, &provider.lock);
 }
 
-static void call_switch(const WSPUPCALLTABLEEX *upcalls, const struct notice *notice)
+static void call_switch(const WSPUPCALLTABLEEX *upcalls, const struct san_notice *notice)
 {
     int ignored;
 
@@ -104,8 +104,8 @@ static void call_switch(const WSPUPCALLTABLEEX *upcalls, const struct notice *no
 
 static void deliver_first_notice(void)
 {
-    struct notice *first = pump.notices;
-    const struct notice notice = *first;
+    struct san_notice *first = pump.notices;
+    const struct san_notice notice = *first;
     const WSPUPCALLTABLEEX upcalls = provider.upcalls;
 
     DL_DELETE(pump.notices, first);

@@ -8,23 +8,23 @@ static unsigned hash_of(const SAN_LOCK *range)
     return (unsigned)((range->Address ^ (ULONG64)range->Length << 32) * 0x9E3779B97F4A7C15 >> 32);
 }
 
-static struct registration *find_range(const struct san_socket *socket, const SAN_LOCK *range)
+static struct san_registration *find_range(const struct san_socket *socket, const SAN_LOCK *range)
 {
-    struct registration *found;
+    struct san_registration *found;
 
     HASH_FIND_BYHASHVALUE(range_hh, socket->by_range, range, sizeof *range, hash_of(range), found);
     return found;
 }
 
-struct registration *registration_find(const struct san_socket *socket, HANDLE handle)
+struct san_registration *registration_find(const struct san_socket *socket, HANDLE handle)
 {
-    struct registration *found;
+    struct san_registration *found;
 
     HASH_FIND(handle_hh, socket->by_handle, &handle, sizeof handle, found);
     return found && found->users && !(found->range.Access & SAN_ACCESS_REMOTE) ? found : NULL;
 }
 
-void registration_delete(struct registration *registration)
+void registration_delete(struct san_registration *registration)
 {
     struct san_socket *socket = registration->socket;
 
@@ -41,7 +41,7 @@ void registration_delete(struct registration *registration)
 /* Their regions have gone with the connection. */
 void registrations_end(struct san_socket *socket)
 {
-    struct registration *registration, *following;
+    struct san_registration *registration, *following;
 
     HASH_ITER (range_hh, socket->by_range, registration, following) {
         registration->region = 0;
@@ -49,10 +49,11 @@ void registrations_end(struct san_socket *socket)
     }
 }
 
-static int lock_range(struct san_socket *socket, const SAN_LOCK *range, struct registration **made)
+static int lock_range(struct san_socket *socket, const SAN_LOCK *range,
+                      struct san_registration **made)
 {
     const SAN_LOCK request = {range->Address, range->Length, range->Access & MEM_READWRITE};
-    struct registration *registration = calloc(1, sizeof *registration);
+    struct san_registration *registration = calloc(1, sizeof *registration);
 
     if (!registration)
         return WSAENOBUFS;
@@ -73,7 +74,7 @@ static int lock_range(struct san_socket *socket, const SAN_LOCK *range, struct r
     return error;
 }
 
-static int show_to_nic(struct registration *registration)
+static int show_to_nic(struct san_registration *registration)
 {
     const SAN_REGISTER request = {registration->socket->proxy_handle, registration->buffer,
                                   registration->range.Access};
@@ -91,7 +92,7 @@ static int show_to_nic(struct registration *registration)
 
 /* Does whatever the range still lacks, which for a cached local buffer is nothing. */
 static int acquire(SOCKET s, PVOID buffer, DWORD length, DWORD flags, ULONG side,
-                   struct registration **acquired)
+                   struct san_registration **acquired)
 {
     const SAN_LOCK range = {(uintptr_t)buffer, length, flags | side};
     struct san_socket *socket;
@@ -104,7 +105,7 @@ static int acquire(SOCKET s, PVOID buffer, DWORD length, DWORD flags, ULONG side
     if (socket->state != SOCKET_CONNECTED)
         return WSAENOTCONN;
 
-    struct registration *registration = find_range(socket, &range);
+    struct san_registration *registration = find_range(socket, &range);
     if (!registration)
         error = lock_range(socket, &range, &registration);
     if (!error && !registration->region)
@@ -117,7 +118,7 @@ static int acquire(SOCKET s, PVOID buffer, DWORD length, DWORD flags, ULONG side
     return 0;
 }
 
-static int release(struct registration *registration)
+static int release(struct san_registration *registration)
 {
     if (!registration || (registration->users == 1 && registration->transfers))
         return WSAEINVAL;
@@ -134,7 +135,7 @@ static int release(struct registration *registration)
 HANDLE WSPRegisterMemory(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength, DWORD dwFlags,
                          LPINT lpErrno)
 {
-    struct registration *registration = NULL;
+    struct san_registration *registration = NULL;
 
     LOCK_PROVIDER();
     conclude(acquire(s, lpBuffer, dwBufferLength, dwFlags, 0, &registration), lpErrno);
@@ -153,14 +154,14 @@ BOOL WSPRegisterRdmaMemory(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength, DWORD
                            LPVOID lpRdmaBufferDescriptor, LPDWORD lpdwDescriptorLength,
                            LPINT lpErrno)
 {
-    struct registration *registration;
+    struct san_registration *registration;
 
     if (!lpdwDescriptorLength)
         return conclude(WSAEFAULT, lpErrno);
 
     DWORD room = lpRdmaBufferDescriptor ? *lpdwDescriptorLength : 0;
-    *lpdwDescriptorLength = sizeof(struct descriptor);
-    if (room < sizeof(struct descriptor))
+    *lpdwDescriptorLength = sizeof(struct san_descriptor);
+    if (room < sizeof(struct san_descriptor))
         return conclude(WSAEFAULT, lpErrno);
 
     LOCK_PROVIDER();
@@ -168,13 +169,13 @@ BOOL WSPRegisterRdmaMemory(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength, DWORD
     if (error)
         return conclude(error, lpErrno);
 
-    const struct descriptor descriptor = {SAN_VERSION, (USHORT)dwFlags, registration->token,
-                                          (uintptr_t)lpBuffer, dwBufferLength};
+    const struct san_descriptor descriptor = {SAN_VERSION, (USHORT)dwFlags, registration->token,
+                                              (uintptr_t)lpBuffer, dwBufferLength};
     memcpy(lpRdmaBufferDescriptor, &descriptor, sizeof descriptor);
     return 0;
 }
 
-bool descriptor_in(const void *bytes, DWORD length, struct descriptor *descriptor)
+bool descriptor_in(const void *bytes, DWORD length, struct san_descriptor *descriptor)
 {
     if (!bytes || length != sizeof *descriptor)
         return false;
@@ -182,17 +183,17 @@ bool descriptor_in(const void *bytes, DWORD length, struct descriptor *descripto
     return descriptor->version == SAN_VERSION && descriptor->length <= SAN_MAX_LENGTH;
 }
 
-static struct registration *find_described(const struct san_socket *socket, const void *bytes,
-                                           DWORD length)
+static struct san_registration *find_described(const struct san_socket *socket, const void *bytes,
+                                               DWORD length)
 {
-    struct descriptor descriptor;
+    struct san_descriptor descriptor;
 
     if (!descriptor_in(bytes, length, &descriptor))
         return NULL;
 
     const SAN_LOCK range = {descriptor.address, (ULONG)descriptor.length,
                             descriptor.access | SAN_ACCESS_REMOTE};
-    struct registration *found = find_range(socket, &range);
+    struct san_registration *found = find_range(socket, &range);
     return found && found->users && found->token == descriptor.token ? found : NULL;
 }
 

@@ -11,7 +11,8 @@ int socket_find(SOCKET id, struct san_socket **socket)
 
 static void return_to_switch(struct san_socket *socket)
 {
-    socket->close_notice = (struct notice){NOTICE_CLOSE, socket->switch_handle, .owner = socket};
+    socket->close_notice =
+        (struct san_notice){NOTICE_CLOSE, socket->switch_handle, .owner = socket};
     queue_notice(&socket->close_notice);
 }
 

@@ -3,7 +3,7 @@
 
 #define VERSION MAKEWORD(2, 2)
 
-struct provider provider = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+struct san_provider provider = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
 DRIVER_INITIALIZE DriverEntry;
 

@@ -5,10 +5,10 @@
 #include "provider.h"
 
 struct transfer {
-    struct notice notice;
+    struct san_notice notice;
     bool is_polled;
     size_t count;
-    struct registration *registrations[SAN_MAX_PIECES];
+    struct san_registration *registrations[SAN_MAX_PIECES];
     struct transfer *prev, *next;
 };
 
@@ -82,7 +82,7 @@ static int gather(const struct arguments *given, const struct san_socket *socket
 
     for (DWORD i = 0; i < given->count; i++) {
         const WSABUFEX *buffer = &given->buffers[i];
-        struct registration *registration = registration_find(socket, buffer->handle);
+        struct san_registration *registration = registration_find(socket, buffer->handle);
 
         if (!registration)
             return WSAEFAULT;
@@ -97,8 +97,8 @@ static int gather(const struct arguments *given, const struct san_socket *socket
 static void track(const struct arguments *given, struct san_socket *socket,
                   struct transfer *transfer)
 {
-    transfer->notice = (struct notice){NOTICE_COMPLETION, socket->switch_handle,
-                                       .overlapped = given->overlapped, .owner = transfer};
+    transfer->notice = (struct san_notice){NOTICE_COMPLETION, socket->switch_handle,
+                                           .overlapped = given->overlapped, .owner = transfer};
     transfer->is_polled = (uintptr_t)given->overlapped->hEvent & 1;
     for (size_t i = 0; i < transfer->count; i++)
         transfer->registrations[i]->transfers++;
@@ -159,7 +159,7 @@ int WSPRecv(SOCKET s, LPWSABUF lpBuffers, DWORD dwBufferCount, LPDWORD lpNumberO
 static int post_rdma(const struct arguments *given, SAN_OPERATION operation, const void *bytes,
                      DWORD length, DWORD offset)
 {
-    struct descriptor target;
+    struct san_descriptor target;
 
     if (!descriptor_in(bytes, length, &target) || offset > target.length)
         return WSAEINVAL;

@@ -1,0 +1,66 @@
+/* How a miniport describes its NDK capabilities and counters. */
+#pragma once
+
+#include <ndkinfo.h>
+#include <wdk/ndis/types.h>
+
+#define OID_NDK_SET_STATE       0xFC040201U
+#define OID_NDK_STATISTICS      0xFC040202U
+#define OID_NDK_CONNECTIONS     0xFC040203U
+#define OID_NDK_LOCAL_ENDPOINTS 0xFC040204U
+
+#define NDIS_OBJECT_TYPE_NDK_PROVIDER_CHARACTERISTICS    0xB2
+#define NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_NDK_ATTRIBUTES 0xB3
+
+typedef struct _NDIS_NDK_CAPABILITIES {
+    NDIS_OBJECT_HEADER Header;
+    ULONG Flags;
+    ULONG MaxQpCount;
+    ULONG MaxCqCount;
+    ULONG MaxMrCount;
+    ULONG MaxPdCount;
+    ULONG MaxInboundReadLimit;
+    ULONG MaxOutboundReadLimit;
+    ULONG MaxMwCount;
+    ULONG MaxSrqCount;
+    ULONG64 MissingCounterMask;
+    NDK_ADAPTER_INFO *NdkInfo;
+} NDIS_NDK_CAPABILITIES, *PNDIS_NDK_CAPABILITIES;
+
+#define NDIS_NDK_CAPABILITIES_REVISION_1 1
+#define NDIS_SIZEOF_NDK_CAPABILITIES_REVISION_1                                                    \
+    RTL_SIZEOF_THROUGH_FIELD(NDIS_NDK_CAPABILITIES, NdkInfo)
+
+typedef struct _NDIS_MINIPORT_ADAPTER_NDK_ATTRIBUTES {
+    NDIS_OBJECT_HEADER Header;
+    BOOLEAN Enabled;
+    PNDIS_NDK_CAPABILITIES NdkCapabilities;
+} NDIS_MINIPORT_ADAPTER_NDK_ATTRIBUTES, *PNDIS_MINIPORT_ADAPTER_NDK_ATTRIBUTES;
+
+#define NDIS_MINIPORT_ADAPTER_NDK_ATTRIBUTES_REVISION_1 1
+#define NDIS_SIZEOF_MINIPORT_ADAPTER_NDK_ATTRIBUTES_REVISION_1                                     \
+    RTL_SIZEOF_THROUGH_FIELD(NDIS_MINIPORT_ADAPTER_NDK_ATTRIBUTES, NdkCapabilities)
+
+typedef struct _NDIS_NDK_PERFORMANCE_COUNTERS {
+    ULONG64 Connect;
+    ULONG64 Accept;
+    ULONG64 ConnectFailure;
+    ULONG64 ConnectionError;
+    ULONG64 ActiveConnection;
+    ULONG64 Reserved[20];
+    ULONG64 CQError;
+    ULONG64 RDMAInOctets;
+    ULONG64 RDMAOutOctets;
+    ULONG64 RDMAInFrames;
+    ULONG64 RDMAOutFrames;
+} NDIS_NDK_PERFORMANCE_COUNTERS, *PNDIS_NDK_PERFORMANCE_COUNTERS;
+
+typedef struct _NDIS_NDK_STATISTICS_INFO {
+    NDIS_OBJECT_HEADER Header;
+    ULONG Flags;
+    NDIS_NDK_PERFORMANCE_COUNTERS CounterSet;
+} NDIS_NDK_STATISTICS_INFO, *PNDIS_NDK_STATISTICS_INFO;
+
+#define NDIS_NDK_STATISTICS_INFO_REVISION_1 1
+#define NDIS_SIZEOF_NDK_STATISTICS_INFO_REVISION_1                                                 \
+    RTL_SIZEOF_THROUGH_FIELD(NDIS_NDK_STATISTICS_INFO, CounterSet)

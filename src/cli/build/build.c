@@ -1,0 +1,318 @@
+#include "cli/build/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/build/compiler.h"
+#include "cli/build/gather.h"
+#include "cli/build/missing.h"
+#include "cli/build/stand_ins.h"
+#include "cli/build/warnings.h"
+#include "cli/dialect/prototypes.h"
+#include "cli/support/files.h"
+#include "cli/support/jobs.h"
+#include "cli/support/terminal.h"
+#include "cli/support/workspace.h"
+
+enum {
+    LINES_OF_A_FAILURE = 40
+};
+
+struct build {
+    const struct cli_options *options;
+    struct build_sources sources;
+    size_t steps_done;
+    /* What a failed link showed to be needed. */
+    bool merges_variables;
+    bool allows_duplicates;
+    const char *stubs;
+};
+
+static void show_progress(const struct build *build)
+{
+    progress_show("building", build->steps_done, build->sources.unit_count + 1);
+}
+
+static void count_step(struct cli_job *job)
+{
+    struct build *build = job->context;
+
+    build->steps_done += build->steps_done <= build->sources.unit_count;
+    show_progress(build);
+}
+
+static void begin_step(struct cli_job *job, struct build *build)
+{
+    *job = (struct cli_job){.finished = count_step, .context = build};
+    WORDS_ADD(&job->command, compiler_path(), SANITIZERS);
+    /* A compiler that is killed cannot remove its own temporary files. */
+    job_set_variable(job, "TMPDIR", workspace_folder());
+    job_set_variable(job, "LC_ALL", "C");
+}
+
+static void show_output(const char *output)
+{
+    progress_clear();
+    print_lines(stderr, "", output);
+}
+
+/* One missing type can cause hundreds of errors. Warnings before the first one are left out. */
+static void show_start_of_failure(const char *output)
+{
+    const char *error = strstr(output, "error: ");
+    const char *start = error ? error : output;
+    const char *end = start;
+
+    for (int lines = 0; lines < LINES_OF_A_FAILURE && *end; end++)
+        lines += *end == '\n';
+    for (int lines = 0; start > output; start--) {
+        if (start[-1] == '\n' && ++lines > LINES_OF_A_FAILURE / 4)
+            break;
+    }
+    show_output(text_format("%s%.*s%s", start > output ? "[...]\n" : "", (int)(end - start), start,
+                            *end ? "[...]\n" : ""));
+}
+
+static void add_each(struct word_list *command, const char *flag, const struct word_list *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        WORDS_ADD(command, flag, values->items[i]);
+}
+
+static void begin_compiling(struct cli_job *job, struct build *build,
+                            const struct translation_unit *unit)
+{
+    const struct build_sources *sources = &build->sources;
+    struct word_list *command = &job->command;
+
+    begin_step(job, build);
+    add_dialect_flags(command);
+    add_unit_flags(command, unit, workspace_folder());
+    add_sanitizer_exceptions(command);
+    add_each(command, "-D", &sources->definitions);
+    words_add_list(command, build->options->compile_flags.items);
+    add_each(command, "-I", &sources->search.first);
+    add_each(command, "-idirafter", &sources->search.last);
+    if (!unit->is_test)
+        add_each(command, "-include", &sources->forced_includes);
+    if (build->merges_variables)
+        words_add(command, "-fcommon");
+    /* So that every missing name is told. */
+    if (compiler_is_clang())
+        WORDS_ADD(command, "-ferror-limit=0", "-fno-spell-checking");
+    /* With optimisation, locals that a __try block sets would be stale in its handler. */
+    WORDS_ADD(command, "-O0", "-x", unit->is_cxx ? "c++" : "c", unit->path);
+}
+
+static char *object_path(const struct build *build, size_t index)
+{
+    return text_format("%s/%zu-%.100s.o", workspace_folder(), index,
+                       basename(build->sources.units[index]->path));
+}
+
+static void find_missing_headers(struct missing_names *missing, struct build *build,
+                                 const struct translation_unit *unit)
+{
+    struct cli_job job;
+
+    begin_compiling(&job, build, unit);
+    WORDS_ADD(&job.command, "-M", "-MG", "-w");
+    jobs_add(&job);
+    jobs_run(1);
+    missing_read_dependencies(missing, unit, job.output);
+    job_free(&job);
+}
+
+/* Shows one file's errors, since those of a header would be repeated, and what all files lack. */
+static _Noreturn void fail_to_compile(struct build *build, const struct cli_job *jobs,
+                                      size_t failed)
+{
+    struct translation_unit **units = build->sources.units;
+    struct missing_names missing = {0};
+
+    if (unit_complain_of_utf16(units[failed]))
+        exit(EXIT_USAGE);
+    for (size_t i = 0; i < build->sources.unit_count; i++) {
+        if (strstr(jobs[i].output, "fatal error: "))
+            find_missing_headers(&missing, build, units[i]);
+        if (jobs[i].wait_status != 0)
+            missing_read_compiler(&missing, jobs[i].output);
+    }
+    show_start_of_failure(jobs[failed].output);
+    missing_report(&missing);
+    die("%s does not compile", units[failed]->path);
+}
+
+static void queue_compiling(struct cli_job *job, struct build *build, size_t index)
+{
+    begin_compiling(job, build, build->sources.units[index]);
+    WORDS_ADD(&job->command, "-c", "-o", object_path(build, index));
+    jobs_add(job);
+}
+
+/* Compiles a unit again if what stopped it is only a warning to Microsoft's compiler. */
+static void mend_prototypes(struct cli_job *job, struct build *build, size_t index)
+{
+    const struct translation_unit *unit = build->sources.units[index];
+    char *text = compiler_is_clang() ? with_lenient_prototypes(unit, job->output) : NULL;
+
+    if (!text)
+        return;
+
+    char *copy = text_format("%s/%zu-lenient.c", workspace_folder(), index);
+    file_write(copy, text);
+    free(text);
+    job_free(job);
+    queue_compiling(job, build, index);
+    WORDS_ADD(&job->command, "-Xclang", "-remap-file", "-Xclang",
+              text_format("%s;%s", unit->path, copy));
+    jobs_run(1);
+}
+
+/* Returns the compiler's warnings. */
+static char *compile(struct build *build)
+{
+    size_t count = build->sources.unit_count;
+    struct cli_job *jobs = allocate((count + 1) * sizeof *jobs);
+    struct text_stream warnings;
+
+    build->steps_done = 0;
+    for (size_t i = 0; i < count; i++)
+        queue_compiling(&jobs[i], build, i);
+    show_progress(build);
+    jobs_run(build->options->jobs);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].wait_status != 0)
+            mend_prototypes(&jobs[i], build, i);
+        if (jobs[i].wait_status != 0)
+            fail_to_compile(build, jobs, i);
+    }
+    text_begin(&warnings);
+    for (size_t i = 0; i < count; i++) {
+        copy_warnings(warnings.to, jobs[i].output);
+        job_free(&jobs[i]);
+    }
+    free(jobs);
+    return text_end(&warnings);
+}
+
+static void run_linker(struct cli_job *job, struct build *build, const char *program)
+{
+    const struct cli_options *options = build->options;
+
+    begin_step(job, build);
+    WORDS_ADD(&job->command, "-o", program);
+    for (size_t i = 0; i < build->sources.unit_count; i++)
+        words_add(&job->command, object_path(build, i));
+    words_add_list(&job->command, build->sources.to_link.items);
+    if (build->stubs)
+        words_add(&job->command, build->stubs);
+    if (build->allows_duplicates)
+        words_add(&job->command, ALLOW_DUPLICATES);
+    if (options->allow_missing)
+        words_add(&job->command, "-Wl,--no-demangle");
+    for (size_t i = 0; i < options->library_folders.count; i++)
+        add_library_folder(&job->command, options->library_folders.items[i]);
+    add_each(&job->command, "-l", &options->libraries);
+    add_link_flags(&job->command);
+    if (build->sources.has_cxx)
+        WORDS_ADD(&job->command, "-lstdc++", "-lm");
+    jobs_add(job);
+    jobs_run(1);
+}
+
+static bool is_inline(const struct build_sources *sources, const char *symbol)
+{
+    for (size_t i = 0; i < sources->unit_count; i++) {
+        for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
+            if (declares_inline(file->text, source_name(symbol)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Microsoft's linker merges inline functions, and variables with no initialiser. Neither is asked
+ * for until it is needed: the one would hide real duplicates, and ASan cannot guard the other.
+ */
+static bool mend_duplicates(struct build *build, const struct word_list *symbols)
+{
+    size_t inline_count = 0;
+
+    while (inline_count < symbols->count &&
+           is_inline(&build->sources, symbols->items[inline_count]))
+        inline_count++;
+    if (inline_count == symbols->count && !build->allows_duplicates) {
+        build->allows_duplicates = true;
+        return true;
+    }
+    if (build->merges_variables)
+        return false;
+    build->merges_variables = true;
+    free(compile(build));
+    return true;
+}
+
+/* Returns whether another attempt to link could do better. */
+static bool mend_link(struct build *build, const char *output)
+{
+    struct word_list duplicates = duplicate_symbols(output);
+    struct missing_names missing = {0};
+
+    if (duplicates.count)
+        return mend_duplicates(build, &duplicates);
+    if (!build->options->allow_missing || build->stubs)
+        return false;
+    missing_read_linker(&missing, output);
+    build->stubs = text_format("%s/missing.s", workspace_folder());
+    file_write(build->stubs, missing_stubs(&missing));
+    return true;
+}
+
+static _Noreturn void fail_to_link(const struct build *build, const char *output)
+{
+    struct missing_names missing = {0};
+
+    missing_read_linker(&missing, output);
+    if (missing.routines.count && is_one_of("DriverEntry", missing.routines.items))
+        die("nothing to run: the sources define neither main nor DriverEntry");
+    show_start_of_failure(output);
+    missing_report(&missing);
+    if (missing.routines.count && !build->options->allow_missing)
+        die("the program does not link: define those in a test, or pass --allow-missing");
+    die("the program does not link");
+}
+
+static const char *link_program(struct build *build)
+{
+    const char *program = text_format("%s/program", workspace_folder());
+    struct cli_job job;
+
+    for (run_linker(&job, build, program); job.wait_status != 0; run_linker(&job, build, program)) {
+        if (!mend_link(build, job.output))
+            fail_to_link(build, job.output);
+        job_free(&job);
+    }
+    /* The linker takes ASan's guard after a merged variable for a change of size. */
+    if (!build->merges_variables)
+        show_output(job.output);
+    job_free(&job);
+    return program;
+}
+
+const char *build_program(const struct cli_options *options)
+{
+    struct build build = {.options = options};
+
+    sources_gather(&build.sources, options);
+    if (build.sources.program)
+        return build.sources.program;
+
+    char *warnings = compile(&build);
+    show_output(warnings);
+    free(warnings);
+    for (size_t i = 0; i < build.sources.unit_count; i++)
+        unit_warn_of_long(build.sources.units[i]);
+    return link_program(&build);
+}

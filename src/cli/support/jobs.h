@@ -1,0 +1,42 @@
+/* Running other programs, several at a time. The workspace must be open. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "cli/support/base.h"
+#include "cli/support/capture.h"
+
+struct cli_job {
+    struct word_list command;
+    struct word_list variables; /* see job_set_variable */
+    double timeout;             /* seconds; 0: no limit */
+    bool fixed_addresses;       /* no ASLR, where the host allows that */
+    bool attached;          /* shares the command's terminal, input and output; else is captured */
+    bool handles_interrupt; /* Ctrl-C is meant for it, and not for the command */
+    void (*finished)(struct cli_job *job); /* optional; may add jobs, and may free this one */
+    void *context;
+
+    /* What came of it. */
+    int wait_status;
+    bool timed_out; /* it then got SIGABRT, on which a sanitizer prints the stack, and SIGKILL */
+    double seconds;
+    char *output; /* standard output and error together */
+
+    /* Private. */
+    pid_t process;
+    int pipe;
+    double started;
+    struct output_capture capture;
+    struct cli_job *prev, *next;
+};
+
+/* Changes the job's environment. A NULL value removes the variable. */
+void job_set_variable(struct cli_job *job, const char *name, const char *value);
+
+/* Frees what the job holds, but not the job. */
+void job_free(struct cli_job *job);
+
+void jobs_add(struct cli_job *job);
+
+/* Returns when every job has finished. Exits if a program cannot be started. */
+void jobs_run(size_t at_a_time);

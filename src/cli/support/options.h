@@ -1,0 +1,41 @@
+/* The command lines of `pinion check` and `pinion run`. */
+#pragma once
+
+#include "cli/support/base.h"
+
+enum cli_command {
+    COMMAND_CHECK = 1,
+    COMMAND_RUN = 2
+};
+
+enum report_format {
+    REPORT_JUNIT,
+    REPORT_SARIF,
+    REPORT_HTML,
+    REPORT_FORMATS
+};
+
+struct cli_options {
+    struct word_list files;
+    struct word_list excluded;
+    struct word_list compile_flags;
+    struct word_list library_folders;
+    struct word_list libraries;
+    struct word_list build_words; /* the options that shape the build, for a replay to repeat */
+    struct word_list arguments;   /* the program's own */
+
+    struct word_list machines;
+    struct word_list extra_layers;
+    const char *reports[REPORT_FORMATS]; /* the files to write, or NULL */
+    const char *fault;
+    double timeout; /* seconds for each run; 0: no limit */
+    size_t jobs;
+    bool allow_missing;
+    bool no_faults;
+    bool stress_hardware;
+    bool strict;
+    bool gdb;
+};
+
+/* argv[0] is the command's name. Exits after --help, or on a mistake. */
+void options_parse(struct cli_options *options, enum cli_command command, int argc, char **argv);

@@ -1,7 +1,0 @@
-/* The runs of a check: each machine plainly, then once for each place that it reached. */
-#pragma once
-
-#include "cli/results.h"
-
-/* Fills in results->machines, with every run judged. */
-void sweep(struct results *results, const char *program, const struct words *machines);

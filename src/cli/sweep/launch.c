@@ -1,0 +1,44 @@
+#include "cli/sweep/launch.h"
+
+#include <stdlib.h>
+
+#include "cli/support/workspace.h"
+#include "verify/record.h"
+
+/* Leaks of kernel objects are the library's to report, and those of the test are of no interest. */
+#define ASAN_DEFAULTS  "detect_stack_use_after_return=1:detect_leaks=0:handle_sigill=1"
+#define UBSAN_DEFAULTS "halt_on_error=1:print_stacktrace=1"
+
+/* The form that sanitizer_report.c reads. Starting a symbolizer would cost more than the run. */
+#define FOR_READING "symbolize=0:color=never:log_path=stderr:stack_trace_format=DEFAULT"
+
+/* The user's own options come after the defaults, and so win over those. */
+static void set_sanitizer_options(struct cli_job *job, const char *variable, const char *defaults)
+{
+    const char *own = getenv(variable);
+    char *value =
+        text_format("%s:%s:%s", defaults, own ? own : "", job->attached ? "" : FOR_READING);
+
+    job_set_variable(job, variable, value);
+    free(value);
+}
+
+char *launch_prepare(struct cli_job *job, const struct sweep_run *run, const char *program,
+                     const struct cli_options *options)
+{
+    static size_t serial;
+    char *record = text_format("%s/record-%08zu", workspace_folder(), serial++);
+
+    words_add(&job->command, program);
+    words_add_list(&job->command, options->arguments.items);
+    job->timeout = options->timeout;
+    job->fixed_addresses = true;
+    job_set_variable(job, RECORD_VARIABLE, record);
+    job_set_variable(job, MACHINE_VARIABLE, run->machine);
+    job_set_variable(job, FAULT_VARIABLE, run->fault ? run->fault->id : NULL);
+    /* SIGABRT is how a hung program is asked for its stack. */
+    set_sanitizer_options(job, "ASAN_OPTIONS",
+                          job->timeout > 0 ? ASAN_DEFAULTS ":handle_abort=1" : ASAN_DEFAULTS);
+    set_sanitizer_options(job, "UBSAN_OPTIONS", UBSAN_DEFAULTS);
+    return record;
+}

@@ -1,0 +1,147 @@
+/* What a check found: the model that every report is written from. It lasts until exit. */
+#pragma once
+
+#include <stdint.h>
+#include <utlist.h>
+
+#include "cli/support/options.h"
+#include "verify/run_rules.h"
+
+/* A stack is a list of frames, innermost first. Any stack may be empty. */
+struct result_frame {
+    const char *file;
+    const char *function;
+    int line; /* 0 without debug information: `file` then names the program */
+    struct result_frame *prev, *next;
+};
+
+struct result_note {
+    const char *message;
+    struct result_frame *stack;
+    long thread; /* of a wait */
+    struct result_note *prev, *next;
+};
+
+struct result_range {
+    const char *space; /* "virtual", "physical" or "logical" */
+    uint64_t start;
+    uint64_t length;
+    const char *role; /* "memory", "ended" or "access" */
+    const char *label;
+    struct result_range *prev, *next;
+};
+
+/* One thing that went wrong in one run: a finding of the library's, or what the command saw. */
+struct result_problem {
+    const char *rule;
+    const char *code; /* Windows' bug check code, or "" */
+    const char *message;
+    bool is_error; /* or else a warning */
+    struct result_frame *stack;
+    struct result_note *notes;
+    struct result_range *ranges;
+    const char *output; /* the end of the program's output, if that helps to explain it */
+
+    const char *serial;        /* the library's name for a finding */
+    const char *suppressed_by; /* where the suppression is written, or NULL */
+    bool is_fatal;             /* the run ended with it */
+    bool is_repeat;            /* its machine shows it with no call failed too */
+    bool is_leak;
+    bool at_shutdown;  /* a leak can also be found earlier, when a driver unloads */
+    bool place_varies; /* the stack is a sample, as of a hang: the next run may give another */
+    struct result_problem *prev, *next;
+};
+
+/* One way to fail one call. */
+struct fault_place {
+    const char *id;
+    const char *routine;
+    struct fault_place *prev, *next;
+};
+
+/* In rising order of gravity. */
+enum run_verdict {
+    VERDICT_CLEAN,
+    VERDICT_DECLINED,
+    VERDICT_FAULT
+};
+
+struct sweep_run {
+    const char *machine;
+    const struct fault_place *fault; /* the call to fail; NULL in a machine's plain run */
+
+    /* From the record. */
+    struct result_problem *problems; /* after judging, only those that count */
+    struct result_note *refusals;
+    struct result_note *waits;  /* those that never ended */
+    struct fault_place *places; /* kept for a plain run only */
+    bool injected;
+    struct result_frame *injected_at;
+    size_t boots;
+    size_t shutdowns;
+    bool booted_as_asked;
+    const char *own_machine; /* one that the program named itself */
+    bool driver_declined;
+
+    enum run_verdict verdict;
+    bool timed_out;
+    bool ended_by_suppressed;
+    double seconds;
+    struct sweep_run *prev, *next;
+};
+
+struct machine_result {
+    struct sweep_run *runs; /* the plain run, then the sweep */
+    bool has_hardware;
+    bool is_spared; /* the sweep, for that reason */
+    enum run_verdict verdict;
+    size_t places_tried;
+    size_t places_failed; /* fewer, if the program does not take the same path each time */
+};
+
+struct defect_sighting {
+    const struct sweep_run *run;
+    struct defect_sighting *prev, *next;
+};
+
+/* One problem, and the runs that showed it. The first of them is the one to replay. */
+struct result_defect {
+    const struct result_problem *problem;
+    struct defect_sighting *sightings;
+    struct result_note *notes;      /* the problem's, and then the injections */
+    struct result_note *injections; /* each failed call that it followed */
+    struct result_defect *prev, *next;
+};
+
+struct check_results {
+    const struct cli_options *options;
+    struct machine_result *machines;
+    size_t machine_count;
+
+    /* From results_conclude. */
+    struct result_defect *defects;
+    struct result_defect *suppressed;
+    struct result_note *remarks; /* about the check itself */
+    size_t run_count;
+    size_t error_count;
+    size_t warning_count; /* declined machines are not among them */
+    size_t suppressed_count;
+};
+
+/* Adds a frame at the outer end, unless it lies in Pinion's own headers. Copies the strings. */
+void stack_add(struct result_frame **stack, const char *file, int line, const char *function);
+
+/* Whether both stacks start at one line, or are both empty. */
+bool same_line(const struct result_frame *one, const struct result_frame *other);
+
+struct result_note *note_add(struct result_note **notes, const char *message,
+                             struct result_frame *stack);
+
+struct result_problem *problem_new(enum run_rule rule, const char *message);
+bool problem_is(const struct result_problem *problem, enum run_rule rule);
+bool problem_is_fault(const struct result_problem *problem); /* an error that is not suppressed */
+void run_drop_problem(struct sweep_run *run, struct result_problem *problem);
+bool run_has_error(const struct sweep_run *run);
+
+/* Once every run is judged: merges their problems into defects, and sums up. */
+void results_conclude(struct check_results *results);

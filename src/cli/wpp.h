@@ -1,7 +1,0 @@
-/* The .tmh file that the WDK's trace preprocessor would make for a source. */
-#pragma once
-
-#include "cli/unit.h"
-
-/* Trace functions come from the unit's begin_wpp blocks, and from the projects that list it. */
-char *wpp_header(const struct unit *unit);

@@ -1,0 +1,157 @@
+/* An application's reads, writes and IOCTLs. Each lasts until the test has collected its result. */
+#include <utlist.h>
+
+#include "io/irp/file.h"
+#include "io/irp/visit.h"
+#include "ke/clock.h"
+
+static struct pinion_request *requests;
+
+static void discard_request(struct ledger_row *row)
+{
+    (void)row;
+    requests = NULL;
+}
+
+static const struct ledger_kind request_kind = {
+    .name = "request",
+    .opened = "begun",
+    .closed = "waited for",
+    .discard = discard_request,
+};
+
+struct pinion_request *request_require(const struct pinion_request *request)
+{
+    return ledger_require(&request_kind, request);
+}
+
+static NTSTATUS add_buffers(struct io_irp *packet, const DEVICE_OBJECT *top,
+                            const struct io_request_arguments *given)
+{
+    if (given->major == IRP_MJ_READ)
+        return packet_set_transfer(packet, top, given->output, given->output_length, given->offset);
+    if (given->major == IRP_MJ_WRITE)
+        return packet_set_transfer(packet, top, (void *)given->input, given->input_length,
+                                   given->offset);
+    return packet_set_control(packet, given->code, (void *)given->input, given->input_length,
+                              given->output, given->output_length);
+}
+
+static void send(struct pinion_request *request, struct io_irp *packet,
+                 struct io_device_object *top, const struct io_request_arguments *arguments)
+{
+    object_retain(request->file->header);
+    packet->file = request->file->header;
+    packet->watch = &request->packet;
+    packet->irp->UserIosb = &request->result;
+    packet->irp->UserEvent = &request->done;
+    KeClearEvent(&request->done);
+
+    NTSTATUS status = add_buffers(packet, &top->object, arguments);
+    if (!NT_SUCCESS(status)) {
+        packet_abandon(packet, status);
+        return;
+    }
+    {
+        LOCKED(&io_lock);
+        request->packet = packet;
+    }
+
+    CALLED_FROM(packet->irp->RequestorMode);
+    packet_send(packet, top);
+}
+
+struct pinion_request *request_begin(const FILE_OBJECT *file,
+                                     const struct io_request_arguments *arguments)
+{
+    struct pinion_request *request = ledger_new(&request_kind, sizeof *request);
+    struct io_device_object *top;
+
+    if (!request || !ledger_open(&request->row, request, 0)) {
+        free(request);
+        return NULL;
+    }
+    KeInitializeEvent(&request->done, NotificationEvent, TRUE);
+    request->file = file_require_handle(file);
+    request->result.Status = request->file ? STATUS_INSUFFICIENT_RESOURCES : STATUS_INVALID_HANDLE;
+    {
+        LOCKED(&io_lock);
+        DL_APPEND(requests, request);
+    }
+    if (!request->file)
+        return request;
+
+    struct io_irp *packet = file_packet(request->file, arguments->major, UserMode, &top);
+    if (packet)
+        send(request, packet, top, arguments);
+    object_release(top->header);
+    return request;
+}
+
+IO_STATUS_BLOCK request_end(struct pinion_request *request)
+{
+    KeWaitForSingleObject(&request->done, UserRequest, UserMode, FALSE, NULL);
+
+    IO_STATUS_BLOCK result = request->result;
+    LOCKED(&io_lock);
+    DL_DELETE(requests, request);
+    ledger_close(&request->row);
+    return result;
+}
+
+static struct pinion_request *first_pending(const struct io_file *file, bool only_uncancelled)
+{
+    struct pinion_request *request;
+
+    LOCKED(&io_lock);
+    DL_FOREACH (requests, request) {
+        if (request->file == file && request->packet &&
+            !(only_uncancelled && irp_is_cancelled(request->packet->irp)))
+            break;
+    }
+    return request;
+}
+
+bool requests_pending(const struct io_file *file)
+{
+    return first_pending(file, false);
+}
+
+void requests_cancel(const struct io_file *file)
+{
+    for (struct pinion_request *request; (request = first_pending(file, true));)
+        packet_cancel(&request->packet);
+}
+
+static void give_up(struct pinion_request *request)
+{
+    struct finding finding;
+
+    pthread_mutex_lock(&io_lock);
+    struct io_irp *packet = request->packet;
+    pthread_mutex_unlock(&io_lock);
+    if (!packet)
+        return;
+    finding_begin(
+        &finding, RULE_IRP_NEVER_COMPLETED,
+        "this routine keeps an IRP pending, %u ms after it was cancelled and its file closed",
+        (unsigned)machine_settings->close_timeout_ms);
+    finding.stack = stack_of_routine(visited_routine(packet));
+    finding_note(&finding, request->row.opened_at, "sent here");
+    finding_submit(&finding);
+    packet_abandon(packet, STATUS_CANCELLED);
+}
+
+void requests_await(const struct io_file *file)
+{
+    LARGE_INTEGER patience = {.QuadPart = -(LONGLONG)machine_settings->close_timeout_ms *
+                                          UNITS_PER_MILLISECOND};
+
+    for (struct pinion_request *request; (request = first_pending(file, false));) {
+        if (KeWaitForSingleObject(&request->done, UserRequest, UserMode, FALSE, &patience) ==
+            STATUS_TIMEOUT) {
+            give_up(request);
+            patience.QuadPart = 0;
+        }
+    }
+}

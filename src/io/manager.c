@@ -1,0 +1,37 @@
+#include "io/manager.h"
+
+#include "io/interrupt/interrupt.h"
+#include "io/irp/irp.h"
+#include "io/names.h"
+#include "io/pnp/pnp.h"
+#include "io/registry/registry.h"
+#include "machine/bus.h"
+
+bool io_start(void)
+{
+    const struct machine_device *device;
+
+    ledger_owner = NULL;
+    cancel_lock_reset();
+    interrupts_start();
+    for (size_t i = 0; (device = device_at(i)); i++)
+        bus_of(device)->start(device, interrupt_signal);
+    return pdos_start() && registry_start();
+}
+
+void io_stop_devices(void)
+{
+    const struct machine_device *device;
+
+    for (size_t i = 0; (device = device_at(i)); i++)
+        bus_of(device)->stop_mastering(device);
+}
+
+void io_stop(void)
+{
+    const struct machine_device *device;
+
+    for (size_t i = 0; (device = device_at(i)); i++)
+        bus_of(device)->stop(device);
+    names_stop();
+}

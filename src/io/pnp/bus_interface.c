@@ -1,0 +1,149 @@
+/* BUS_INTERFACE_STANDARD. Each query makes a context of its own, so a leak names the query. */
+#include <wdmguid.h>
+
+#include "io/pnp/pnp.h"
+#include "machine/bus.h"
+#include "verify/fault.h"
+
+struct bus_context {
+    struct ledger_row row;
+    struct pnp_node *node;
+    size_t references;
+};
+
+static const struct ledger_kind context_kind = {
+    .name = "bus interface",
+    .release = "InterfaceDereference",
+    .opened = "queried",
+    .closed = "dereferenced",
+};
+
+static dma_adapter_source *adapter_source;
+
+void pdos_offer_dma(dma_adapter_source *source)
+{
+    adapter_source = source;
+}
+
+static void write_config(const struct machine_device *device, const UCHAR *bytes, ULONG offset,
+                         ULONG length)
+{
+    ULONG command = (ULONG)offsetof(PCI_COMMON_HEADER, Command) - offset;
+
+    if (command < length)
+        node_at(device->index)->is_cut_off = !(bytes[command] & PCI_ENABLE_BUS_MASTER);
+    bus_of(device)->write_config(device, offset, bytes, length);
+}
+
+ULONG bus_move_config(const struct machine_device *device, bool write, ULONG space, void *buffer,
+                      ULONG offset, ULONG length)
+{
+    if (space != PCI_WHICHSPACE_CONFIG || offset >= BUS_CONFIG_SIZE || !length ||
+        !require_pointer(buffer, length, "Buffer"))
+        return 0;
+    length = min(length, BUS_CONFIG_SIZE - offset);
+    if (write)
+        write_config(device, buffer, offset, length);
+    else
+        bus_of(device)->read_config(device, offset, buffer, length);
+    return length;
+}
+
+static VOID InterfaceReference(PVOID Context)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    LOCKED(&io_lock);
+    struct bus_context *context = ledger_require(&context_kind, Context);
+
+    if (context)
+        context->references++;
+}
+
+static VOID InterfaceDereference(PVOID Context)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    LOCKED(&io_lock);
+    struct bus_context *context = ledger_require(&context_kind, Context);
+
+    if (context && --context->references == 0)
+        ledger_close(&context->row);
+}
+
+static BOOLEAN TranslateBusAddress(PVOID Context, PHYSICAL_ADDRESS BusAddress, ULONG Length,
+                                   PULONG AddressSpace, PPHYSICAL_ADDRESS TranslatedAddress)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    (void)Length;
+    if (!ledger_require(&context_kind, Context) || !REQUIRE_POINTER(AddressSpace) ||
+        !REQUIRE_POINTER(TranslatedAddress))
+        return FALSE;
+    *TranslatedAddress = BusAddress;
+    return *AddressSpace == CM_RESOURCE_PORT_MEMORY;
+}
+
+static PDMA_ADAPTER GetDmaAdapter(PVOID Context, PDEVICE_DESCRIPTION DeviceDescriptor,
+                                  PULONG NumberOfMapRegisters)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    const struct bus_context *context = ledger_require(&context_kind, Context);
+
+    return context
+               ? adapter_source(&context->node->pdo->object, DeviceDescriptor, NumberOfMapRegisters)
+               : NULL;
+}
+
+static ULONG move_data(PVOID Context, bool write, ULONG space, PVOID buffer, ULONG offset,
+                       ULONG length)
+{
+    const struct bus_context *context = ledger_require(&context_kind, Context);
+
+    return context ? bus_move_config(context->node->device, write, space, buffer, offset, length)
+                   : 0;
+}
+
+static ULONG GetBusData(PVOID Context, ULONG DataType, PVOID Buffer, ULONG Offset, ULONG Length)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return move_data(Context, false, DataType, Buffer, Offset, Length);
+}
+
+static ULONG SetBusData(PVOID Context, ULONG DataType, PVOID Buffer, ULONG Offset, ULONG Length)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return move_data(Context, true, DataType, Buffer, Offset, Length);
+}
+
+NTSTATUS bus_query_interface(struct pnp_node *node, PIRP irp)
+{
+    const IO_STACK_LOCATION *request = IoGetCurrentIrpStackLocation(irp);
+    const GUID *InterfaceType = request->Parameters.QueryInterface.InterfaceType;
+    PBUS_INTERFACE_STANDARD Interface = (PVOID)request->Parameters.QueryInterface.Interface;
+
+    if (!REQUIRE_POINTER(InterfaceType) ||
+        !IsEqualGUID(InterfaceType, &GUID_BUS_INTERFACE_STANDARD) ||
+        request->Parameters.QueryInterface.Size < sizeof *Interface ||
+        request->Parameters.QueryInterface.Version < 1 || !REQUIRE_POINTER(Interface))
+        return irp->IoStatus.Status;
+
+    OWNED_BY(packet_require(irp)->row.owner);
+    struct bus_context *context =
+        fault_injected() ? NULL : ledger_new(&context_kind, sizeof *context);
+    if (!context || !ledger_open(&context->row, context, 0)) {
+        free(context);
+        return STATUS_INSUFFICIENT_RESOURCES;
+    }
+    context->node = node;
+    context->references = 1;
+    *Interface = (BUS_INTERFACE_STANDARD){
+        .Size = sizeof *Interface,
+        .Version = 1,
+        .Context = context,
+        .InterfaceReference = InterfaceReference,
+        .InterfaceDereference = InterfaceDereference,
+        .TranslateBusAddress = TranslateBusAddress,
+        .GetDmaAdapter = GetDmaAdapter,
+        .SetBusData = SetBusData,
+        .GetBusData = GetBusData,
+    };
+    return STATUS_SUCCESS;
+}

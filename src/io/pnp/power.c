@@ -1,0 +1,138 @@
+/* The power manager. */
+#include "io/pnp/pnp.h"
+#include "ke/work/worker.h"
+#include "verify/fault.h"
+
+struct power_request {
+    struct ke_work send_later;
+    struct io_irp *packet;
+    struct io_device_object *device; /* these two with a reference */
+    struct io_device_object *top;
+    UCHAR minor;
+    POWER_STATE state;
+    PREQUEST_POWER_COMPLETE routine;
+    PVOID context;
+};
+
+static POWER_ACTION action_for(SYSTEM_POWER_STATE state)
+{
+    return state == PowerSystemShutdown    ? PowerActionShutdownOff
+           : state == PowerSystemHibernate ? PowerActionHibernate
+           : state == PowerSystemWorking   ? PowerActionNone
+                                           : PowerActionSleep;
+}
+
+static struct io_irp *power_packet(struct io_device_object *top, UCHAR minor, POWER_STATE_TYPE type,
+                                   POWER_STATE state)
+{
+    struct io_irp *packet = packet_for(&top->object, IRP_MJ_POWER, KernelMode);
+
+    if (!packet)
+        return NULL;
+
+    PIO_STACK_LOCATION next = IoGetNextIrpStackLocation(packet->irp);
+    packet->irp->IoStatus.Status = STATUS_NOT_SUPPORTED;
+    next->MinorFunction = minor;
+    next->Parameters.Power.Type = type;
+    next->Parameters.Power.State = state;
+    if (type == SystemPowerState)
+        next->Parameters.Power.ShutdownType = action_for(state.SystemState);
+    if (minor == IRP_MN_WAIT_WAKE)
+        next->Parameters.WaitWake.PowerState = state.SystemState;
+    return packet;
+}
+
+static NTSTATUS send_system_state(struct pnp_node *node, UCHAR minor, SYSTEM_POWER_STATE state)
+{
+    AS_SYSTEM();
+    struct io_device_object *top = stack_top(node->pdo);
+    struct io_irp *packet =
+        power_packet(top, minor, SystemPowerState, (POWER_STATE){.SystemState = state});
+
+    return packet ? packet_send_and_wait(packet, top) : STATUS_INSUFFICIENT_RESOURCES;
+}
+
+NTSTATUS power_set_system_state(struct pnp_node *node, SYSTEM_POWER_STATE state)
+{
+    if (state < PowerSystemWorking || state >= PowerSystemMaximum)
+        return STATUS_INVALID_PARAMETER;
+    if (node->state != PNP_STARTED)
+        return STATUS_INVALID_DEVICE_STATE;
+
+    NTSTATUS answer = state == PowerSystemWorking
+                          ? STATUS_SUCCESS
+                          : send_system_state(node, IRP_MN_QUERY_POWER, state);
+    NTSTATUS status =
+        send_system_state(node, IRP_MN_SET_POWER, NT_SUCCESS(answer) ? state : PowerSystemWorking);
+    work_drain();
+    return NT_SUCCESS(answer) ? status : answer;
+}
+
+static NTSTATUS tell_requester(PDEVICE_OBJECT none, PIRP irp, PVOID context)
+{
+    struct power_request *request = context;
+
+    (void)none;
+    if (request->routine) {
+        DRIVER_CALLBACK("power completion routine", request->routine);
+        request->routine(&request->device->object, request->minor, request->state, request->context,
+                         &irp->IoStatus);
+    }
+    object_release(request->device->header);
+    object_release(request->top->header);
+    free(request);
+    return STATUS_CONTINUE_COMPLETION;
+}
+
+static void send_device_state(struct ke_work *work)
+{
+    const struct power_request *request = (struct power_request *)work;
+
+    packet_send(request->packet, request->top);
+}
+
+NTSTATUS PoRequestPowerIrp(PDEVICE_OBJECT DeviceObject, UCHAR MinorFunction, POWER_STATE PowerState,
+                           PREQUEST_POWER_COMPLETE CompletionFunction, PVOID Context, PIRP *Irp)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    struct io_device_object *device = device_object_require(DeviceObject);
+
+    if (!device || (Irp && !REQUIRE_POINTER(Irp)))
+        return STATUS_INVALID_PARAMETER;
+    if (MinorFunction > IRP_MN_QUERY_POWER || MinorFunction == IRP_MN_POWER_SEQUENCE)
+        return STATUS_INVALID_PARAMETER_2;
+
+    struct io_device_object *top = stack_top(device);
+    struct power_request *request = fault_injected() ? NULL : malloc(sizeof *request);
+    struct io_irp *packet =
+        request ? power_packet(top, MinorFunction, DevicePowerState, PowerState) : NULL;
+    if (!packet) {
+        free(request);
+        return STATUS_INSUFFICIENT_RESOURCES;
+    }
+    *request = (struct power_request){
+        {.run = send_device_state}, packet, device, top, MinorFunction, PowerState,
+        CompletionFunction,         Context};
+    object_retain(device->header);
+    object_retain(top->header);
+    IoSetCompletionRoutine(packet->irp, tell_requester, request, TRUE, TRUE, TRUE);
+    if (Irp)
+        *Irp = packet->irp;
+    /* Power IRPs come at PASSIVE_LEVEL, which DO_POWER_PAGABLE promises. */
+    work_queue(&request->send_later);
+    return STATUS_PENDING;
+}
+
+POWER_STATE PoSetPowerState(PDEVICE_OBJECT DeviceObject, POWER_STATE_TYPE Type, POWER_STATE State)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    struct io_device_object *device = device_object_require(DeviceObject);
+    POWER_STATE previous = {0};
+
+    LOCKED(&io_lock);
+    if (device) {
+        previous = device->power[Type == DevicePowerState];
+        device->power[Type == DevicePowerState] = State;
+    }
+    return previous;
+}

@@ -1,0 +1,253 @@
+/* Timers. One that is set has a ledger row, which is how one left set at unload is found. */
+#include <utlist.h>
+
+#include "ke/call.h"
+#include "ke/dispatcher.h"
+#include "ke/object/process.h"
+#include "ke/work/pending.h"
+#include "verify/sanitizer.h"
+
+enum {
+    AT_ONCE_NANOSECONDS = 1000 * 1000
+};
+
+struct setting {
+    struct ledger_row row;
+    PKTIMER timer;
+    PKDPC dpc;
+    uint64_t due;
+    uint64_t period;
+    struct callback_chain chain;
+    struct setting *prev, *next;
+};
+
+static const struct ledger_kind setting_kind = {
+    .name = "running timer",
+    .release = "KeCancelTimer",
+    .opened = "set",
+    .leak_rule = RULE_PENDING_AT_UNLOAD,
+};
+
+static void expire_due(struct ke_deferred *unused);
+
+/* Held over a whole expiry, so that a cancel which comes too late finds the DPC queued. */
+static pthread_mutex_t timer_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct setting *settings; /* in order of `due` */
+static struct ke_deferred alarm = {.run = expire_due};
+
+static void reset_alarm(void)
+{
+    uint64_t now = monotonic_nanoseconds();
+
+    deferred_cancel(&alarm);
+    if (settings)
+        deferred_queue_after(&alarm, settings->due > now ? settings->due - now : 0);
+}
+
+static void insert(struct setting *setting)
+{
+    struct setting *later = settings;
+
+    while (later && later->due <= setting->due)
+        later = later->next;
+    DL_PREPEND_ELEM(settings, later, setting);
+}
+
+static void end(struct setting *setting)
+{
+    DL_DELETE(settings, setting);
+    ledger_close(&setting->row);
+}
+
+static bool is_intact(const struct setting *setting)
+{
+    const KTIMER *timer = setting->timer;
+
+    return !first_poisoned(timer, sizeof *timer) &&
+           !(setting->dpc && first_poisoned(setting->dpc, sizeof *setting->dpc)) &&
+           (timer->Header.Type == DISPATCHER_NOTIFICATION_TIMER ||
+            timer->Header.Type == DISPATCHER_SYNCHRONIZATION_TIMER);
+}
+
+static void report_lost(const struct setting *setting)
+{
+    report_at(RULE_PENDING_OBJECT_LOST, setting->row.opened_at,
+              "the timer that was set here expired after it, or its DPC, was freed or "
+              "overwritten");
+}
+
+static void expire(struct setting *setting, uint64_t now)
+{
+    PKTIMER timer = setting->timer;
+    PKDPC dpc = setting->dpc;
+    struct callback_chain chain = setting->chain;
+
+    if (!is_intact(setting)) {
+        report_lost(setting);
+        end(setting);
+        return;
+    }
+    if (setting->period) {
+        DL_DELETE(settings, setting);
+        setting->due = now + setting->period - (now - setting->due) % setting->period;
+        insert(setting);
+    } else {
+        end(setting);
+    }
+    /* In this order, so that whoever the signal wakes can flush the DPC. It runs on this thread. */
+    if (dpc)
+        dpc_queue_elsewhere(dpc, chain, NULL, NULL);
+    dispatcher_set(&timer->Header, 1);
+}
+
+static void expire_due(struct ke_deferred *unused)
+{
+    uint64_t now = monotonic_nanoseconds();
+
+    (void)unused;
+    LOCKED(&timer_lock);
+    while (settings && settings->due <= now)
+        expire(settings, now);
+    reset_alarm();
+}
+
+static struct setting *setting_of(const KTIMER *timer)
+{
+    struct setting *setting;
+
+    DL_SEARCH_SCALAR(settings, setting, timer, timer);
+    return setting;
+}
+
+bool timer_is_set(const KTIMER *timer)
+{
+    LOCKED(&timer_lock);
+    return setting_of(timer);
+}
+
+static bool cancel(const KTIMER *timer)
+{
+    struct setting *setting = setting_of(timer);
+
+    if (!setting)
+        return false;
+    end(setting);
+    reset_alarm();
+    return true;
+}
+
+static bool require_timer(const KTIMER *timer)
+{
+    return dispatcher_require(timer, DISPATCHER_NOTIFICATION_TIMER,
+                              DISPATCHER_SYNCHRONIZATION_TIMER, "the timer");
+}
+
+VOID KeInitializeTimerEx(PKTIMER Timer, TIMER_TYPE Type)
+{
+    LIBRARY_CALL();
+    if (!REQUIRE_POINTER(Timer))
+        return;
+
+    LOCKED(&timer_lock);
+    const struct setting *setting = setting_of(Timer);
+    if (setting)
+        report_about(RULE_PENDING_OBJECT_LOST, &setting->row, "%s got a timer that is still set",
+                     current_routine());
+    cancel(Timer);
+    *Timer = (KTIMER){{.Type = Type == SynchronizationTimer ? DISPATCHER_SYNCHRONIZATION_TIMER
+                                                            : DISPATCHER_NOTIFICATION_TIMER}};
+}
+
+VOID KeInitializeTimer(PKTIMER Timer)
+{
+    LIBRARY_CALL();
+    KeInitializeTimerEx(Timer, NotificationTimer);
+}
+
+static bool set(PKTIMER timer, LARGE_INTEGER due, LONG period, PKDPC dpc)
+{
+    if (!require_timer(timer) || (dpc && !require_dpc(dpc)))
+        return false;
+    if (period < 0) {
+        report(RULE_BAD_ARGUMENT, "%s got a period of %d ms", current_routine(), period);
+        return false;
+    }
+
+    LOCKED(&timer_lock);
+    bool was_set = cancel(timer);
+    struct setting *setting = ledger_new(&setting_kind, sizeof *setting);
+    if (!setting || !ledger_open(&setting->row, setting, 0))
+        stop_exhausted("a timer");
+    setting->timer = timer;
+    setting->dpc = dpc;
+    setting->due = deadline_of(&due);
+    setting->period = (uint64_t)period * 1000 * 1000;
+    /* A DPC that sets its timer to expire at once has as good as queued itself. */
+    if (!period && setting->due < monotonic_nanoseconds() + AT_ONCE_NANOSECONDS)
+        setting->chain = callback_chain_extend();
+    dispatcher_set(&timer->Header, 0);
+    insert(setting);
+    reset_alarm();
+    return was_set;
+}
+
+BOOLEAN KeSetTimer(PKTIMER Timer, LARGE_INTEGER DueTime, PKDPC Dpc)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    return set(Timer, DueTime, 0, Dpc);
+}
+
+BOOLEAN KeSetTimerEx(PKTIMER Timer, LARGE_INTEGER DueTime, LONG Period, PKDPC Dpc)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    return set(Timer, DueTime, Period, Dpc);
+}
+
+BOOLEAN KeSetCoalescableTimer(PKTIMER Timer, LARGE_INTEGER DueTime, ULONG Period,
+                              ULONG TolerableDelay, PKDPC Dpc)
+{
+    UNREFERENCED_PARAMETER(TolerableDelay);
+    KERNEL_CALL(DISPATCH_LEVEL);
+    return set(Timer, DueTime, (LONG)Period, Dpc);
+}
+
+BOOLEAN KeCancelTimer(PKTIMER Timer)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    /* Clean-up code often cancels a zeroed timer that it never reached, and Windows lets it. */
+    if (!REQUIRE_POINTER(Timer) || Timer->Header.Type == 0 || !require_timer(Timer))
+        return FALSE;
+
+    LOCKED(&timer_lock);
+    return cancel(Timer);
+}
+
+BOOLEAN KeReadStateTimer(PKTIMER Timer)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    return require_timer(Timer) && dispatcher_poll(&Timer->Header);
+}
+
+void timers_check_freed(struct ke_extent memory)
+{
+    struct setting *setting;
+    struct setting *next;
+
+    LOCKED(&timer_lock);
+    DL_FOREACH_SAFE (settings, setting, next) {
+        bool holds_timer = extent_holds(memory, setting->timer);
+
+        if (!holds_timer && !extent_holds(memory, setting->dpc))
+            continue;
+        report_about(RULE_PENDING_OBJECT_LOST, &setting->row,
+                     "%s frees memory that holds %s timer that is still set", current_routine(),
+                     holds_timer ? "a" : "the DPC of a");
+        cancel(setting->timer);
+    }
+}
+
+void timers_stop(void)
+{
+    LOCKED(&timer_lock);
+    settings = NULL;
+}
