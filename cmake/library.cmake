@@ -23,10 +23,11 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/builtin_layers.c.in builtin_layers.c @O
 file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c
                                            ${PROJECT_SOURCE_DIR}/src/host/*.c
                                            ${PROJECT_SOURCE_DIR}/src/base/library.c)
-foreach(name rules run_rules suppression)
+foreach(name debug_info rules run_rules suppression)
   list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/${name}.c)
 endforeach()
 add_library(pinion_settings OBJECT ${shared_sources} ${PROJECT_BINARY_DIR}/builtin_layers.c)
+target_include_directories(pinion_settings PRIVATE ${LIBDW_INCLUDE_DIRS})
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/src/(cli|main|san)/")

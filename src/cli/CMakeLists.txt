@@ -13,8 +13,7 @@ set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
                       RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}"
                                                   PINION_VERBS=$<BOOL:${PINION_VERBS}>)
-target_include_directories(pinion_command PRIVATE ${LIBDW_INCLUDE_DIRS})
-target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads ${LIBDW_LINK_LIBRARIES})
+target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)

@@ -1,13 +1,9 @@
 #include "verify/record.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "verify/symbols.h"
 
@@ -86,20 +82,13 @@ void record_frames(const struct stack *stack)
 
 void record_addresses(const struct stack *stack)
 {
-    char program[PATH_MAX] = "";
-    struct dl_find_object found;
-
-    if (!recording() || readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return;
-    for (size_t i = 0; i < stack_depth(stack); i++) {
-        char *call = (char *)stack_frame(stack, i) - 1;
+    for (size_t i = 0; recording() && i < stack_depth(stack); i++) {
+        struct module_address address;
         char offset[24];
 
-        if (_dl_find_object(call, &found) != 0)
-            continue;
-
-        const struct link_map *module = found.dlfo_link_map;
-        snprintf(offset, sizeof offset, "%lx", (uintptr_t)call - module->l_addr);
-        record_line("address", *module->l_name ? module->l_name : program, offset, NULL);
+        if (symbols_locate(stack_frame(stack, i), &address)) {
+            snprintf(offset, sizeof offset, "%lx", address.offset);
+            record_line("address", address.module, offset, NULL);
+        }
     }
 }

@@ -1,7 +1,5 @@
 #include "verify/suppression.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "settings/nearest.h"
@@ -42,43 +40,36 @@ static bool names_rule(const char *pattern, const char *name)
     return strcasecmp(pattern, name) == 0;
 }
 
-/* A C++ symbol's own name: "Create" in _ZN4Ring6CreateEv, but "Make" in _Z4Make4Ring. */
-static const char *unmangled(const char *symbol, size_t *length)
+/* A C++ function's own name: it starts at "Create" in "void* Ring<a::b>::Create<int>". */
+static const char *unqualified(const char *function)
 {
-    const char *name = symbol + strlen("_Z");
-    bool is_nested = *name == 'N';
+    const char *name = function;
+    int depth = 0;
 
-    *length = 0;
-    for (const char *at = name + strspn(name, "NKL"); isdigit((unsigned char)*at);) {
-        char *letters;
-        size_t claimed = strtoul(at, &letters, 10);
-
-        name = letters;
-        *length = strnlen(name, claimed);
-        at = name + *length + (name[*length] == 'L');
-        if (!is_nested)
-            break;
+    for (const char *at = function; *at; at++) {
+        depth += (*at == '<' || *at == '[') - (*at == '>' || *at == ']');
+        if (depth == 0 && strchr(": ~", *at))
+            name = at + 1;
     }
     return name;
 }
 
-static bool names_function(const char *function, const char *symbol)
+static bool names_function(const char *name, const char *function)
 {
-    /* A compiler's copies of a function have suffixes, such as .part.0 or <int>. */
-    size_t length = strcspn(symbol, ".<");
+    const char *own = unqualified(function);
+    /* A compiler's copies of a function have suffixes, such as .part.0, <int> or [abi:cxx11]. */
+    size_t length = strcspn(own, ".<[");
 
-    if (strncmp(symbol, "_Z", 2) == 0)
-        symbol = unmangled(symbol, &length);
-    return strlen(function) == length && strncmp(function, symbol, length) == 0;
+    return strlen(name) == length && strncmp(name, own, length) == 0;
 }
 
 const struct rule_suppression *suppression_find(const struct settings *settings, const char *rule,
-                                                const char *symbol)
+                                                const char *function)
 {
     for (size_t i = 0; i < settings->suppression_count; i++) {
         const struct rule_suppression *known = &settings->suppressions[i];
 
-        if (names_function(known->function, symbol) && names_rule(known->rule, rule))
+        if (names_function(known->function, function) && names_rule(known->rule, rule))
             return known;
     }
     return NULL;

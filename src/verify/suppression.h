@@ -6,6 +6,6 @@
 /* False, with `error` set, if a suppression names no rule. */
 bool suppressions_check(const struct settings *settings, struct settings_error *error);
 
-/* The first for this rule and function, or NULL. `symbol` is as the linker or a debugger has it. */
+/* The first for this rule and function, or NULL. `function` is as a stack names it. */
 const struct rule_suppression *suppression_find(const struct settings *settings, const char *rule,
-                                                const char *symbol);
+                                                const char *function);

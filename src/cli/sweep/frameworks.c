@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/support/pattern.h"
-#include "cli/sweep/source_lines.h"
+#include "verify/debug_info.h"
 
 #define SHUTDOWN "pinion_shutdown"
 

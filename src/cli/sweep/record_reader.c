@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/sweep/source_lines.h"
+#include "verify/debug_info.h"
 
 enum {
     MAX_FIELDS = 7

@@ -6,6 +6,7 @@
 #include "cli/support/installation.h"
 #include "cli/sweep/explain.h"
 #include "cli/sweep/suppress.h"
+#include "verify/debug_info.h"
 
 /* An inline routine of the WDK is never the guilty line: its caller is. */
 static bool is_own_header(const char *file)
@@ -26,6 +27,16 @@ void stack_add(struct result_frame **stack, const char *file, int line, const ch
     struct result_frame *frame = allocate(sizeof *frame);
     *frame = (struct result_frame){text_copy(file), text_copy(function), line};
     DL_APPEND(*stack, frame);
+}
+
+bool stack_add_address(struct result_frame **stack, const char *module, uint64_t offset)
+{
+    struct source_place place;
+
+    if (!debug_info_find(module, offset, &place) || !place.line)
+        return false;
+    stack_add(stack, place.file, place.line, place.function);
+    return true;
 }
 
 bool same_line(const struct result_frame *one, const struct result_frame *other)

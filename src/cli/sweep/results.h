@@ -131,6 +131,9 @@ struct check_results {
 /* Adds a frame at the outer end, unless it lies in Pinion's own headers. Copies the strings. */
 void stack_add(struct result_frame **stack, const char *file, int line, const char *function);
 
+/* The same for the code at `offset` in the file `module`. False if the file has no line for it. */
+bool stack_add_address(struct result_frame **stack, const char *module, uint64_t offset);
+
 /* Whether both stacks start at one line, or are both empty. */
 bool same_line(const struct result_frame *one, const struct result_frame *other);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/support/pattern.h"
-#include "cli/sweep/source_lines.h"
+#include "verify/debug_info.h"
 
 enum {
     MAX_FRAMES = 32
