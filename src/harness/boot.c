@@ -10,7 +10,7 @@
 #include "ke/call.h"
 #include "ke/kernel.h"
 #include "ke/work/worker.h"
-#include "machine/bus.h"
+#include "machine/buses.h"
 #include "machine/machine.h"
 #include "mm/mm.h"
 #include "rdma/nic.h"
@@ -41,6 +41,7 @@ static void stop_floors(void)
     mm_stop();
     kernel_stop();
     machine_stop();
+    buses_close();
     verify_stop();
 }
 
@@ -60,6 +61,7 @@ static NTSTATUS start_floors(const char *layers)
     }
     if (!machine_start()) {
         settings_fail(&error, "the host cannot give the machine its memory", "%s", strerror(errno));
+        buses_close();
         verify_stop();
         return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
     }

@@ -3,6 +3,7 @@
 
 #include "io/pnp/pnp.h"
 #include "ke/call.h"
+#include "machine/gate.h"
 #include "machine/machine.h"
 
 PDEVICE_OBJECT pinion_device(const char *name)
@@ -23,11 +24,8 @@ static NTSTATUS transfer(PDEVICE_OBJECT pdo, enum device_access access, PHYSICAL
 
     /* Under the lock, so that memory which is freed once the bit is clear is never judged. */
     LOCKED(&memory_lock);
-    if (node->is_cut_off) {
-        report_refusal("%s cannot reach memory: the driver has cleared its bus-master bit",
-                       node->device->settings->name);
+    if (!gate_allows_dma(node->device))
         return STATUS_DEVICE_NOT_READY;
-    }
     return device_transfer(node->device, access, (uint64_t)logical.QuadPart, buffer, length)
                ? STATUS_SUCCESS
                : STATUS_ACCESS_VIOLATION;

@@ -3,7 +3,7 @@
 
 #include "io/device.h"
 #include "ke/call.h"
-#include "machine/bus.h"
+#include "machine/simulated/simulated.h"
 
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model, void *context)
 {

@@ -73,8 +73,8 @@ static bool open_window(struct window *window, size_t length)
     if (window->reserved == MAP_FAILED)
         return false;
     if (!bus_of(window->device)
-             ->map(window->device, window->bar, window->offset - skipped, pages_length,
-                   window->reserved) ||
+             ->map_bar(window->device, window->bar, window->offset - skipped, pages_length,
+                       window->reserved) ||
         !ledger_open(&window->row, window->reserved + skipped, length)) {
         forget_window(&window->row);
         return false;

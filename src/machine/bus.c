@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "machine/vfio/vfio.h"
-
 /* The hole below 4 GiB, short of where the interrupt controllers would be; and above any RAM. */
 static const struct window {
     uint64_t start;
@@ -12,10 +10,9 @@ static const struct window {
 
 static uint64_t used[2];
 
-bool buses_open(struct settings *settings, struct settings_error *error)
+void bus_forget_bars(void)
 {
     used[false] = used[true] = 0;
-    return vfio_open(settings, error);
 }
 
 uint64_t bus_place_bar(uint32_t length, bool is_64_bit)

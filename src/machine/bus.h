@@ -1,4 +1,4 @@
-/* The bus behind a device's registers, configuration space and interrupts. No call needs a lock. */
+/* The bus behind a device's registers, configuration space, interrupts and DMA. */
 #pragma once
 
 #include <pinion/model.h>
@@ -23,8 +23,31 @@ struct bus_resources {
 typedef void bus_interrupt_handler(const struct machine_device *device, unsigned message,
                                    bool asserted);
 
-/* The caller has checked each range and alignment. */
+/* An IOMMU outside Pinion, which enforces a domain's mappings. A bus puts it in one of its own. */
+struct bus_iommu {
+    const struct bus *bus;
+};
+
+/* The caller has checked each range and alignment. No call needs a lock unless it says so. */
 struct bus {
+    /*
+     * Takes a device before the machine starts, and writes what the host dictates into `settings`.
+     * On failure `error` has the cause and the cure. Closing is safe after that too.
+     */
+    bool (*open)(struct machine_device *device, struct settings *settings,
+                 struct settings_error *error);
+    void (*close)(const struct machine_device *device);
+
+    /*
+     * Only for a bus whose `open` gives the device an IOMMU, and under the memory lock.
+     * first_fit: the first logical page from `page` on where `count` pages may be mapped, or 0.
+     * map: enters all pages of a mapping that has its place, or else none, with a message.
+     * unmap: on return the device can reach none of them.
+     */
+    uint64_t (*first_fit)(const struct bus_iommu *iommu, uint64_t page, uint64_t count);
+    bool (*map)(struct bus_iommu *iommu, const struct device_mapping *mapping);
+    void (*unmap)(struct bus_iommu *iommu, const struct device_mapping *mapping);
+
     struct bus_resources (*resources)(const struct machine_device *device);
     void (*read_config)(const struct machine_device *device, uint32_t offset, void *to,
                         uint32_t length);
@@ -32,8 +55,8 @@ struct bus {
                          uint32_t length);
 
     /* Puts whole pages of a BAR over the reserved ones at `at`, if they allow direct access. */
-    bool (*map)(const struct machine_device *device, unsigned bar, uint32_t offset, size_t length,
-                void *at);
+    bool (*map_bar)(const struct machine_device *device, unsigned bar, uint32_t offset,
+                    size_t length, void *at);
     uint64_t (*read)(const struct machine_device *device, unsigned bar, uint32_t offset,
                      unsigned width);
     void (*write)(const struct machine_device *device, unsigned bar, uint32_t offset,
@@ -49,24 +72,11 @@ struct bus {
     void (*stop)(const struct machine_device *device);
 };
 
-/* Devices that a test models. Until it has a model, a device has no resources. */
-extern const struct bus simulated_bus;
-
-/* The host's own devices. */
-extern const struct bus vfio_bus;
-
 static inline const struct bus *bus_of(const struct machine_device *device)
 {
-    return is_real(device->settings) ? &vfio_bus : &simulated_bus;
+    return device->bus;
 }
-
-/* Before the machine starts. It takes the real devices, as vfio_open says. */
-bool buses_open(struct settings *settings, struct settings_error *error);
 
 /* For the buses, one at a time: a physical address for a BAR, or 0 if there is no room. */
 uint64_t bus_place_bar(uint32_t length, bool is_64_bit);
-
-/* NULL, or what stands in the way. */
-const char *simulated_attach(const struct machine_device *device, const struct pinion_model *model,
-                             void *context);
-void simulated_interrupt(const struct machine_device *device, unsigned message, bool asserted);
+void bus_forget_bars(void);

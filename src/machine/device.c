@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "machine/vfio/vfio.h"
 #include "verify/verify.h"
 
 static struct machine_device devices[SETTINGS_MAX_DEVICES];
@@ -10,7 +9,7 @@ static struct device_domain domains[SETTINGS_MAX_DEVICES];
 
 static struct device_domain *domain_for(size_t index)
 {
-    struct vfio_iommu *iommu = vfio_iommu_of(index);
+    struct bus_iommu *iommu = devices[index].iommu;
 
     for (size_t other = 0; iommu && other < index; other++) {
         if (domains[other].iommu == iommu)
@@ -25,8 +24,7 @@ void devices_start(void)
 {
     for (size_t i = 0; i < machine_settings->device_count; i++) {
         domains[i] = (struct device_domain){0};
-        devices[i] = (struct machine_device){&machine_settings->devices[i], i, domain_for(i)};
-        devices[i].own_domain = devices[i].domain;
+        devices[i].own_domain = devices[i].domain = domain_for(i);
     }
 }
 

@@ -7,6 +7,9 @@
 struct machine_device {
     const struct device_settings *settings;
     size_t index;
+    const struct bus *bus;
+    struct bus_iommu *iommu;          /* NULL if Pinion itself makes the device's accesses */
+    _Atomic bool is_cut_off;          /* by its driver, which has cleared the bus-master bit */
     struct device_domain *domain;     /* its own, unless it has joined another */
     struct device_domain *own_domain; /* real devices in one IOMMU group have the same */
 };

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "machine/bus.h"
 #include "machine/frames.h"
 #include "machine/history.h"
 #include "machine/ranges.h"
-#include "machine/vfio/iommu.h"
 
 /* Logical pages, from `start` up to but not including `end`. */
 struct window {
@@ -22,7 +22,7 @@ static int compare_mappings(const struct device_mapping *a, const struct device_
 RB_GENERATE_INTERNAL(mapping_tree, device_mapping, by_address, compare_mappings,
                      __attribute__((unused)) static)
 
-static uint64_t extent_of(const struct device_mapping *mapping)
+uint64_t mapping_extent(const struct device_mapping *mapping)
 {
     return mapping->hold.count ? (mapping->hold.count - 1) * mapping->stride + 1 : 1;
 }
@@ -56,18 +56,18 @@ static bool matches_a_frame(const struct device_mapping *mapping, uint64_t first
 static uint64_t find_room(const struct device_mapping *mapping, struct window window,
                           uint64_t alignment, uint64_t margin)
 {
-    const struct vfio_iommu *iommu = mapping->domain->iommu;
-    uint64_t extent = extent_of(mapping);
+    const struct bus_iommu *iommu = mapping->domain->iommu;
+    uint64_t extent = mapping_extent(mapping);
 
     for (uint64_t page = window.start;;) {
         page = ALIGN_UP_BY(page, alignment);
 
-        uint64_t allowed_from = iommu ? iommu_first_fit(iommu, page, extent) : page;
+        uint64_t allowed_from = iommu ? iommu->bus->first_fit(iommu, page, extent) : page;
         if (!allowed_from || page + extent > window.end)
             return 0;
 
         const struct device_mapping *other = last_before(mapping->domain, page + extent + margin);
-        uint64_t clear_from = other ? other->first_page + extent_of(other) + margin : 0;
+        uint64_t clear_from = other ? other->first_page + mapping_extent(other) + margin : 0;
         if (MAX(allowed_from, clear_from) > page)
             page = MAX(allowed_from, clear_from);
         else if (matches_a_frame(mapping, page))
@@ -87,7 +87,7 @@ static uint64_t place_in(const struct device_mapping *mapping, struct window win
     if (!page)
         page = find_room(mapping, window, alignment, 0);
     if (page)
-        *next_page = page + extent_of(mapping) + 1;
+        *next_page = page + mapping_extent(mapping) + 1;
     return page;
 }
 
@@ -128,7 +128,7 @@ static bool start_translating(struct device_mapping *mapping, const struct domai
                        mapping->hold.what, mapping->hold.length, limits->lowest, limits->highest);
         return false;
     }
-    if (domain->iommu && !iommu_map(domain->iommu, mapping))
+    if (domain->iommu && !domain->iommu->bus->map(domain->iommu, mapping))
         return false;
     RB_INSERT(mapping_tree, &domain->mappings, mapping);
     return true;
@@ -153,10 +153,10 @@ void mapping_close(struct device_mapping *mapping)
     const struct page_hold *hold = &mapping->hold;
 
     if (domain && domain->iommu)
-        iommu_unmap(domain->iommu, mapping->first_page, extent_of(mapping));
+        domain->iommu->bus->unmap(domain->iommu, mapping);
     if (domain && domain->translates) {
         history_add(&(struct history_range){domain, mapping->first_page * PAGE_SIZE,
-                                            extent_of(mapping) * PAGE_SIZE, hold->what,
+                                            mapping_extent(mapping) * PAGE_SIZE, hold->what,
                                             hold->taken_at, stack_here(), hold->offset,
                                             BYTE_OFFSET(-(hold->offset + hold->length))});
         RB_REMOVE(mapping_tree, &domain->mappings, mapping);

@@ -16,8 +16,8 @@ enum device_access {
 };
 
 struct device_domain {
-    bool translates; /* an IOMMU stands between; otherwise logical addresses are physical */
-    struct vfio_iommu *iommu;                       /* the host's, if the device is real */
+    bool translates;         /* an IOMMU stands between; otherwise logical addresses are physical */
+    struct bus_iommu *iommu; /* the one that enforces the mappings, if Pinion does not */
     RB_HEAD(mapping_tree, device_mapping) mappings; /* only if it translates */
     size_t mapping_count;
     uint64_t next_page[3]; /* where the search goes on in each of the windows that it tries */
@@ -50,6 +50,9 @@ bool mapping_open(struct device_mapping *mapping, struct device_domain *domain,
 
 /* Ends the mapping, and releases its hold. */
 void mapping_close(struct device_mapping *mapping);
+
+/* How many logical pages lie from its first to its last, in a translating domain. */
+uint64_t mapping_extent(const struct device_mapping *mapping);
 
 /* The logical address of byte `offset`. `run`, unless NULL, gets how many bytes are adjacent. */
 uint64_t mapping_address(const struct device_mapping *mapping, size_t offset, size_t *run);

@@ -8,7 +8,6 @@
 #include "machine/device.h"
 #include "machine/frames.h"
 #include "machine/history.h"
-#include "machine/vfio/vfio.h"
 
 struct recursive_lock memory_lock;
 
@@ -42,5 +41,4 @@ void machine_stop(void)
     borrowed_stop();
     arena_stop();
     frames_stop();
-    vfio_close();
 }

@@ -1,7 +1,7 @@
 /* The bus driver, which ends the plug-and-play and power IRPs that come down a stack. */
 #include "io/pnp/pnp.h"
 #include "ke/deferred.h"
-#include "machine/bus.h"
+#include "machine/gate.h"
 #include "verify/fault.h"
 
 struct late_completion {
@@ -38,18 +38,6 @@ static NTSTATUS complete_or_pend(PIRP irp, NTSTATUS status)
     return STATUS_PENDING;
 }
 
-/* A stop does not cut the device off: it ran until now, so a late access is the driver's fault. */
-static void enable_decoding(struct pnp_node *node, bool enable)
-{
-    USHORT command = enable ? PCI_ENABLE_MEMORY_SPACE | PCI_ENABLE_BUS_MASTER : 0;
-
-    if (enable)
-        node->is_cut_off = false;
-    bus_of(node->device)
-        ->write_config(node->device, offsetof(PCI_COMMON_HEADER, Command), &command,
-                       sizeof command);
-}
-
 static NTSTATUS give_capabilities(const struct pnp_node *node, PDEVICE_CAPABILITIES Capabilities)
 {
     if (!REQUIRE_POINTER(Capabilities) || Capabilities->Version != 1)
@@ -79,7 +67,7 @@ static NTSTATUS change_state(struct pnp_node *node, UCHAR minor)
         return STATUS_INSUFFICIENT_RESOURCES;
     if (minor == IRP_MN_START_DEVICE || minor == IRP_MN_STOP_DEVICE ||
         minor == IRP_MN_REMOVE_DEVICE)
-        enable_decoding(node, minor == IRP_MN_START_DEVICE);
+        gate_enable(node->device, minor == IRP_MN_START_DEVICE);
     return STATUS_SUCCESS;
 }
 

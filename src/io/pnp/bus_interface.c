@@ -2,7 +2,7 @@
 #include <wdmguid.h>
 
 #include "io/pnp/pnp.h"
-#include "machine/bus.h"
+#include "machine/gate.h"
 #include "verify/fault.h"
 
 struct bus_context {
@@ -25,16 +25,6 @@ void pdos_offer_dma(dma_adapter_source *source)
     adapter_source = source;
 }
 
-static void write_config(const struct machine_device *device, const UCHAR *bytes, ULONG offset,
-                         ULONG length)
-{
-    ULONG command = (ULONG)offsetof(PCI_COMMON_HEADER, Command) - offset;
-
-    if (command < length)
-        node_at(device->index)->is_cut_off = !(bytes[command] & PCI_ENABLE_BUS_MASTER);
-    bus_of(device)->write_config(device, offset, bytes, length);
-}
-
 ULONG bus_move_config(const struct machine_device *device, bool write, ULONG space, void *buffer,
                       ULONG offset, ULONG length)
 {
@@ -43,7 +33,7 @@ ULONG bus_move_config(const struct machine_device *device, bool write, ULONG spa
         return 0;
     length = min(length, BUS_CONFIG_SIZE - offset);
     if (write)
-        write_config(device, buffer, offset, length);
+        gate_write_config(device_at(device->index), offset, buffer, length);
     else
         bus_of(device)->read_config(device, offset, buffer, length);
     return length;

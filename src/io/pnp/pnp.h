@@ -18,8 +18,7 @@ struct pnp_node {
     struct machine_device *device;
     struct io_device_object *pdo;
     enum pnp_state state;
-    bool reached_bus;       /* the plug-and-play manager's latest IRP did */
-    atomic_bool is_cut_off; /* a driver has cleared the bus-master bit since the last start */
+    bool reached_bus; /* the plug-and-play manager's latest IRP did */
     struct device_interface *interfaces;
 };
 

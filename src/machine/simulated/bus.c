@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/scope.h"
-#include "machine/bus.h"
+#include "machine/simulated/simulated.h"
 #include "verify/ledger.h"
 
 enum {
@@ -107,9 +107,18 @@ static void write_register(const struct machine_device *device, unsigned bar, ui
         slot->model.write(slot->context, bar, offset, width, value);
 }
 
+static bool open_slot(struct machine_device *device, struct settings *settings,
+                      struct settings_error *error)
+{
+    (void)settings;
+    (void)error;
+    slots[device->index] = (struct slot){0};
+    return true;
+}
+
 static void start_slot(const struct machine_device *device, bus_interrupt_handler *handler)
 {
-    slots[device->index] = (struct slot){.handler = handler};
+    slots[device->index].handler = handler;
 }
 
 static void free_memory(struct slot *slot)
@@ -121,28 +130,30 @@ static void free_memory(struct slot *slot)
     }
 }
 
-static void stop_slot(const struct machine_device *device)
+static void close_slot(const struct machine_device *device)
 {
     free_memory(&slots[device->index]);
 }
 
-/* A model lowers its line itself, and each of its accesses to memory is judged. */
+/* A model lowers its line and ends its threads itself, and each of its accesses is judged. */
 static void leave_to_model(const struct machine_device *device)
 {
     (void)device;
 }
 
 const struct bus simulated_bus = {
+    .open = open_slot,
+    .close = close_slot,
     .resources = get_resources,
     .read_config = read_config,
     .write_config = write_config,
-    .map = map_bar,
+    .map_bar = map_bar,
     .read = read_register,
     .write = write_register,
     .line_served = leave_to_model,
     .stop_mastering = leave_to_model,
     .start = start_slot,
-    .stop = stop_slot,
+    .stop = leave_to_model,
 };
 
 static const char *place_bar(struct slot *slot, unsigned bar)

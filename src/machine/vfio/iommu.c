@@ -12,6 +12,7 @@
 #include "host/pci.h"
 #include "machine/borrowed.h"
 #include "machine/vfio/info.h"
+#include "machine/vfio/vfio.h"
 
 static bool attach_group(const struct vfio_iommu *iommu, const char *address,
                          struct settings_error *error)
@@ -72,6 +73,7 @@ struct vfio_iommu *iommu_open(const char *address, struct settings_error *error)
         settings_fail(error, address, "out of memory");
         return NULL;
     }
+    iommu->base.bus = &vfio_bus;
     iommu->group = pci_open_group(address, error);
     iommu->container = iommu->group < 0 ? -1 : pci_open_container(address, error);
     if (iommu->container >= 0 && attach_group(iommu, address, error) &&
@@ -91,8 +93,10 @@ void iommu_close(struct vfio_iommu *iommu)
     free(iommu);
 }
 
-uint64_t iommu_first_fit(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
+uint64_t iommu_first_fit(const struct bus_iommu *base, uint64_t page, uint64_t count)
 {
+    const struct vfio_iommu *iommu = (const struct vfio_iommu *)base;
+
     for (size_t i = 0; i < iommu->range_count; i++) {
         const struct vfio_iova_range *range = &iommu->ranges[i];
         uint64_t first = MAX(page, howmany(range->start, PAGE_SIZE));
@@ -159,21 +163,7 @@ static bool map_run(const struct vfio_iommu *iommu, const struct device_mapping 
     return ioctl(iommu->container, VFIO_IOMMU_MAP_DMA, &map) == 0;
 }
 
-bool iommu_map(const struct vfio_iommu *iommu, const struct device_mapping *mapping)
-{
-    for (size_t done = 0, count; done < mapping->hold.count; done += count) {
-        count = run_from(mapping, done);
-        if (map_run(iommu, mapping, done, count))
-            continue;
-        explain_refusal(&mapping->hold, errno);
-        if (done)
-            iommu_unmap(iommu, mapping->first_page, (done - 1) * mapping->stride + 1);
-        return false;
-    }
-    return true;
-}
-
-void iommu_unmap(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
+static void unmap_pages(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
 {
     struct vfio_iommu_type1_dma_unmap unmap = {
         .argsz = sizeof unmap, .iova = page * PAGE_SIZE, .size = count * PAGE_SIZE};
@@ -181,4 +171,25 @@ void iommu_unmap(const struct vfio_iommu *iommu, uint64_t page, uint64_t count)
     if (ioctl(iommu->container, VFIO_IOMMU_UNMAP_DMA, &unmap) != 0)
         report_limit("the host's IOMMU cannot end the mapping at 0x%" PRIx64 ": %s",
                      page * PAGE_SIZE, strerror(errno));
+}
+
+bool iommu_map(struct bus_iommu *base, const struct device_mapping *mapping)
+{
+    const struct vfio_iommu *iommu = (struct vfio_iommu *)base;
+
+    for (size_t done = 0, count; done < mapping->hold.count; done += count) {
+        count = run_from(mapping, done);
+        if (map_run(iommu, mapping, done, count))
+            continue;
+        explain_refusal(&mapping->hold, errno);
+        if (done)
+            unmap_pages(iommu, mapping->first_page, (done - 1) * mapping->stride + 1);
+        return false;
+    }
+    return true;
+}
+
+void iommu_unmap(struct bus_iommu *base, const struct device_mapping *mapping)
+{
+    unmap_pages((struct vfio_iommu *)base, mapping->first_page, mapping_extent(mapping));
 }

@@ -21,11 +21,6 @@ struct vfio_function *function_of(const struct machine_device *device)
     return &functions[device->index];
 }
 
-struct vfio_iommu *vfio_iommu_of(size_t index)
-{
-    return functions[index].iommu;
-}
-
 /* The first function in the group of this one. It opens their IOMMU, and closes it. */
 static const struct vfio_function *leader_of(const struct vfio_function *function)
 {
@@ -68,40 +63,29 @@ static void close_function(struct vfio_function *function)
     *function = (struct vfio_function){0};
 }
 
-static bool take_device(struct settings *settings, size_t index, struct settings_error *error)
+static bool take_device(struct machine_device *taken, struct settings *settings,
+                        struct settings_error *error)
 {
-    struct device_settings *device = &settings->devices[index];
+    struct device_settings *device = &settings->devices[taken->index];
 
     if (getenv(NO_HARDWARE_VARIABLE))
         return settings_fail(error, device->vfio,
                              "the program names this real device itself, and `pinion check` would "
                              "run it many times; name the device with --machine instead");
-    if (!open_function(&functions[index], device, error) || !host_nodes_start(settings, error))
+    if (!open_function(function_of(taken), device, error) || !host_nodes_start(settings, error))
         return false;
 
     int node = pci_node(device->vfio);
     device->node = node >= 0 && (uint64_t)node < settings->nodes ? (uint64_t)node : 0;
     device->remapping = true;
+    taken->iommu = &function_of(taken)->iommu->base;
     return true;
 }
 
-bool vfio_open(struct settings *settings, struct settings_error *error)
+static void give_back(const struct machine_device *device)
 {
-    for (size_t i = 0; i < settings->device_count; i++) {
-        if (is_real(&settings->devices[i]) && !take_device(settings, i, error)) {
-            vfio_close();
-            return false;
-        }
-    }
-    return true;
-}
-
-void vfio_close(void)
-{
-    for (size_t i = SETTINGS_MAX_DEVICES; i--;) {
-        if (functions[i].settings)
-            close_function(&functions[i]);
-    }
+    if (function_of(device)->settings)
+        close_function(function_of(device));
     host_nodes_stop();
 }
 
@@ -111,10 +95,15 @@ static struct bus_resources function_resources(const struct machine_device *devi
 }
 
 const struct bus vfio_bus = {
+    .open = take_device,
+    .close = give_back,
+    .first_fit = iommu_first_fit,
+    .map = iommu_map,
+    .unmap = iommu_unmap,
     .resources = function_resources,
     .read_config = function_read_config,
     .write_config = function_write_config,
-    .map = function_map,
+    .map_bar = function_map,
     .read = function_read,
     .write = function_write,
     .line_served = function_line_served,
