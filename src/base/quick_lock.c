@@ -3,26 +3,20 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
-
-static const struct timespec longest_sleep = {.tv_nsec = 2000000};
 
 void quick_await(struct quick_lock *lock)
 {
     int error = errno;
 
-    do {
-        atomic_store(&lock->has_sleepers, true);
-        syscall(SYS_futex, &lock->is_taken, FUTEX_WAIT_PRIVATE, true, &longest_sleep);
-    } while (!quick_try(lock));
-    /* Only one thread was woken, so it passes the duty on. */
-    atomic_store(&lock->has_sleepers, true);
+    /* Other threads may still sleep, so the lock is taken as contended: its release wakes one. */
+    while (atomic_exchange_explicit(&lock->state, QUICK_CONTENDED, memory_order_acquire) !=
+           QUICK_FREE)
+        syscall(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, QUICK_CONTENDED, NULL);
     errno = error;
 }
 
 void quick_wake(struct quick_lock *lock)
 {
-    atomic_store(&lock->has_sleepers, false);
-    syscall(SYS_futex, &lock->is_taken, FUTEX_WAKE_PRIVATE, 1);
+    syscall(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -1,6 +1,6 @@
 /*
- * The locks of the hottest paths. With nobody waiting, one is a single atomic instruction, where a
- * pthread mutex is two calls and two such instructions. Zero one before its first use.
+ * The locks of the hottest paths: the three-state futex lock of Drepper's "Futexes Are Tricky",
+ * inline, so that nothing is called while no thread waits. Zero one before its first use.
  */
 #pragma once
 
@@ -8,9 +8,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum quick_state {
+    QUICK_FREE,
+    QUICK_TAKEN,
+    QUICK_CONTENDED /* taken, and a thread may be asleep on it */
+};
+
 struct quick_lock {
-    atomic_int is_taken; /* a futex */
-    atomic_bool has_sleepers;
+    atomic_int state; /* a futex */
 };
 
 __attribute__((cold)) void quick_await(struct quick_lock *lock);
@@ -18,7 +23,7 @@ __attribute__((cold)) void quick_wake(struct quick_lock *lock);
 
 static inline bool quick_try(struct quick_lock *lock)
 {
-    return atomic_compare_exchange_strong_explicit(&lock->is_taken, &(int){false}, true,
+    return atomic_compare_exchange_strong_explicit(&lock->state, &(int){QUICK_FREE}, QUICK_TAKEN,
                                                    memory_order_acquire, memory_order_relaxed);
 }
 
@@ -28,12 +33,9 @@ static inline void quick_take(struct quick_lock *lock)
         quick_await(lock);
 }
 
-/* With no fence, this may miss a thread that falls asleep just now; so no sleep is for long. */
 static inline void quick_release(struct quick_lock *lock)
 {
-    atomic_store_explicit(&lock->is_taken, false, memory_order_release);
-    atomic_signal_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&lock->has_sleepers, memory_order_relaxed))
+    if (atomic_exchange_explicit(&lock->state, QUICK_FREE, memory_order_release) == QUICK_CONTENDED)
         quick_wake(lock);
 }
 
