@@ -6,6 +6,7 @@ option(PINION_WERROR "Treat warnings as errors" OFF)
 option(PINION_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PINION_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 option(PINION_INSTALL "Install Pinion with the project that holds it" ${PROJECT_IS_TOP_LEVEL})
+option(PINION_LTO "Optimise the library at link time, in a release build with gcc" ON)
 set(PINION_SANITIZE "" CACHE STRING "Sanitizers for Pinion itself, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -40,15 +40,9 @@ else()
   list(APPEND kernel_sources ${no_verbs})
 endif()
 
-# The paths of a registration and of a small transfer.
-set(hot_sources machine/hold mm/mdl mm/pool ndk/chain ndk/completion ndk/cq ndk/mr ndk/post
-                rdma/access rdma/cq rdma/local/transfer rdma/qp rdma/region rdma/token)
-list(TRANSFORM hot_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.c")
-list(REMOVE_ITEM kernel_sources ${hot_sources})
-add_library(pinion_hot OBJECT ${hot_sources})
 add_library(pinion_kernel OBJECT ${kernel_sources})
 
-foreach(part pinion_settings pinion_hot pinion_kernel)
+foreach(part pinion_settings pinion_kernel)
   target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${part} PUBLIC PkgConfig::INIH)
   # A tail call would hide that Pinion, and not the driver, made a call.
@@ -60,21 +54,17 @@ target_include_directories(pinion_kernel PRIVATE ${LIBDW_INCLUDE_DIRS} ${ISAL_IN
 # Exceptions jump to a handler from a signal's own stack, which the fortified longjmp refuses.
 target_compile_options(pinion_kernel PRIVATE -U_FORTIFY_SOURCE)
 
-# Those paths are many small functions in several files, so gcc optimises the files as one, which
-# FLATTENED needs. Doing so for the whole library would make each build slow.
-set(hot_objects $<TARGET_OBJECTS:pinion_hot>)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT PINION_SANITIZE)
-  target_compile_options(pinion_hot PRIVATE -flto)
-  # Together these take a twentieth off a registration. gcc would put the usual exit among cold code.
-  target_compile_options(pinion_hot PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O3>
-                         -fno-reorder-blocks-and-partition -fno-tree-slp-vectorize)
+set(part_objects $<TARGET_OBJECTS:pinion_settings> $<TARGET_OBJECTS:pinion_kernel>)
+if(PINION_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE MATCHES ^Rel
+   AND NOT PINION_SANITIZE)
+  target_compile_options(pinion_kernel PRIVATE -flto)
   add_custom_command(
-    OUTPUT ${PROJECT_BINARY_DIR}/hot.o
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -fPIC -flto -flto-partition=one
-            -flinker-output=nolto-rel -o ${PROJECT_BINARY_DIR}/hot.o ${hot_objects}
-    DEPENDS pinion_hot ${hot_objects}
+    OUTPUT ${PROJECT_BINARY_DIR}/optimised.o
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -fPIC -flto=auto -flinker-output=nolto-rel
+            -o ${PROJECT_BINARY_DIR}/optimised.o ${part_objects}
+    DEPENDS pinion_settings pinion_kernel ${part_objects}
     COMMAND_EXPAND_LISTS VERBATIM)
-  set(hot_objects ${PROJECT_BINARY_DIR}/hot.o)
+  set(part_objects ${PROJECT_BINARY_DIR}/optimised.o)
 endif()
 
 # Both libraries are one object. Its code is one range of addresses, by which stacks leave Pinion's
@@ -82,13 +72,12 @@ endif()
 # With clang, CMAKE_LINKER may be lld, which lacks --force-group-allocation.
 find_program(PINION_GNU_LD ld.bfd REQUIRED)
 set(whole_object ${PROJECT_BINARY_DIR}/pinion.o)
-set(part_objects $<TARGET_OBJECTS:pinion_settings> ${hot_objects} $<TARGET_OBJECTS:pinion_kernel>)
 add_custom_command(
   OUTPUT ${whole_object}
   COMMAND ${PINION_GNU_LD} -r --force-group-allocation -T ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
           -o ${whole_object} ${part_objects}
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole_object}
-  DEPENDS pinion_settings pinion_hot pinion_kernel ${part_objects}
+  DEPENDS pinion_settings pinion_kernel ${part_objects}
           ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(pinion_object DEPENDS ${whole_object})

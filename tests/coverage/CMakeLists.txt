@@ -1,5 +1,5 @@
 # Counts the lines of src/ that run. The tests themselves are built as usual.
-foreach(target pinion_settings pinion_hot pinion_kernel pinion_san pinion_command)
+foreach(target pinion_settings pinion_kernel pinion_san pinion_command)
   target_compile_options(${target} PRIVATE --coverage -fprofile-update=atomic -O0)
 endforeach()
 
