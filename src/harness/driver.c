@@ -1,11 +1,8 @@
 /* The test plays the system that takes a driver through its life. */
 #include <pinion.h>
-#include <stdio.h>
 
 #include "io/loader.h"
 #include "io/pnp/pnp.h"
-#include "ndis/miniport/protocol.h"
-#include "verify/record.h"
 
 NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
 {
@@ -88,44 +85,4 @@ NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state)
     struct pnp_node *node = node_require(device);
 
     return node ? power_set_system_state(node, state) : STATUS_INVALID_PARAMETER;
-}
-
-static bool succeeded(const char *step, NTSTATUS status)
-{
-    if (!NT_SUCCESS(status))
-        fprintf(stderr, "pinion: %s failed with status 0x%08X\n", step, (ULONG)status);
-    return NT_SUCCESS(status);
-}
-
-static bool live_once(PDRIVER_INITIALIZE entry)
-{
-    PDEVICE_OBJECT device = pinion_device(NULL);
-    PDRIVER_OBJECT driver;
-
-    if (!succeeded("DriverEntry", pinion_load_driver("driver", entry, &driver)))
-        return false;
-
-    bool started = !driver->DriverExtension->AddDevice ||
-                   (succeeded("AddDevice", pinion_add_device(driver, device)) &&
-                    succeeded("IRP_MN_START_DEVICE", pinion_start_device(device)));
-    struct ndis_adapter *miniport = started ? ndis_adapter_on(device_of(device)) : NULL;
-    if (miniport && miniport->driver)
-        protocol_exercise(miniport);
-    pinion_drain();
-    pinion_unload_driver(driver);
-    return started;
-}
-
-int pinion_run_driver(PDRIVER_INITIALIZE entry)
-{
-    LIBRARY_CALL();
-    if (!NT_SUCCESS(pinion_boot(NULL)))
-        return EXIT_FAILURE;
-
-    bool started = live_once(entry);
-    if (pinion_shutdown())
-        return EXIT_FAILURE;
-    if (!started)
-        record_line("declined", NULL);
-    return started ? EXIT_SUCCESS : EXIT_FAILURE;
 }

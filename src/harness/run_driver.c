@@ -1,0 +1,48 @@
+/* What the default `main` does: it takes a driver through its life, with no test. */
+#include <pinion.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness/framework.h"
+#include "verify/call.h"
+#include "verify/record.h"
+
+static bool succeeded(const char *step, NTSTATUS status)
+{
+    if (!NT_SUCCESS(status))
+        fprintf(stderr, "pinion: %s failed with status 0x%08X\n", step, (ULONG)status);
+    return NT_SUCCESS(status);
+}
+
+static bool live_once(PDRIVER_INITIALIZE entry)
+{
+    PDEVICE_OBJECT device = pinion_device(NULL);
+    PDRIVER_OBJECT driver;
+
+    if (!succeeded("DriverEntry", pinion_load_driver("driver", entry, &driver)))
+        return false;
+
+    bool started = !driver->DriverExtension->AddDevice ||
+                   (succeeded("AddDevice", pinion_add_device(driver, device)) &&
+                    succeeded("IRP_MN_START_DEVICE", pinion_start_device(device)));
+    const struct driver_framework *framework = framework_of(driver, device);
+    if (started && framework->exercise)
+        framework->exercise(driver, device);
+    pinion_drain();
+    pinion_unload_driver(driver);
+    return started;
+}
+
+int pinion_run_driver(PDRIVER_INITIALIZE entry)
+{
+    LIBRARY_CALL();
+    if (!NT_SUCCESS(pinion_boot(NULL)))
+        return EXIT_FAILURE;
+
+    bool started = live_once(entry);
+    if (pinion_shutdown())
+        return EXIT_FAILURE;
+    if (!started)
+        record_line("declined", NULL);
+    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+}
