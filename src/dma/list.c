@@ -95,7 +95,10 @@ static bool require_buffer_kept(struct list *list, const struct stack *where)
     return false;
 }
 
-/* No sooner, so that a driver which does not wait for its callback finds no list. */
+/*
+ * The list is written only just before its callback, so that a driver which does not wait for the
+ * callback finds no list.
+ */
 static void write_elements(struct dma_request *request)
 {
     struct list *list = (struct list *)request;

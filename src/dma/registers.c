@@ -130,7 +130,7 @@ static NTSTATUS open_registers(PDMA_ADAPTER handle, const struct dma_request_ter
     NTSTATUS status = request_admit(adapter, terms);
     if (!NT_SUCCESS(status))
         return status;
-    /* The older routine promises to succeed from here on. */
+    /* AllocateAdapterChannel cannot fail from here on; only its Ex form may. */
     if (terms->is_version_3 && fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
 

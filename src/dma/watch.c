@@ -36,7 +36,10 @@ static void mark_page(const struct machine_page *page, struct page_part part, ma
 {
     const struct hold_link *link;
 
-    /* The sanitizer cannot mark the end of a grain apart from its start, which is not ours. */
+    /*
+     * ASan marks 8 bytes at a time, and cannot poison the end of such a group alone. Its start is
+     * not the transfer's.
+     */
     part.start = ALIGN_UP_BY(part.start, SHADOW_GRAIN);
     if (part.start >= part.end)
         return;

@@ -160,7 +160,9 @@ void adapter_close(NDK_ADAPTER *handle)
     if (!adapter || !object_begin_close(&adapter->object))
         return;
     anchor_release(&adapter->object.anchor);
-    /* That has had its finding. If this is a callback, the wait would be for itself. */
+    /*
+     * The IRQL has been reported already. In a callback, the wait would be for that very callback.
+     */
     if (current_thread.irql >= DISPATCH_LEVEL)
         return;
     deferred_wait_begin();

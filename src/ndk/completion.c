@@ -81,7 +81,7 @@ NTSTATUS operation_complete(struct ndk_operation *operation, size_t size)
     enum completion_mode mode = mode_of(operation);
     struct late_operation *copy = mode == COMPLETION_LATE ? malloc(sizeof *copy + size) : NULL;
 
-    /* With no memory to wait in, finishing at once is as legal. */
+    /* The host has no memory for a pending operation, and NDK allows it to complete inline. */
     if (mode != COMPLETION_EARLY && !copy)
         return finish(operation);
     anchor_hold(&operation->object->anchor);

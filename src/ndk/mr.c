@@ -8,7 +8,7 @@ enum {
         NDK_MR_FLAG_ALLOW_REMOTE_READ | NDK_MR_FLAG_ALLOW_REMOTE_WRITE | NDK_MR_FLAG_RDMA_READ_SINK
 };
 
-/* So a registration's flags are its rights. */
+/* NDK's flags have the values of the engine's rights, so they need no conversion. */
 C_ASSERT(NDK_MR_FLAG_ALLOW_LOCAL_WRITE == RIGHT_LOCAL_WRITE);
 C_ASSERT(NDK_MR_FLAG_ALLOW_REMOTE_READ == RIGHT_REMOTE_READ);
 C_ASSERT(NDK_MR_FLAG_ALLOW_REMOTE_WRITE == (RIGHT_REMOTE_WRITE | RIGHT_LOCAL_WRITE));
@@ -263,7 +263,7 @@ static void stop_mr(struct ndk_object *object)
 {
     const struct ndk_region *mr = (struct ndk_region *)object;
 
-    /* Under a window it could not have been deregistered. */
+    /* A region that a window is bound to cannot be deregistered, so none is bound here. */
     if (mr->region.kind == REGION_PINNED && mr->state == MR_READY && !mr->region.windows)
         report_with_note(RULE_NDK_CLOSED_REGISTERED, mr->region.grant.made_at, "registered here",
                          "%s got a region that is still registered", current_routine());

@@ -1,4 +1,4 @@
-/* Winsock Kernel's registration, and its door to NDK. */
+/* Winsock Kernel's registration, through which a consumer opens NDK adapters. */
 #include <stdlib.h>
 #include <wskndk.h>
 

@@ -5,7 +5,9 @@
 #include "rdma/access.h"
 #include "rdma/request.h"
 
-/* What a peer admits is its own affair, so only a fault on the request's own side is certain. */
+/*
+ * A remote peer's reasons are unknown here, so only a fault on the request's own side is certain.
+ */
 static enum rule rule_for(const struct rdma_access *access)
 {
     return access->rights & RIGHTS_REMOTE ? RULE_NDK_REMOTE_ACCESS : RULE_NDK_LOCAL_ACCESS;

@@ -32,7 +32,7 @@ __attribute__((noinline)) static bool grow(struct rdma_cq *cq)
     return true;
 }
 
-/* The ring of an empty queue goes once a whole burst has used little of it. */
+/* An empty queue frees its ring if the last burst of results used little of it. */
 static void trim(struct rdma_cq *cq)
 {
     if (cq->capacity > CAPACITY_ALWAYS_KEPT && cq->peak <= cq->capacity / 8) {
@@ -158,7 +158,7 @@ static void kill_qps(struct rdma_timer *timer)
     }
 }
 
-/* The QPs die later because one of them may be in the middle of a request now. */
+/* The queue's QPs are failed later, because one of them may be in the middle of a request now. */
 void cq_fail(struct rdma_cq *cq, NTSTATUS status)
 {
     if (!NT_SUCCESS(cq->status))

@@ -70,7 +70,10 @@ void transmit_corked(struct iwarp_engine *engine)
 {
     for (struct iwarp_stream *stream; (stream = engine->corked);) {
         transmit(stream);
-        /* Holding back was a mistake if it took the thread to end it. */
+        /*
+         * If the progress thread had to send the held posts, no poll came, so stop expecting
+         * bursts.
+         */
         stream->cork.expects_burst &= engine->is_parked;
     }
 }

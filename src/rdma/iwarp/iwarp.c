@@ -20,7 +20,7 @@ static void stop(struct rdma_nic *nic)
     free(engine);
 }
 
-/* Peers are strangers here, so the tokens' key is a secret, and no run can be replayed. */
+/* Peers are not trusted, so tokens come from a random key, and no run can be replayed. */
 static bool start(struct rdma_nic *nic)
 {
     uint64_t key;

@@ -208,7 +208,7 @@ void transmit(struct iwarp_stream *stream)
     struct rdma_qp *qp = stream->connection->qp;
 
     cork_remove(stream);
-    /* A bind or a fast registration needs no leave from the peer. */
+    /* A bind or a fast registration is local, so it need not wait for the peer's first frame. */
     if (!stream->may_send)
         qp_peek(qp);
     for (int batches = 0; stream->may_send && !stream->output.is_shut && send_batch(stream, qp);) {
@@ -226,7 +226,7 @@ void transmit(struct iwarp_stream *stream)
     stream_watch(stream);
 }
 
-/* TCP's own end says it, once all that was posted has gone. */
+/* A disconnect has no message: it is TCP's FIN, sent once all that was posted has gone. */
 void iwarp_disconnect(struct rdma_connection *connection)
 {
     struct iwarp_stream *stream = connection->link_state;

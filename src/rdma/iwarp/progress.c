@@ -129,8 +129,9 @@ static void look_at_all(struct iwarp_engine *engine, int milliseconds)
 }
 
 /*
- * With no lock, and deaf to the sockets, so that a message wakes nobody. Each tick takes a
- * processor from a consumer, so the ticks grow longer while that keeps polling.
+ * The progress thread sleeps with no lock and does not watch the sockets, so that a message wakes
+ * no thread. Each timed wake-up takes a processor from a consumer, so the sleeps grow longer while
+ * that keeps polling.
  */
 static void stay_parked(struct iwarp_engine *engine)
 {

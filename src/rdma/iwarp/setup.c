@@ -278,7 +278,7 @@ void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting
         connection_hear_confirm(connection);
 }
 
-/* MPA has no word for an initiator's change of mind, so that one only hangs up. */
+/* MPA has no message by which an initiator rejects, so that side only closes the socket. */
 void iwarp_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
     if (connection->is_passive)

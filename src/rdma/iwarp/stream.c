@@ -274,7 +274,7 @@ void iwarp_hang_up(struct rdma_connection *connection)
     connection->link_state = NULL;
     stream->connection = NULL;
     timer_cancel(connection->nic, &stream->watchdog);
-    /* Behind all that has completed, which a reset would throw away. */
+    /* The close follows the data of completed requests, which a reset would throw away. */
     if (stream->phase == PHASE_RUNNING && !is_orderly)
         terminate(stream, CAUSE_ABORT, NULL, NULL);
     if (stream->phase == PHASE_RUNNING || stream->has_said_why)

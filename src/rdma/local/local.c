@@ -8,7 +8,7 @@
 
 static struct quick_lock local_lock;
 
-/* Nobody here is a stranger, so tokens may follow from the seed, and a run can be replayed. */
+/* Both ends are in this process, so tokens may follow from the seed, and a run can be replayed. */
 static bool start(struct rdma_nic *nic)
 {
     nic->lock = &local_lock;

@@ -8,8 +8,8 @@
 #include "verify/verify.h"
 
 /*
- * An adapter tries a send again only after a pause, and consumers get their house in order within
- * it. Here it ends early, as soon as any consumer could be waiting for the message.
+ * A real adapter retries a send only after a pause, and consumers rely on that time to finish
+ * setting up. Here the pause ends early, as soon as any consumer could be waiting for the message.
  */
 enum {
     RETRY_PAUSE = 100 * MILLISECOND

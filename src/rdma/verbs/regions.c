@@ -216,7 +216,7 @@ void verbs_revoke(struct rdma_region *region)
     struct card_region *state = region->link_state;
 
     delist(state);
-    /* Only a close revokes what is still bound. */
+    /* A window that is still bound here is being closed. */
     if (state->bound_through)
         close_window(state);
     registration_close(&state->memory);

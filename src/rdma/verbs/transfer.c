@@ -46,7 +46,7 @@ static NTSTATUS post(struct verbs_queues *queues, struct rdma_request *request)
 
     if (!NT_SUCCESS(status))
         return status;
-    /* Half a message would pass for a whole one. */
+    /* A send is never cut short, since the peer would take half a message for a whole one. */
     if (request->is_cut && request->type == NdkOperationTypeSend)
         return STATUS_IO_TIMEOUT;
     work.sg_list = list;
@@ -146,7 +146,7 @@ static NTSTATUS result_of(struct rdma_qp *qp, const struct rdma_request *request
         blame(qp, request, status);
         return STATUS_REMOTE_RESOURCES;
     case IBV_WC_LOC_PROT_ERR:
-        /* Its region has ended under it. */
+        /* The request's region was deregistered while the adapter had the request. */
         access_local_bytes(qp, request, &card_of(qp->nic)->pieces);
         return STATUS_ACCESS_VIOLATION;
     default:
