@@ -1,9 +1,8 @@
 /* Locks that last until the end of the enclosing block. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/quick_lock.h"
+#include "base/threads.h"
 
 /* What the end of a block must release: at most one of these. */
 struct scoped_lock {
@@ -14,7 +13,7 @@ struct scoped_lock {
 
 static inline struct scoped_lock scope_lock(pthread_mutex_t *mutex)
 {
-    pthread_mutex_lock(mutex);
+    mutex_lock(mutex);
     return (struct scoped_lock){.mutex = mutex};
 }
 

@@ -27,7 +27,7 @@ static void run_item(struct ke_work *work)
 {
     struct work_item *item = CONTAINING_RECORD(work, struct work_item, work);
 
-    pthread_mutex_lock(&io_lock);
+    mutex_lock(&io_lock);
     struct work_item copy = {.row.key = item->row.key,
                              .object = item->object,
                              .owner = item->owner,

@@ -1,4 +1,4 @@
-/* The clocks, which are the host's. */
+/* The clocks, in Windows' units. */
 #include "ke/clock.h"
 
 #include <time.h>
@@ -17,16 +17,13 @@ enum {
 
 static LONGLONG system_time(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (SECONDS_FROM_1601_TO_1970 + now.tv_sec) * UNITS_PER_SECOND +
-           now.tv_nsec / NANOSECONDS_PER_UNIT;
+    return SECONDS_FROM_1601_TO_1970 * UNITS_PER_SECOND +
+           (LONGLONG)(nanoseconds_since_1970() / NANOSECONDS_PER_UNIT);
 }
 
 uint64_t deadline_of(const LARGE_INTEGER *timeout)
 {
-    uint64_t deadline;
+    uint64_t delay;
 
     if (!timeout)
         return NEVER;
@@ -34,10 +31,8 @@ uint64_t deadline_of(const LARGE_INTEGER *timeout)
     LONGLONG now = system_time();
     uint64_t units = timeout->QuadPart <= 0 ? -(uint64_t)timeout->QuadPart
                                             : (uint64_t)max(timeout->QuadPart - now, 0);
-    if (__builtin_mul_overflow(units, NANOSECONDS_PER_UNIT, &deadline) ||
-        __builtin_add_overflow(deadline, monotonic_nanoseconds(), &deadline))
-        return NEVER;
-    return deadline;
+    return __builtin_mul_overflow(units, NANOSECONDS_PER_UNIT, &delay) ? NEVER
+                                                                       : deadline_after(delay);
 }
 
 VOID KeQuerySystemTime(PLARGE_INTEGER CurrentTime)
@@ -90,7 +85,7 @@ VOID KeStallExecutionProcessor(ULONG MicroSeconds)
 
     deferred_hurry();
     while (monotonic_nanoseconds() < end)
-        sched_yield();
+        thread_yield();
 }
 
 VOID ExSystemTimeToLocalTime(PLARGE_INTEGER SystemTime, PLARGE_INTEGER LocalTime)

@@ -1,22 +1,20 @@
 #include "ke/deferred.h"
 
 #include <stdatomic.h>
-#include <time.h>
 #include <utlist.h>
 
 #include "ke/call.h"
 
 enum {
-    LATE_NANOSECONDS = 20 * 1000 * 1000,
-    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000
+    LATE_NANOSECONDS = 20 * MILLISECOND
 };
 
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t went_idle = PTHREAD_COND_INITIALIZER;
 
-static struct ke_deferred *ready; /* in order of arrival; `due` is when holding it back ends */
-static struct ke_deferred *timed; /* in order of `due` */
+static struct ke_deferred *ready; /* in order of arrival */
+static struct timer_queue timed;
 static atomic_bool may_hold_work;
 static unsigned waiting_threads;
 static uint64_t runs_begun;
@@ -25,35 +23,24 @@ static bool stopping;
 static bool started;
 static pthread_t worker;
 
-uint64_t monotonic_nanoseconds(void)
+static struct ke_deferred *work_of(struct timer_entry *entry)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)
-{
-    struct timespec time = {(time_t)(deadline / NANOSECONDS_PER_SECOND),
-                            (long)(deadline % NANOSECONDS_PER_SECOND)};
-
-    if (deadline == NEVER)
-        pthread_cond_wait(condition, mutex);
-    else
-        pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &time);
+    return CONTAINING_RECORD(entry, struct ke_deferred, timer);
 }
 
 static void unqueue(struct ke_deferred *work)
 {
-    DL_DELETE(*work->queue, work);
-    work->queue = NULL;
+    if (work->state == DEFERRED_TIMED)
+        timer_queue_remove(&timed, &work->timer);
+    else
+        DL_DELETE(ready, work);
+    work->state = DEFERRED_IDLE;
 }
 
-static void append_ready(struct ke_deferred *work, uint64_t due)
+static void append_ready(struct ke_deferred *work, uint64_t held_until)
 {
-    work->due = due;
-    work->queue = &ready;
+    work->held_until = held_until;
+    work->state = DEFERRED_READY;
     DL_APPEND(ready, work);
 }
 
@@ -62,16 +49,18 @@ static struct ke_deferred *await_work(void)
     while (!stopping) {
         uint64_t now = monotonic_nanoseconds();
 
-        for (struct ke_deferred *work; (work = timed) && work->due <= now;) {
-            DL_DELETE(timed, work);
-            append_ready(work, 0);
+        for (struct timer_entry *due; (due = timer_queue_first_due(&timed, now));) {
+            unqueue(work_of(due));
+            append_ready(work_of(due), 0);
         }
-        if (ready && (waiting_threads || ready->due <= now))
+        if (ready && (waiting_threads || ready->held_until <= now))
             return ready;
         if (!ready)
-            pthread_cond_broadcast(&went_idle);
+            wake_all(&went_idle);
+
+        const struct timer_entry *next = timer_queue_first(&timed);
         wait_until(&work_changed, &queue_lock,
-                   min(ready ? ready->due : NEVER, timed ? timed->due : NEVER));
+                   min(ready ? ready->held_until : NEVER, next ? next->due : NEVER));
     }
     return NULL;
 }
@@ -91,7 +80,7 @@ static void *work_until_stopped(void *unused)
         irql_raise(DISPATCH_LEVEL);
         run(work);
         irql_lower(PASSIVE_LEVEL);
-        pthread_mutex_lock(&queue_lock);
+        mutex_lock(&queue_lock);
         running = false;
     }
     return unused;
@@ -100,10 +89,10 @@ static void *work_until_stopped(void *unused)
 /* Started on demand, since most boots never need it. */
 static void wake_worker(void)
 {
-    if (!started && pthread_create(&worker, NULL, work_until_stopped, NULL) != 0)
+    if (!started && thread_start(&worker, work_until_stopped, NULL, "the DPC thread") != 0)
         stop_exhausted("the thread that runs deferred work");
     started = true;
-    pthread_cond_signal(&work_changed);
+    wake_one(&work_changed);
 }
 
 static bool is_worker(void)
@@ -117,7 +106,7 @@ static void enqueue(struct ke_deferred *work, bool is_late)
     /* What the worker queues for itself is late already. */
     bool hold = is_late && !is_worker();
 
-    if (work->queue || stopping)
+    if (work->state != DEFERRED_IDLE || stopping)
         return;
     append_ready(work, hold ? monotonic_nanoseconds() + LATE_NANOSECONDS : 0);
     if (hold)
@@ -142,30 +131,28 @@ void deferred_hold_back(void)
     enqueue(&barrier, true);
 }
 
-void deferred_queue_after(struct ke_deferred *work, uint64_t nanoseconds)
+void deferred_queue_at(struct ke_deferred *work, uint64_t due)
 {
     LOCKED(&queue_lock);
-    if (work->queue || stopping)
+    if (work->state != DEFERRED_IDLE || stopping)
         return;
-    if (__builtin_add_overflow(monotonic_nanoseconds(), nanoseconds, &work->due))
-        work->due = NEVER;
-    work->queue = &timed;
-
-    /* From the end, since most timeouts are equally long. */
-    struct ke_deferred *before = timed ? timed->prev : NULL;
-    while (before && before->due > work->due)
-        before = before == timed ? NULL : before->prev;
-    DL_APPEND_ELEM(timed, before, work);
+    work->state = DEFERRED_TIMED;
+    timer_queue_add(&timed, &work->timer, due);
     wake_worker();
+}
+
+void deferred_queue_after(struct ke_deferred *work, uint64_t nanoseconds)
+{
+    deferred_queue_at(work, deadline_after(nanoseconds));
 }
 
 bool deferred_cancel(struct ke_deferred *work)
 {
     LOCKED(&queue_lock);
-    if (!work->queue)
+    if (work->state == DEFERRED_IDLE)
         return false;
     unqueue(work);
-    pthread_cond_signal(&work_changed);
+    wake_one(&work_changed);
     return true;
 }
 
@@ -179,8 +166,8 @@ void deferred_hurry(void)
     LOCKED(&queue_lock);
     may_hold_work = false;
     DL_FOREACH (ready, work)
-        work->due = 0;
-    pthread_cond_signal(&work_changed);
+        work->held_until = 0;
+    wake_one(&work_changed);
 }
 
 void deferred_wait_begin(void)
@@ -188,7 +175,7 @@ void deferred_wait_begin(void)
     LOCKED(&queue_lock);
     waiting_threads++;
     if (ready)
-        pthread_cond_signal(&work_changed);
+        wake_one(&work_changed);
 }
 
 bool deferred_has_waiters(void)
@@ -209,39 +196,34 @@ void deferred_drain(void)
     if (is_worker())
         return;
     waiting_threads++;
-    pthread_cond_signal(&work_changed);
+    wake_one(&work_changed);
     while (started && (ready || running))
-        pthread_cond_wait(&went_idle, &queue_lock);
+        wait_until(&went_idle, &queue_lock, NEVER);
     waiting_threads--;
 }
 
 uint64_t deferred_idle_spell(void)
 {
     LOCKED(&queue_lock);
-    return started && !stopping && !running && !ready && !timed ? runs_begun + 1 : 0;
-}
+    bool has_work = running || ready || timer_queue_first(&timed);
 
-static void abandon(struct ke_deferred **queue)
-{
-    struct ke_deferred *work;
-
-    DL_FOREACH (*queue, work)
-        work->queue = NULL;
-    *queue = NULL;
+    return started && !stopping && !has_work ? runs_begun + 1 : 0;
 }
 
 void deferred_stop(void)
 {
-    pthread_mutex_lock(&queue_lock);
+    mutex_lock(&queue_lock);
     stopping = true;
-    pthread_cond_signal(&work_changed);
+    wake_one(&work_changed);
     pthread_mutex_unlock(&queue_lock);
     if (started)
-        pthread_join(worker, NULL);
+        thread_join(worker);
 
     LOCKED(&queue_lock);
-    abandon(&ready);
-    abandon(&timed);
+    while (ready)
+        unqueue(ready);
+    for (struct timer_entry *entry; (entry = timer_queue_first(&timed));)
+        unqueue(work_of(entry));
     started = false;
 }
 

@@ -6,20 +6,27 @@
  */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/threads.h"
+#include "base/timer_queue.h"
+
+enum ke_deferred_state {
+    DEFERRED_IDLE,
+    DEFERRED_TIMED,
+    DEFERRED_READY
+};
 
 /* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
 struct ke_deferred {
     void (*run)(struct ke_deferred *work);
-    uint64_t due;
-    struct ke_deferred **queue; /* NULL unless it is queued */
+    enum ke_deferred_state state;
+    struct timer_entry timer; /* while it is timed */
+    uint64_t held_until;      /* while it is ready */
     struct ke_deferred *prev, *next;
 };
 
 /* These do nothing to work that is queued already. They may be called under any lock. */
 void deferred_queue(struct ke_deferred *work);
+void deferred_queue_at(struct ke_deferred *work, uint64_t due);
 void deferred_queue_after(struct ke_deferred *work, uint64_t nanoseconds);
 
 /* On any machine, holds back what becomes ready from now on, as `late` would. */
@@ -45,10 +52,3 @@ uint64_t deferred_idle_spell(void);
 /* Stopping ends the thread and drops what is queued; nothing can be queued until the next start. */
 void deferred_start(void);
 void deferred_stop(void);
-
-#define NEVER UINT64_MAX
-
-uint64_t monotonic_nanoseconds(void);
-
-/* pthread_cond_wait, until a time of that clock, or NEVER. */
-void wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);

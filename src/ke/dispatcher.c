@@ -38,7 +38,7 @@ void dispatcher_signalled(void)
     DL_FOREACH (waiters, waiter) {
         if (!waiter->satisfied && waiter->claim(waiter->context)) {
             waiter->satisfied = true;
-            pthread_cond_signal(&waiter->woken);
+            wake_one(&waiter->woken);
         }
     }
 }
@@ -128,7 +128,7 @@ static void record_wait(const struct waiter *waiter, bool has_ended)
         record_frames(waiter->stack);
     }
     record_end();
-    pthread_mutex_lock(&dispatcher_lock);
+    mutex_lock(&dispatcher_lock);
 }
 
 static bool is_evicted(void)
@@ -190,7 +190,7 @@ void dispatcher_idle(wait_claim *claim, void *context)
         return;
     DL_APPEND(waiters, &waiter);
     while (!waiter.satisfied)
-        pthread_cond_wait(&waiter.woken, &dispatcher_lock);
+        wait_until(&waiter.woken, &dispatcher_lock, NEVER);
     remove_waiter(&waiter);
 }
 

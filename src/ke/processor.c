@@ -2,7 +2,6 @@
  * Processors and nodes. Drivers keep data for each processor and guard it by IRQL alone, so no two
  * threads are ever at DISPATCH_LEVEL on the same one.
  */
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "ke/call.h"
@@ -49,7 +48,7 @@ void processor_claim(void)
         }
         processor = (processor + 1) % processor_count();
         if (processor == first)
-            sched_yield();
+            thread_yield();
     }
 }
 

@@ -86,7 +86,7 @@ static void announce_drained(struct rdma_anchor *anchor)
 {
     LOCKED(&drain_lock);
     CONTAINING_RECORD(anchor, struct ndk_adapter, object.anchor)->is_drained = true;
-    pthread_cond_broadcast(&drained);
+    wake_all(&drained);
 }
 
 NTSTATUS adapter_open(struct machine_device *device, NDK_VERSION version, NDK_ADAPTER **handle)

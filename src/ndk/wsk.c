@@ -140,7 +140,7 @@ VOID WskReleaseProviderNPI(PWSK_REGISTRATION WskRegistration)
         report_about(RULE_BAD_ARGUMENT, &client->row, "%s has no capture to release",
                      current_routine());
     else if (client && --client->captures == 0)
-        pthread_cond_broadcast(&capture_released);
+        wake_all(&capture_released);
 }
 
 NTSTATUS WskQueryProviderCharacteristics(PWSK_REGISTRATION WskRegistration,

@@ -1,28 +1,18 @@
 /* Work that an engine does later, under its lock. So once it is cancelled, it is not running. */
 #pragma once
 
-#include <bsd/sys/tree.h>
-
 #include "ke/deferred.h"
-
-enum {
-    MICROSECOND = 1000,
-    MILLISECOND = 1000 * MICROSECOND
-};
 
 struct rdma_nic;
 
 /* Zero it before its first use. */
 struct rdma_timer {
     void (*expire)(struct rdma_timer *timer); /* NULL unless it is set */
-    uint64_t due;
-    uint64_t serial;
-    RB_ENTRY(rdma_timer) by_due;
+    struct timer_entry entry;
 };
 
 struct rdma_timers {
-    RB_HEAD(timer_tree, rdma_timer) set;
-    uint64_t last_serial;
+    struct timer_queue set;
     struct ke_deferred work;
 };
 

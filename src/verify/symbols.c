@@ -2,8 +2,9 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
+
+#include "base/threads.h"
 
 bool symbols_locate(const void *return_address, struct module_address *address)
 {
@@ -61,10 +62,10 @@ size_t symbols_resolve(const struct stack *stack, struct source_place places[STA
     struct resolve_request request = {stack, places, 0};
     pthread_t thread;
 
-    /* libdw needs far more stack than a signal handler has. */
+    /* libdw needs more stack than a signal handler has. The thread only lends one: no switch. */
     if (is_on_own_stack(__builtin_frame_address(0)))
         resolve_request(&request);
-    else if (pthread_create(&thread, NULL, resolve_request, &request) == 0)
-        pthread_join(thread, NULL);
+    else if (host_threads.start(&thread, NULL, resolve_request, &request, NULL) == 0)
+        host_threads.join(thread, NULL);
     return request.count;
 }

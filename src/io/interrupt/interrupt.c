@@ -81,7 +81,7 @@ static void end_service(struct vector *vector, const struct _KINTERRUPT *interru
 {
     LOCKED(&vector_lock);
     vector->in_service = false;
-    pthread_cond_broadcast(&service_ended);
+    wake_all(&service_ended);
     if (is_due(vector))
         deferred_queue(&vector->delivery);
     if (vector->calls_since_lowered < STORM_LENGTH)
@@ -162,11 +162,11 @@ void interrupt_disconnect(PKINTERRUPT interrupt)
 {
     struct vector *vector = &vectors[interrupt->device->index][interrupt->message];
 
-    pthread_mutex_lock(&vector_lock);
+    mutex_lock(&vector_lock);
     vector->connected = NULL;
     /* Above that level this is a finding already, and the routine may be the caller itself. */
     while (vector->in_service && current_thread.irql < DISPATCH_LEVEL)
-        pthread_cond_wait(&service_ended, &vector_lock);
+        wait_until(&service_ended, &vector_lock, NEVER);
     pthread_mutex_unlock(&vector_lock);
     ledger_close(&interrupt->row);
 }

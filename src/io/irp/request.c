@@ -127,7 +127,7 @@ static void give_up(struct pinion_request *request)
 {
     struct finding finding;
 
-    pthread_mutex_lock(&io_lock);
+    mutex_lock(&io_lock);
     struct io_irp *packet = request->packet;
     pthread_mutex_unlock(&io_lock);
     if (!packet)

@@ -148,12 +148,12 @@ static void start(struct io_device_object *device, PIRP irp)
     struct start_io *state = &device->start_io;
 
     while (irp) {
-        pthread_mutex_lock(&io_lock);
+        mutex_lock(&io_lock);
         state->running++;
         pthread_mutex_unlock(&io_lock);
         call_start_io(&device->object, irp);
 
-        pthread_mutex_lock(&io_lock);
+        mutex_lock(&io_lock);
         struct start_io seen = *state;
         state->running--;
         state->next_is_due = false;

@@ -1,5 +1,4 @@
 /* Spin locks. A held lock contains its owner's address, with the low bit set. */
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "ke/call.h"
@@ -24,7 +23,7 @@ void spin_until(wait_claim *claim, void *context)
         if (claim(context))
             return;
         if (spins % SPINS_BEFORE_YIELD == 0)
-            sched_yield();
+            thread_yield();
         YieldProcessor();
     }
 

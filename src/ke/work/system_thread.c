@@ -156,7 +156,7 @@ static bool launch(struct system_thread *thread)
     thread->life = begin_life();
     if (!thread->life)
         return false;
-    if (pthread_create(&host, NULL, run_thread, thread) != 0) {
+    if (thread_start(&host, run_thread, thread, "a system thread") != 0) {
         report_limit("the host gives no thread for %s", current_routine());
         end_life(thread->life);
         return false;

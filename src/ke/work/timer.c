@@ -1,6 +1,4 @@
 /* Timers. One that is set has a ledger row, which is how one left set at unload is found. */
-#include <utlist.h>
-
 #include "ke/call.h"
 #include "ke/dispatcher.h"
 #include "ke/object/process.h"
@@ -8,17 +6,16 @@
 #include "verify/sanitizer.h"
 
 enum {
-    AT_ONCE_NANOSECONDS = 1000 * 1000
+    AT_ONCE_NANOSECONDS = MILLISECOND
 };
 
 struct setting {
     struct ledger_row row;
     PKTIMER timer;
     PKDPC dpc;
-    uint64_t due;
+    struct timer_entry entry;
     uint64_t period;
     struct callback_chain chain;
-    struct setting *prev, *next;
 };
 
 static const struct ledger_kind setting_kind = {
@@ -32,30 +29,36 @@ static void expire_due(struct ke_deferred *unused);
 
 /* Held over a whole expiry, so that a cancel which comes too late finds the DPC queued. */
 static pthread_mutex_t timer_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct setting *settings; /* in order of `due` */
+static struct timer_queue settings;
 static struct ke_deferred alarm = {.run = expire_due};
+
+static struct setting *setting_at(struct timer_entry *entry)
+{
+    return entry ? CONTAINING_RECORD(entry, struct setting, entry) : NULL;
+}
+
+static struct setting *first_setting(void)
+{
+    return setting_at(timer_queue_first(&settings));
+}
+
+static struct setting *next_setting(struct setting *setting)
+{
+    return setting_at(timer_queue_next(&setting->entry));
+}
 
 static void reset_alarm(void)
 {
-    uint64_t now = monotonic_nanoseconds();
+    const struct setting *first = first_setting();
 
     deferred_cancel(&alarm);
-    if (settings)
-        deferred_queue_after(&alarm, settings->due > now ? settings->due - now : 0);
-}
-
-static void insert(struct setting *setting)
-{
-    struct setting *later = settings;
-
-    while (later && later->due <= setting->due)
-        later = later->next;
-    DL_PREPEND_ELEM(settings, later, setting);
+    if (first)
+        deferred_queue_at(&alarm, first->entry.due);
 }
 
 static void end(struct setting *setting)
 {
-    DL_DELETE(settings, setting);
+    timer_queue_remove(&settings, &setting->entry);
     ledger_close(&setting->row);
 }
 
@@ -88,9 +91,10 @@ static void expire(struct setting *setting, uint64_t now)
         return;
     }
     if (setting->period) {
-        DL_DELETE(settings, setting);
-        setting->due = now + setting->period - (now - setting->due) % setting->period;
-        insert(setting);
+        uint64_t lateness = (now - setting->entry.due) % setting->period;
+
+        timer_queue_remove(&settings, &setting->entry);
+        timer_queue_add(&settings, &setting->entry, now + setting->period - lateness);
     } else {
         end(setting);
     }
@@ -106,16 +110,17 @@ static void expire_due(struct ke_deferred *unused)
 
     (void)unused;
     LOCKED(&timer_lock);
-    while (settings && settings->due <= now)
-        expire(settings, now);
+    for (struct timer_entry *due; (due = timer_queue_first_due(&settings, now));)
+        expire(setting_at(due), now);
     reset_alarm();
 }
 
 static struct setting *setting_of(const KTIMER *timer)
 {
-    struct setting *setting;
+    struct setting *setting = first_setting();
 
-    DL_SEARCH_SCALAR(settings, setting, timer, timer);
+    while (setting && setting->timer != timer)
+        setting = next_setting(setting);
     return setting;
 }
 
@@ -180,13 +185,12 @@ static bool set(PKTIMER timer, LARGE_INTEGER due, LONG period, PKDPC dpc)
         stop_exhausted("a timer");
     setting->timer = timer;
     setting->dpc = dpc;
-    setting->due = deadline_of(&due);
-    setting->period = (uint64_t)period * 1000 * 1000;
+    timer_queue_add(&settings, &setting->entry, deadline_of(&due));
+    setting->period = (uint64_t)period * MILLISECOND;
     /* A DPC that sets its timer to expire at once has as good as queued itself. */
-    if (!period && setting->due < monotonic_nanoseconds() + AT_ONCE_NANOSECONDS)
+    if (!period && setting->entry.due < monotonic_nanoseconds() + AT_ONCE_NANOSECONDS)
         setting->chain = callback_chain_extend();
     dispatcher_set(&timer->Header, 0);
-    insert(setting);
     reset_alarm();
     return was_set;
 }
@@ -230,13 +234,11 @@ BOOLEAN KeReadStateTimer(PKTIMER Timer)
 
 void timers_check_freed(struct ke_extent memory)
 {
-    struct setting *setting;
-    struct setting *next;
-
     LOCKED(&timer_lock);
-    DL_FOREACH_SAFE (settings, setting, next) {
+    for (struct setting *next, *setting = first_setting(); setting; setting = next) {
         bool holds_timer = extent_holds(memory, setting->timer);
 
+        next = next_setting(setting);
         if (!holds_timer && !extent_holds(memory, setting->dpc))
             continue;
         report_about(RULE_PENDING_OBJECT_LOST, &setting->row,
@@ -249,5 +251,5 @@ void timers_check_freed(struct ke_extent memory)
 void timers_stop(void)
 {
     LOCKED(&timer_lock);
-    settings = NULL;
+    settings = (struct timer_queue){0};
 }

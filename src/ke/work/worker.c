@@ -60,7 +60,7 @@ static void *work_until_stopped(void *context)
         pthread_mutex_unlock(&dispatcher_lock);
         run(worker->work);
         current_thread.affinity = 0;
-        pthread_mutex_lock(&dispatcher_lock);
+        mutex_lock(&dispatcher_lock);
         if (current_thread.chain.is_endless ? --endless_count == 0
                                             : ++finished_count == queued_count)
             dispatcher_signalled();
@@ -72,7 +72,8 @@ static void add_worker(void)
 {
     struct worker *worker = calloc(1, sizeof *worker);
 
-    if (!worker || pthread_create(&worker->thread, NULL, work_until_stopped, worker) != 0) {
+    if (!worker ||
+        thread_start(&worker->thread, work_until_stopped, worker, "a worker thread") != 0) {
         if (!workers)
             stop_exhausted("a thread that runs work items");
         report_limit("the host gives no more threads for work items");
@@ -183,13 +184,13 @@ void work_end_chains(void)
 
 void workers_stop(void)
 {
-    pthread_mutex_lock(&dispatcher_lock);
+    mutex_lock(&dispatcher_lock);
     stopping = true;
     dispatcher_signalled();
     pthread_mutex_unlock(&dispatcher_lock);
 
     for (struct worker *worker; (worker = workers); free(worker)) {
-        pthread_join(worker->thread, NULL);
+        thread_join(worker->thread);
         workers = worker->next;
     }
     worker_count = 0;

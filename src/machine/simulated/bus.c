@@ -39,7 +39,7 @@ static void read_config(const struct machine_device *device, uint32_t offset, vo
 {
     const struct slot *slot = &slots[device->index];
 
-    pthread_mutex_lock(&config_lock);
+    mutex_lock(&config_lock);
     memcpy(to, slot->config.bytes + offset, length);
     pthread_mutex_unlock(&config_lock);
 
@@ -60,7 +60,7 @@ static void write_config(const struct machine_device *device, uint32_t offset, c
 {
     struct slot *slot = &slots[device->index];
 
-    pthread_mutex_lock(&config_lock);
+    mutex_lock(&config_lock);
     for (uint32_t i = 0; i < length; i++) {
         if (is_writable(offset + i))
             slot->config.bytes[offset + i] = ((const uint8_t *)from)[i];

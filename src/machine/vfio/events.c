@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "machine/vfio/function.h"
 
 enum {
@@ -119,7 +120,8 @@ void function_listen(const struct machine_device *device, bus_interrupt_handler 
     function->device = device;
     function->handler = handler;
 
-    int cause = pthread_create(&function->listener, NULL, listen_until_stopped, function);
+    int cause =
+        thread_start(&function->listener, listen_until_stopped, function, "the VFIO thread");
     if (cause) {
         report_limit("the host gives no thread for %s's interrupts: %s", device->settings->name,
                      strerror(cause));
@@ -134,7 +136,7 @@ void function_stop_listening(const struct machine_device *device)
     if (!function->handler)
         return;
     eventfd_write(function->events[STOP_EVENT].fd, 1);
-    pthread_join(function->listener, NULL);
+    thread_join(function->listener);
     function->handler = NULL;
 }
 

@@ -118,7 +118,7 @@ static void run_work_item(struct ke_work *work)
 {
     struct ndis_work_item *item = CONTAINING_RECORD(work, struct ndis_work_item, work);
 
-    pthread_mutex_lock(&io_lock);
+    mutex_lock(&io_lock);
     NDIS_IO_WORKITEM_FUNCTION *routine = item->routine;
     void *context = item->context;
     item->routine = NULL;

@@ -167,7 +167,7 @@ static void serve_sockets(struct iwarp_engine *engine, bool must_yield)
     quick_release(&engine->lock);
     /* The lock is not fair, and a peer's flood must not keep the consumer from it. */
     if (must_yield)
-        usleep(1);
+        thread_sleep(MICROSECOND);
     int count = epoll_wait(engine->epoll, events, EVENTS_AT_ONCE, -1);
     quick_take(&engine->lock);
 
@@ -285,7 +285,7 @@ bool progress_start(struct iwarp_engine *engine)
     if (engine->epoll < 0 || engine->doorbell < 0 ||
         epoll_ctl(engine->epoll, EPOLL_CTL_ADD, engine->doorbell, &(struct epoll_event){EPOLLIN}))
         return false;
-    errno = pthread_create(&engine->thread, NULL, drive, engine);
+    errno = thread_start(&engine->thread, drive, engine, "the iWARP thread");
     engine->has_thread = errno == 0;
     return engine->has_thread;
 }
@@ -300,7 +300,7 @@ void iwarp_halt(struct rdma_nic *nic)
     ring(engine);
     quick_release(&engine->lock);
     if (engine->has_thread)
-        pthread_join(engine->thread, NULL);
+        thread_join(engine->thread);
     engine->has_thread = false;
 }
 

@@ -1,7 +1,6 @@
 #include "rdma/verbs/probe.h"
 
 #include <poll.h>
-#include <sched.h>
 #include <string.h>
 #include <wdk/page.h>
 
@@ -114,7 +113,7 @@ static bool carries_out(struct loop *loop, struct rdma_cm_id *end, struct ibv_se
     if (ibv_post_send(end->qp, &work, &refused))
         return false;
     while (ibv_poll_cq(loop->cq, 1, &result) == 0 && monotonic_nanoseconds() < deadline)
-        sched_yield();
+        thread_yield();
     return result.status == IBV_WC_SUCCESS;
 }
 

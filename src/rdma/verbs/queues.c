@@ -1,7 +1,6 @@
 #include "rdma/verbs/queues.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -198,7 +197,7 @@ NTSTATUS queues_carry_out(struct verbs_queues *queues, struct ibv_send_wr *work)
     while (ibv_poll_cq(queues->sent, 1, &result) == 0) {
         if (monotonic_nanoseconds() > deadline)
             return STATUS_IO_TIMEOUT;
-        sched_yield();
+        thread_yield();
     }
     if (result.status == IBV_WC_SUCCESS)
         return STATUS_SUCCESS;

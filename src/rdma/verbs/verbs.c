@@ -65,7 +65,7 @@ static void halt(struct rdma_nic *nic)
     if (!card->has_thread)
         return;
     eventfd_write(card->doorbell, 1);
-    pthread_join(card->thread, NULL);
+    thread_join(card->thread);
     card->has_thread = false;
 }
 
@@ -82,8 +82,9 @@ static void stop(struct rdma_nic *nic)
 
 static bool start_thread(struct verbs_card *card)
 {
-    card->has_thread = (card->doorbell = eventfd(0, EFD_CLOEXEC)) >= 0 &&
-                       (errno = pthread_create(&card->thread, NULL, listen_to_adapter, card)) == 0;
+    card->has_thread =
+        (card->doorbell = eventfd(0, EFD_CLOEXEC)) >= 0 &&
+        (errno = thread_start(&card->thread, listen_to_adapter, card, "the verbs thread")) == 0;
     if (!card->has_thread)
         report_limit("the host cannot start a verbs link: %s", strerror(errno));
     return card->has_thread;
