@@ -82,19 +82,18 @@ static void add_each(struct word_list *command, const char *flag, const struct w
 static void begin_compiling(struct cli_job *job, struct build *build,
                             const struct translation_unit *unit)
 {
-    const struct build_sources *sources = &build->sources;
     struct word_list *command = &job->command;
 
     begin_step(job, build);
     add_dialect_flags(command);
     add_unit_flags(command, unit, workspace_folder());
     add_sanitizer_exceptions(command);
-    add_each(command, "-D", &sources->definitions);
+    words_add_list(command, unit->settings->flags.items);
     words_add_list(command, build->options->compile_flags.items);
-    add_each(command, "-I", &sources->search.first);
-    add_each(command, "-idirafter", &sources->search.last);
+    add_each(command, "-I", &unit->search->first);
+    add_each(command, "-idirafter", &unit->search->last);
     if (!unit->is_test)
-        add_each(command, "-include", &sources->forced_includes);
+        add_each(command, "-include", &unit->settings->forced_includes);
     if (build->merges_variables)
         words_add(command, "-fcommon");
     /* So that every missing name is told. */

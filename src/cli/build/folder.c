@@ -88,8 +88,9 @@ static void add_project(struct build_sources *sources, const struct cli_options 
             words_add(&sources->found, project->sources.items[i]);
     }
     words_add_list(&sources->search.first, project->include_folders.items);
-    words_add_list(&sources->forced_includes, project->forced_includes.items);
-    words_add_list(&sources->definitions, project->definitions.items);
+    words_add_list(&sources->settings.forced_includes, project->forced_includes.items);
+    for (size_t i = 0; i < project->definitions.count; i++)
+        words_add(&sources->settings.flags, text_format("-D%s", project->definitions.items[i]));
 }
 
 void sources_add_project(struct build_sources *sources, const struct cli_options *options,

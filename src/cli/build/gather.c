@@ -55,6 +55,8 @@ static void add_unit(struct build_sources *sources, const char *path)
     struct translation_unit *unit =
         unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search);
 
+    unit->search = &sources->search;
+    unit->settings = &sources->settings;
     for (size_t i = 0; i < sources->unit_count; i++) {
         if (sources->units[i]->source == unit->source)
             return;

@@ -9,8 +9,7 @@ struct build_sources {
     struct word_list named; /* on the command line */
     struct word_list found; /* in a folder or a project */
     struct include_path search;
-    struct word_list definitions;
-    struct word_list forced_includes;
+    struct compile_settings settings;
 
     struct translation_unit **units; /* to compile */
     size_t unit_count;

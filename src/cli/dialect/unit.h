@@ -1,6 +1,7 @@
 /* One source file, and the headers that Microsoft's compiler would find for it. */
 #pragma once
 
+#include "cli/project/compile_settings.h"
 #include "cli/support/source_text.h"
 
 /* Where headers are looked for, beside the includer's folder and Pinion's own. */
@@ -28,6 +29,8 @@ struct unit_file {
 struct translation_unit {
     const char *path;
     bool is_cxx;
+    const struct include_path *search;       /* its own, with its project's folders */
+    const struct compile_settings *settings; /* NULL under `pinion cc` */
     struct source_text *source;
     struct unit_file *files; /* the source, then the user's headers */
     struct unit_include *includes;

@@ -31,6 +31,8 @@ enum {
     KEY_SARIF,
     KEY_HTML,
     KEY_EXCLUDE,
+    KEY_CONFIGURATION,
+    KEY_VERBOSE,
     KEY_ALLOW_MISSING,
 };
 
@@ -59,6 +61,8 @@ static const struct option_row {
     {KEY_HTML, "html", "FILE", COMMAND_CHECK, false, "write a page with pictures of the memory"},
     {'j', "jobs", "N", BOTH, false, "processes at a time (one for each processor)"},
     {KEY_EXCLUDE, "exclude", "PATTERN", BOTH, true, "leave out the files that match; repeatable"},
+    {KEY_CONFIGURATION, "configuration", "NAME", BOTH, true, "build this one of the project's"},
+    {KEY_VERBOSE, "verbose", NULL, BOTH, false, "say how each file is built, and what is skipped"},
     {KEY_ALLOW_MISSING, "allow-missing", NULL, BOTH, true,
      "report a routine that nobody defines only if it is called"},
     {'I', NULL, "FOLDER", BOTH, true, "look for headers there"},
@@ -194,6 +198,12 @@ static void apply(struct cli_options *options, int key, const char *value)
         break;
     case KEY_EXCLUDE:
         words_add(&options->excluded, value);
+        break;
+    case KEY_CONFIGURATION:
+        options->configuration = value;
+        break;
+    case KEY_VERBOSE:
+        options->verbose = true;
         break;
     case KEY_ALLOW_MISSING:
         options->allow_missing = true;

@@ -18,6 +18,7 @@ enum report_format {
 struct cli_options {
     struct word_list files;
     struct word_list excluded;
+    const char *configuration; /* of a project; NULL: the default choice */
     struct word_list compile_flags;
     struct word_list library_folders;
     struct word_list libraries;
@@ -30,6 +31,7 @@ struct cli_options {
     const char *fault;
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;
+    bool verbose;
     bool allow_missing;
     bool no_faults;
     bool stress_hardware;
