@@ -16,6 +16,8 @@ target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERS
 target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+target_link_libraries(pinion_command PRIVATE PkgConfig::LIBELF)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)
 add_dependencies(pinion_command pinion_main)
 

@@ -80,13 +80,14 @@ static int conclude(struct sweep_run *run, const struct cli_job *job)
     if (gap && !job->handles_interrupt)
         complain("%s", gap);
     free(gap);
-    if (run->injected)
-        text_report_note(stderr, run->injected_at, "the failure was injected here");
-    if (!run->fault || run->injected)
+    for (const struct result_note *step = run->steps; step; step = step->next)
+        text_report_note(stderr, step->stack, "the failure was injected here");
+    if (!run->fault || run->took_last_step)
         return status;
-    complain("fault '%s' was never reached, so no call was failed. An id holds only for the same "
-             "sources, options, compiler and machine: `pinion check` gives the new one.",
-             run->fault->id);
+    complain(
+        "fault '%s' was never reached, so that call was not failed. An id holds only for the same "
+        "sources, options, compiler and machine: `pinion check` gives the new one.",
+        run->fault->id);
     return status == EXIT_CLEAN ? EXIT_USAGE : status;
 }
 
@@ -97,7 +98,7 @@ int command_run(int argc, char **argv)
 
     options_parse(&options, COMMAND_RUN, argc, argv);
 
-    struct fault_place fault = {.id = options.fault};
+    struct sweep_variation fault = {.id = options.fault};
     struct sweep_run run = {.machine = choose_machine(&options), .fault = fault.id ? &fault : NULL};
     if (options.gdb) {
         put_under_gdb(&job);

@@ -1,7 +1,4 @@
-/*
- * Injected failures. A place is one routine reached by one call stack, and each way in which it can
- * fail has an id. A run lists the ids that it reaches, and $PINION_FAULT fails one of them, once.
- */
+/* Injected failures: those that a test asks for, and those that are variations of a sweep. */
 #pragma once
 
 #include <pinion.h>

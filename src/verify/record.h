@@ -7,8 +7,7 @@
  *
  *   boot      layers                    a machine started
  *   shutdown                            leaks follow, if there are any
- *   place     fault-id routine          a way to fail a call; listed once, unless one is chosen
- *   injected  fault-id routine          $PINION_FAULT took effect; addresses follow
+ *   injected  step subject              a step of $PINION_FAULT was taken; addresses follow
  *   refused   message                   the machine could not meet a request; frames follow
  *   finding   serial severity rule code is-leak message
  *                                       severity is "error" or "warning", is-leak 0 or 1; frames,

@@ -89,7 +89,7 @@ static void write_machine(FILE *to, const struct check_results *results,
     if (gap)
         markup(to, "<div class=\"warning\">%s</div>", gap);
     fprintf(to, "</td><td class=\"number\">%zu</td><td class=\"number\">%.2f</td></tr>\n",
-            1 + machine->places_tried, seconds);
+            machine->run_count, seconds);
     free(places);
     free(gap);
 }
@@ -217,7 +217,7 @@ static void write_run(FILE *to, const struct check_results *results, const struc
     markup(to, "<tr><td>%s</td><td>", what);
     if (run->injected_at)
         write_place(to, run->injected_at);
-    else if (run->fault && !run->injected)
+    else if (run->fault && !run->took_last_step)
         fputs("not reached again", to);
     markup(to, "</td><td><code>%s</code></td>", run->fault ? run->fault->id : "");
     write_verdict(to, run->verdict);

@@ -35,7 +35,7 @@ static const char *reason_to_skip(const struct sweep_run *run)
         return "the program declined this machine";
     if (run->ended_by_suppressed)
         return "a suppressed fault ended the run";
-    return run->fault && !run->injected ? "the call was not reached again" : NULL;
+    return run->fault && !run->took_last_step ? "the call was not reached again" : NULL;
 }
 
 static void count_runs(struct counts *counts, const struct machine_result *machine)

@@ -159,8 +159,12 @@ static void print_summary(FILE *to, const struct check_results *results)
 {
     char *faults = describe_faults(results);
     char *rest = describe_totals(results);
+    char *untried = describe_untried(results);
 
     fputc('\n', to);
+    if (untried)
+        fprintf(to, "%s\n", untried);
+    free(untried);
     print_styled(to, results->error_count ? STYLE_RED : STYLE_GREEN, faults);
     fprintf(to, "%s\n", rest);
     free(faults);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "cli/support/fork_client.h"
 #include "cli/support/spawn.h"
 #include "cli/support/workspace.h"
 
@@ -55,7 +56,12 @@ static void start_next(void)
     struct cli_job *job = waiting;
 
     DL_DELETE(waiting, job);
-    spawn(job);
+    if (job->starting)
+        job->starting(job);
+    if (job->can_fork)
+        fork_client_start(job);
+    else
+        spawn(job, -1);
     job->started = now();
     DL_APPEND(running, job);
     running_count++;
@@ -87,10 +93,12 @@ static bool read_output(struct cli_job *job)
 }
 
 /* The process stays a zombie, so that its id still names its group and no other. */
-static bool has_ended(const struct cli_job *job)
+static bool has_ended(struct cli_job *job)
 {
     siginfo_t child = {0};
 
+    if (job->server && fork_client_has_ended(job))
+        return true;
     waitid(P_PID, (id_t)job->process, &child, WEXITED | WNOHANG | WNOWAIT);
     return child.si_pid != 0;
 }
@@ -99,6 +107,7 @@ static void finish(struct cli_job *job)
 {
     job->seconds = now() - job->started;
     kill(processes_of(job), SIGKILL);
+    /* A fork server's child is not the command's to wait for, and has its status already. */
     waitpid(job->process, &job->wait_status, 0);
     while (waitpid(processes_of(job), NULL, 0) > 0)
         continue;
@@ -138,6 +147,7 @@ static void wait_for_news(struct pollfd *watched)
     watched[count++] = (struct pollfd){.fd = workspace_signal_descriptor(), .events = POLLIN};
     DL_FOREACH (running, job) {
         watched[count++] = (struct pollfd){.fd = job->pipe, .events = POLLIN};
+        watched[count++] = (struct pollfd){.fd = fork_client_descriptor(job), .events = POLLIN};
         ignore_interrupt |= job->handles_interrupt;
         timed |= job->timeout > 0;
     }
@@ -147,7 +157,7 @@ static void wait_for_news(struct pollfd *watched)
 
 void jobs_run(size_t at_a_time)
 {
-    struct pollfd *watched = allocate((at_a_time + 1) * sizeof *watched);
+    struct pollfd *watched = allocate((2 * at_a_time + 1) * sizeof *watched);
     struct cli_job *job;
     struct cli_job *next;
 

@@ -13,6 +13,12 @@ struct cli_job {
     bool fixed_addresses;       /* no ASLR, where the host allows that */
     bool attached;          /* shares the command's terminal, input and output; else is captured */
     bool handles_interrupt; /* Ctrl-C is meant for it, and not for the command */
+    /*
+     * The program loads libpinion as it starts, so it can be its own fork server. All such jobs
+     * must be captured, and have one command and the same options for the sanitizers.
+     */
+    bool can_fork;
+    void (*starting)(struct cli_job *job); /* optional; may fill in the rest at the last moment */
     void (*finished)(struct cli_job *job); /* optional; may add jobs, and may free this one */
     void *context;
 
@@ -24,6 +30,7 @@ struct cli_job {
 
     /* Private. */
     pid_t process;
+    struct fork_server *server; /* while it runs under one */
     int pipe;
     double started;
     struct output_capture capture;

@@ -13,6 +13,7 @@ enum {
     MAX_JOBS = 256,
     DEFAULT_TIMEOUT = 30,
     MAX_TIMEOUT = 86400,
+    DEFAULT_BUDGET = 1500,
     BOTH = COMMAND_CHECK | COMMAND_RUN,
     OPERAND = 1, /* what getopt calls a word that is no option */
 };
@@ -23,6 +24,7 @@ enum {
     KEY_WITH,
     KEY_FAULT,
     KEY_NO_FAULTS,
+    KEY_BUDGET,
     KEY_STRESS_HARDWARE,
     KEY_STRICT,
     KEY_GDB,
@@ -51,6 +53,8 @@ static const struct option_row {
     {KEY_FAULT, "fault", "ID", COMMAND_RUN, false, "fail the call that `pinion check` named"},
     {KEY_GDB, "gdb", NULL, COMMAND_RUN, false, "run under gdb, and stop at the first finding"},
     {KEY_NO_FAULTS, "no-faults", NULL, COMMAND_CHECK, false, "fail no call: one run a machine"},
+    {KEY_BUDGET, "budget", "RUNS", COMMAND_CHECK, false,
+     "runs for variations beyond one at each place (1500)"},
     {KEY_STRESS_HARDWARE, "stress-hardware", NULL, COMMAND_CHECK, false,
      "run every machine and fail every call on a real device too"},
     {KEY_STRICT, "strict", NULL, COMMAND_CHECK, false, "count a declined machine as a fault"},
@@ -92,7 +96,7 @@ static _Noreturn void show_help(enum cli_command command)
     printf("usage: pinion %s [OPTION...] FILE... [-- ARGUMENT...]\n\n", name_of(command));
     puts(command == COMMAND_CHECK
              ? "Builds the sources with sanitizers, or takes one built program. Runs it on each\n"
-               "machine, then once more for each call that can fail, failing that call.\n"
+               "machine, then again for each call that can fail, failing that call.\n"
                "Exits with 0 if all is clean, 1 for faults, 2 for bad usage or a failed build.\n"
              : "Builds as `pinion check` does, and runs the program once, with its own output.\n"
                "Exits with the program's status, or with 1 if that is 0 but there were errors.\n");
@@ -129,14 +133,14 @@ static _Noreturn void reject_option(enum cli_command command, const char *word)
         nearest.best);
 }
 
-static size_t parse_jobs(const char *text)
+static size_t parse_count(const char *option, const char *text, int least, int most)
 {
     char *end;
-    long jobs = strtol(text, &end, 10);
+    long count = strtol(text, &end, 10);
 
-    if (*end || jobs < 1 || jobs > MAX_JOBS)
-        die("-j takes a number from 1 to %d, not '%s'", MAX_JOBS, text);
-    return (size_t)jobs;
+    if (*end || count < least || count > most)
+        die("%s takes a number from %d to %d, not '%s'", option, least, most, text);
+    return (size_t)count;
 }
 
 static double parse_timeout(const char *text)
@@ -175,6 +179,9 @@ static void apply(struct cli_options *options, int key, const char *value)
     case KEY_NO_FAULTS:
         options->no_faults = true;
         break;
+    case KEY_BUDGET:
+        options->budget = parse_count("--budget", value, 0, INT_MAX);
+        break;
     case KEY_STRESS_HARDWARE:
         options->stress_hardware = true;
         break;
@@ -194,7 +201,7 @@ static void apply(struct cli_options *options, int key, const char *value)
         options->reports[REPORT_HTML] = value;
         break;
     case 'j':
-        options->jobs = parse_jobs(value);
+        options->jobs = parse_count("-j", value, 1, MAX_JOBS);
         break;
     case KEY_EXCLUDE:
         words_add(&options->excluded, value);
@@ -264,6 +271,7 @@ void options_parse(struct cli_options *options, enum cli_command command, int ar
     struct getopt_tables tables = {0};
 
     *options = (struct cli_options){.jobs = processor_count(),
+                                    .budget = DEFAULT_BUDGET,
                                     .timeout = command == COMMAND_CHECK ? DEFAULT_TIMEOUT : 0};
     fill_tables(&tables, command);
     for (;;) {

@@ -32,6 +32,7 @@ struct cli_options {
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;
     bool verbose;
+    size_t budget; /* runs for the variations that are not always tried */
     bool allow_missing;
     bool no_faults;
     bool stress_hardware;

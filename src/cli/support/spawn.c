@@ -24,6 +24,7 @@ struct child {
     const struct cli_job *job;
     struct word_list environment;
     int output;
+    int shared;
     int error; /* why there was no exec, or 0 */
 };
 
@@ -45,6 +46,8 @@ static int become(void *context)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (job->fixed_addresses)
         personality(ADDR_NO_RANDOMIZE);
+    if (child->shared >= 0)
+        fcntl(child->shared, F_SETFD, 0);
     workspace_restore_signals();
     if (job->attached || detach(child->output))
         execvpe(job->command.items[0], (char *const *)job->command.items,
@@ -99,19 +102,25 @@ static pid_t start(struct child *child)
     return process;
 }
 
-void spawn(struct cli_job *job)
+int spawn_open_pipe(struct cli_job *job)
 {
-    int output[2] = {-1, -1};
+    int ends[2];
 
-    if (!job->attached && pipe2(output, O_CLOEXEC) != 0)
+    if (pipe2(ends, O_CLOEXEC) != 0)
         fail(job, errno);
+    job->pipe = ends[READ_END];
+    fcntl(job->pipe, F_SETFL, O_NONBLOCK);
+    return ends[WRITE_END];
+}
 
-    struct child child = {job, environment_with(&job->variables), output[WRITE_END]};
+void spawn(struct cli_job *job, int shared)
+{
+    job->pipe = -1;
+
+    struct child child = {job, environment_with(&job->variables),
+                          job->attached ? -1 : spawn_open_pipe(job), shared};
     job->process = start(&child);
     words_free(&child.environment);
-    job->pipe = output[READ_END];
-    if (!job->attached) {
-        close(output[WRITE_END]);
-        fcntl(job->pipe, F_SETFL, O_NONBLOCK);
-    }
+    if (!job->attached)
+        close(child.output);
 }

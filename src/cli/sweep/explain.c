@@ -47,23 +47,20 @@ char *replay_command(const struct cli_options *options, const struct sweep_run *
     return command;
 }
 
-char *describe_injection(const struct fault_place *fault)
+char *describe_injection(const struct sweep_variation *variation)
 {
-    static const struct {
-        const char *suffix;
-        const char *effect;
-    } ways[] = {
-        {"-short", "give fewer pages than were asked for"},
-        {"-late", "pend, and then fail through its callback"},
-        {"-cut", "lose the connection in the middle of its transfer"},
-    };
-    const char *effect = "fail";
+    const struct variation_step *step = &variation->step;
+    const char *const *effects = variation_table[step->kind].effects;
+    size_t own = step->choice <= VARIATION_MOST_EFFECTS ? step->choice - 1 : 0;
+    struct text_stream stream;
+    FILE *to = text_begin(&stream);
 
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        if (same_text(strchrnul(fault->id, '-'), ways[i].suffix))
-            effect = ways[i].effect;
-    }
-    return text_format("%s was made to %s", fault->routine, effect);
+    fprintf(to, "%s %s", variation->subject, effects[own] ? effects[own] : effects[0]);
+    if (step->visit > 2 && !variation->is_retry)
+        fputs(" on its last visit", to);
+    else if (step->visit > 1)
+        fprintf(to, " on visit %u", step->visit);
+    return text_end(&stream);
 }
 
 char *describe_gap(const struct sweep_run *run)
@@ -82,7 +79,7 @@ char *describe_gap(const struct sweep_run *run)
 static bool same_injection(const struct sweep_run *one, const struct sweep_run *other)
 {
     return one->injected && other->injected && same_line(one->injected_at, other->injected_at) &&
-           same_text(strchrnul(one->fault->id, '-'), strchrnul(other->fault->id, '-'));
+           one->fault->step.kind == other->fault->step.kind;
 }
 
 static bool same_machine(const struct sweep_run *one, const struct sweep_run *other)
@@ -100,6 +97,16 @@ static bool is_first(const struct result_defect *defect, const struct defect_sig
     return first == sighting;
 }
 
+static void add_injection(struct result_note **notes, const char *lead, const struct sweep_run *run)
+{
+    char *injection = describe_injection(run->fault);
+    char *message = text_format("%s %s", lead, injection);
+
+    note_add(notes, message, run->injected_at);
+    free(message);
+    free(injection);
+}
+
 /* One leak may lie on several failure paths, and each needs its own fix. */
 struct result_note *describe_injections(const struct result_defect *defect)
 {
@@ -111,12 +118,10 @@ struct result_note *describe_injections(const struct result_defect *defect)
     DL_FOREACH (defect->sightings, seen) {
         if (!seen->run->injected || !is_first(defect, seen, same_injection))
             continue;
-
-        char *injection = describe_injection(seen->run->fault);
-        char *message = text_format("%s %s", notes ? "also after" : "after", injection);
-        note_add(&notes, message, seen->run->injected_at);
-        free(message);
-        free(injection);
+        add_injection(&notes, notes ? "also after" : "after", seen->run);
+        for (const struct sweep_run *run = seen->run->fault->after; run->fault;
+             run = run->fault->after)
+            add_injection(&notes, "which was reached after", run);
     }
     return notes;
 }
@@ -149,6 +154,8 @@ char *describe_sweep(const struct machine_result *machine, const struct cli_opti
         return text_copy("none: a real device, and no --stress-hardware");
     if (machine->runs->timed_out)
         return text_copy("none: the plain run hung");
+    if (machine->has_lost_places)
+        return text_format("%zu, and more that a run could not note", machine->places_failed);
     if (machine->places_failed < machine->places_tried)
         return text_format("%zu of %zu: the rest were not reached again", machine->places_failed,
                            machine->places_tried);
@@ -159,12 +166,25 @@ char *describe_sweep(const struct machine_result *machine, const struct cli_opti
     if (cut_short)
         return text_format("%zu, and a suppressed fault ended %zu of those runs",
                            machine->places_failed, cut_short);
+    if (machine->untried_count)
+        return text_format("%zu, with %zu untried", machine->places_failed, machine->untried_count);
     return text_format("%zu", machine->places_failed);
 }
 
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+char *describe_untried(const struct check_results *results)
+{
+    size_t count = results->untried_count;
+
+    if (!count)
+        return NULL;
+    return text_format("%zu variation%s left untried, %s.", count, count == 1 ? " was" : "s were",
+                       results->is_budget_spent ? "for want of a larger --budget"
+                                                : "at places that had led to a hang");
 }
 
 char *describe_faults(const struct check_results *results)

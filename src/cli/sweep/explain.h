@@ -7,7 +7,7 @@
 char *replay_command(const struct cli_options *options, const struct sweep_run *run);
 
 /* What the injected failure did: "ExAllocatePool2 was made to fail". */
-char *describe_injection(const struct fault_place *fault);
+char *describe_injection(const struct sweep_variation *variation);
 
 /* Why this run may prove less than it seems to, or NULL. */
 char *describe_gap(const struct sweep_run *run);
@@ -20,6 +20,9 @@ char *describe_machines(const struct result_defect *defect);
 
 /* How many places were failed on the machine, or why none were. */
 char *describe_sweep(const struct machine_result *machine, const struct cli_options *options);
+
+/* A sentence on the variations that got no run, or NULL. */
+char *describe_untried(const struct check_results *results);
 
 /* The two halves of the last line: "2 faults", and " in 30 runs on 7 machines." */
 char *describe_faults(const struct check_results *results);

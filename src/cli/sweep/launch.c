@@ -4,6 +4,7 @@
 
 #include "cli/support/workspace.h"
 #include "verify/record.h"
+#include "verify/tally.h"
 
 /* Leaks of kernel objects are the library's to report, and those of the test are of no interest. */
 #define ASAN_DEFAULTS  "detect_stack_use_after_return=1:detect_leaks=0:handle_sigill=1"
@@ -36,6 +37,7 @@ char *launch_prepare(struct cli_job *job, const struct sweep_run *run, const cha
     job_set_variable(job, RECORD_VARIABLE, record);
     job_set_variable(job, MACHINE_VARIABLE, run->machine);
     job_set_variable(job, FAULT_VARIABLE, run->fault ? run->fault->id : NULL);
+    job_set_variable(job, TALLY_VARIABLE, NULL);
     /* SIGABRT is how a hung program is asked for its stack. */
     set_sanitizer_options(job, "ASAN_OPTIONS",
                           job->timeout > 0 ? ASAN_DEFAULTS ":handle_abort=1" : ASAN_DEFAULTS);

@@ -36,25 +36,27 @@ static void read_shutdown(struct reader *reader, char **fields)
     reader->shutting_down = true;
 }
 
-static void read_place(struct reader *reader, char **fields)
-{
-    struct fault_place *place;
-
-    /* Each child of a test framework that forks lists the places again. */
-    DL_FOREACH (reader->run->places, place) {
-        if (same_text(place->id, fields[0]))
-            return;
-    }
-    place = allocate(sizeof *place);
-    *place = (struct fault_place){text_copy(fields[0]), text_copy(fields[1])};
-    DL_APPEND(reader->run->places, place);
-}
-
 static void read_injected(struct reader *reader, char **fields)
 {
-    (void)fields;
-    reader->stack = reader->run->injected ? NULL : &reader->run->injected_at;
+    const struct result_note *step = reader->run->steps;
+
+    /* Each child of a test framework that forks may take the step again. */
+    while (step && !same_text(step->message, fields[0]))
+        step = step->next;
+    reader->stack = step ? NULL : &note_add(&reader->run->steps, fields[0], NULL)->stack;
     reader->run->injected = true;
+}
+
+static void find_last_step(struct sweep_run *run)
+{
+    const char *join = strrchr(run->fault->id, '+');
+
+    for (const struct result_note *step = run->steps; step; step = step->next) {
+        if (same_text(step->message, join ? join + 1 : run->fault->id)) {
+            run->took_last_step = true;
+            run->injected_at = step->stack;
+        }
+    }
 }
 
 static void read_refused(struct reader *reader, char **fields)
@@ -166,14 +168,21 @@ static const struct {
     size_t field_count;
     void (*read)(struct reader *reader, char **fields);
 } keywords[] = {
-    {"boot", 1, read_boot},       {"shutdown", 0, read_shutdown},
-    {"place", 2, read_place},     {"injected", 2, read_injected},
-    {"refused", 1, read_refused}, {"finding", 6, read_finding},
-    {"note", 1, read_note},       {"range", 5, read_range},
-    {"frame", 3, read_frame},     {"address", 2, read_address},
-    {"taken", 1, read_taken},     {"declined", 0, read_declined},
-    {"waiting", 2, read_waiting}, {"woken", 1, read_woken},
-    {"fatal", 0, read_fatal},     {"suppressed", 1, read_suppressed},
+    {"boot", 1, read_boot},
+    {"shutdown", 0, read_shutdown},
+    {"injected", 2, read_injected},
+    {"refused", 1, read_refused},
+    {"finding", 6, read_finding},
+    {"note", 1, read_note},
+    {"range", 5, read_range},
+    {"frame", 3, read_frame},
+    {"address", 2, read_address},
+    {"taken", 1, read_taken},
+    {"declined", 0, read_declined},
+    {"waiting", 2, read_waiting},
+    {"woken", 1, read_woken},
+    {"fatal", 0, read_fatal},
+    {"suppressed", 1, read_suppressed},
 };
 
 static char *unescape(char *field)
@@ -219,4 +228,6 @@ void record_read(struct sweep_run *run, const char *path)
     }
     free(line);
     fclose(file);
+    if (run->fault)
+        find_last_step(run);
 }

@@ -202,16 +202,18 @@ void results_conclude(struct check_results *results)
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
         merge_run(results, machine->runs, machine->runs);
         machine->verdict = machine->runs->verdict;
+        machine->run_count = 1;
     }
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
         for (const struct sweep_run *run = machine->runs->next; run; run = run->next) {
             merge_run(results, run, machine->runs);
-            machine->places_tried++;
-            machine->places_failed += run->injected;
+            machine->run_count++;
+            machine->places_tried += variation_is_first(run->fault);
+            machine->places_failed += variation_is_first(run->fault) && run->took_last_step;
             if (run->verdict == VERDICT_FAULT)
                 machine->verdict = VERDICT_FAULT;
         }
-        results->run_count += 1 + machine->places_tried;
+        results->run_count += machine->run_count;
     }
     gather_notes(results->defects);
     gather_notes(results->suppressed);

@@ -6,6 +6,7 @@
 
 #include "cli/support/options.h"
 #include "verify/run_rules.h"
+#include "verify/variation_table.h"
 
 /* A stack is a list of frames, innermost first. Any stack may be empty. */
 struct result_frame {
@@ -52,12 +53,24 @@ struct result_problem {
     struct result_problem *prev, *next;
 };
 
-/* One way to fail one call. */
-struct fault_place {
+/* One thing to do to a run, such as failing one call. Under `pinion run` it has only an id. */
+struct sweep_variation {
     const char *id;
-    const char *routine;
-    struct fault_place *prev, *next;
+    struct variation_step step; /* the last of the id's */
+    size_t step_count;
+    const char *subject;
+    unsigned visit_count; /* to its place, in `after` */
+    bool is_retry;        /* only the same variation at the visit before leads to this visit */
+    struct machine_result *machine;
+    const struct sweep_run *after; /* the run that reached it, whose steps it takes too */
+    struct sweep_variation *prev, *next;
 };
+
+/* Whether it is the one by which its place is counted. */
+static inline bool variation_is_first(const struct sweep_variation *variation)
+{
+    return variation->step.visit == 1 && variation->step.choice == 1;
+}
 
 /* In rising order of gravity. */
 enum run_verdict {
@@ -68,15 +81,16 @@ enum run_verdict {
 
 struct sweep_run {
     const char *machine;
-    const struct fault_place *fault; /* the call to fail; NULL in a machine's plain run */
+    const struct sweep_variation *fault; /* NULL in a machine's plain run */
 
     /* From the record. */
     struct result_problem *problems; /* after judging, only those that count */
     struct result_note *refusals;
-    struct result_note *waits;  /* those that never ended */
-    struct fault_place *places; /* kept for a plain run only */
-    bool injected;
-    struct result_frame *injected_at;
+    struct result_note *waits; /* those that never ended */
+    struct result_note *steps; /* those that were taken; the message is the step's id */
+    bool injected;             /* any of them */
+    bool took_last_step;
+    struct result_frame *injected_at; /* the last step's place */
     size_t boots;
     size_t shutdowns;
     bool booted_as_asked;
@@ -95,6 +109,9 @@ struct machine_result {
     bool has_hardware;
     bool is_spared; /* the sweep, for that reason */
     enum run_verdict verdict;
+    size_t run_count;
+    size_t untried_count; /* variations that got no run */
+    bool has_lost_places; /* a run could not note them all */
     size_t places_tried;
     size_t places_failed; /* fewer, if the program does not take the same path each time */
 };
@@ -117,6 +134,8 @@ struct check_results {
     const struct cli_options *options;
     struct machine_result *machines;
     size_t machine_count;
+    size_t untried_count;
+    bool is_budget_spent;
 
     /* From results_conclude. */
     struct result_defect *defects;

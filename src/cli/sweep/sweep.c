@@ -3,16 +3,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/support/elf_file.h"
 #include "cli/support/terminal.h"
 #include "cli/sweep/launch.h"
 #include "cli/sweep/machines.h"
+#include "cli/sweep/plan.h"
 #include "cli/sweep/record_reader.h"
+#include "cli/sweep/tallies.h"
 #include "cli/sweep/verdict.h"
 #include "verify/record.h"
 
 struct sweep {
     const struct cli_options *options;
     const char *program;
+    bool can_fork;
+    size_t at_a_time;
+    struct sweep_plan *plan;
+    struct attempt *wave;
     size_t planned;
     size_t done;
 };
@@ -23,51 +30,95 @@ struct attempt {
     struct machine_result *machine;
     struct sweep_run *run;
     char *record;
+    struct tally_file *tally;
+    struct run_news news;
+    struct attempt *prev, *next;
 };
 
-static void attempt_finished(struct cli_job *job);
-
-static void plan_run(struct sweep *sweep, struct machine_result *machine, const char *layers,
-                     const struct fault_place *fault)
+static void attempt_starting(struct cli_job *job)
 {
-    struct attempt *attempt = allocate(sizeof *attempt);
-    struct sweep_run *run = allocate(sizeof *run);
+    struct attempt *attempt = job->context;
+    const struct sweep *sweep = attempt->sweep;
 
-    *run = (struct sweep_run){.machine = layers, .fault = fault};
-    DL_APPEND(machine->runs, run);
-    *attempt = (struct attempt){
-        {.finished = attempt_finished, .context = attempt}, sweep, machine, run, NULL};
-    attempt->record = launch_prepare(&attempt->job, run, sweep->program, sweep->options);
-    if (!machine->has_hardware && !sweep->options->stress_hardware)
-        job_set_variable(&attempt->job, NO_HARDWARE_VARIABLE, "1");
-    jobs_add(&attempt->job);
-    sweep->planned++;
+    attempt->record = launch_prepare(job, attempt->run, sweep->program, sweep->options);
+    attempt->tally = tally_file_take(sweep->options->no_faults ? 0 : TALLY_MOST_PLACES);
+    job_set_variable(job, TALLY_VARIABLE, attempt->tally->path);
+    if (!attempt->machine->has_hardware && !sweep->options->stress_hardware)
+        job_set_variable(job, NO_HARDWARE_VARIABLE, "1");
+}
+
+static void read_tally(struct attempt *attempt)
+{
+    const struct sweep *sweep = attempt->sweep;
+    const struct run_tally *tally = attempt->tally->tally;
+
+    if (sweep->options->no_faults || attempt->machine->is_spared)
+        return;
+    attempt->machine->has_lost_places |=
+        tally->place_count > tally->place_room || (attempt->run->boots && !tally->was_opened);
+    plan_read_tally(sweep->plan, attempt->run, tally, &attempt->news);
 }
 
 static void attempt_finished(struct cli_job *job)
 {
     struct attempt *attempt = job->context;
     struct sweep *sweep = attempt->sweep;
-    struct sweep_run *run = attempt->run;
 
-    record_read(run, attempt->record);
+    record_read(attempt->run, attempt->record);
     unlink(attempt->record);
-    judge_run(run, job, sweep->options->strict);
-    /* After a hang, most runs of the sweep would only wait out the time limit too. */
-    if (!sweep->options->no_faults && !attempt->machine->is_spared && !run->timed_out) {
-        for (const struct fault_place *place = run->places; place; place = place->next)
-            plan_run(sweep, attempt->machine, run->machine, place);
-    }
+    judge_run(attempt->run, job, sweep->options->strict);
+    read_tally(attempt);
+    tally_file_give_back(attempt->tally);
     progress_show("running", ++sweep->done, sweep->planned);
     job_free(job);
     free(attempt->record);
-    free(attempt);
+}
+
+static void add_to_wave(struct sweep *sweep, struct machine_result *machine, const char *layers,
+                        const struct sweep_variation *variation)
+{
+    struct attempt *attempt = allocate(sizeof *attempt);
+    struct sweep_run *run = allocate(sizeof *run);
+
+    *run = (struct sweep_run){.machine = layers, .fault = variation};
+    DL_APPEND(machine->runs, run);
+    *attempt = (struct attempt){.sweep = sweep, .machine = machine, .run = run};
+    attempt->job = (struct cli_job){.can_fork = sweep->can_fork,
+                                    .starting = attempt_starting,
+                                    .finished = attempt_finished,
+                                    .context = attempt};
+    DL_APPEND(sweep->wave, attempt);
+    jobs_add(&attempt->job);
+    sweep->planned++;
+}
+
+/* Runs the wave, and puts the next one in its place. */
+static void run_wave(struct sweep *sweep)
+{
+    struct attempt *attempt;
+    struct attempt *next;
+
+    progress_show("running", sweep->done, sweep->planned);
+    jobs_run(sweep->at_a_time);
+    DL_FOREACH_SAFE (sweep->wave, attempt, next) {
+        plan_learn(sweep->plan, attempt->machine, attempt->run, &attempt->news);
+        free(attempt);
+    }
+    sweep->wave = NULL;
+    for (struct sweep_variation *each = plan_next_wave(sweep->plan); each; each = each->next)
+        add_to_wave(sweep, each->machine, each->after->machine, each);
 }
 
 void sweep(struct check_results *results, const char *program, const struct word_list *machines)
 {
-    struct sweep sweep = {.options = results->options, .program = program};
-    bool takes_turns = sweep.options->stress_hardware; /* a device serves one process at a time */
+    const struct cli_options *options = results->options;
+    /* A script, or a program that loads the library later, has work of its own to do in each run.
+     */
+    struct sweep sweep = {.options = options,
+                          .program = program,
+                          .can_fork = elf_needs_library(program, "libpinion.so"),
+                          .plan = plan_new(options->budget)};
+    bool takes_turns = options->stress_hardware; /* a device serves one process at a time */
 
     results->machine_count = machines->count;
     results->machines = allocate(machines->count * sizeof *results->machines);
@@ -75,11 +126,13 @@ void sweep(struct check_results *results, const char *program, const struct word
         struct machine_result *machine = &results->machines[i];
 
         machine->has_hardware = machine_has_hardware(machines->items[i]);
-        machine->is_spared = machine->has_hardware && !sweep.options->stress_hardware;
+        machine->is_spared = machine->has_hardware && !options->stress_hardware;
         takes_turns |= machine->has_hardware;
-        plan_run(&sweep, machine, machines->items[i], NULL);
+        add_to_wave(&sweep, machine, machines->items[i], NULL);
     }
-    progress_show("running", 0, sweep.planned);
-    jobs_run(takes_turns ? 1 : sweep.options->jobs);
+    sweep.at_a_time = takes_turns ? 1 : options->jobs;
+    while (sweep.wave)
+        run_wave(&sweep);
+    plan_conclude(sweep.plan, results);
     progress_clear();
 }

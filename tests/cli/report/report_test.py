@@ -169,7 +169,8 @@ class Files(ReportTest):
 
         # A limit on the size of files stands in for a full disk.
         output = self.execute("bash", "-c", 'trap "" XFSZ; ulimit -f 3; exec "$@"', "-", PINION,
-                              "check", *ONE_MACHINE, *ALL_REPORTS, "/bin/true", status=2)
+                              "check", *ONE_MACHINE, *ALL_REPORTS, "--no-faults", "/bin/true",
+                              status=2)
         self.assertIn("--html: cannot write r.html: File too large", output)
         self.assertIn("No faults", output)
         self.assertEqual((self.names(), self.read("r.html")),

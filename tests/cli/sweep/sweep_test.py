@@ -19,7 +19,7 @@ LEAKS_ON_FAILURE = program("Start();", before="""
 
 
 class Sweep(CommandTest):
-    def test_clean_program_has_each_place_failed_once(self):
+    def test_clean_program_has_each_place_failed(self):
         self.write("t.c", program("""
             for (int i = 0; i < 5; i++) {
                 void *one = ALLOCATE(8), *other = ALLOCATE(8);

@@ -1,0 +1,51 @@
+#include "cli/sweep/tallies.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "cli/support/base.h"
+#include "cli/support/workspace.h"
+
+static struct tally_file *unused;
+
+static struct tally_file *create(size_t size)
+{
+    static size_t serial;
+    struct tally_file *file = allocate(sizeof *file);
+
+    file->path = text_format("%s/tally-%03zu", workspace_folder(), serial++);
+
+    int descriptor = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    /* On a full disk, writing to a hole in a mapped file would end the run with SIGBUS. */
+    int error = descriptor < 0 ? errno : posix_fallocate(descriptor, 0, (off_t)size);
+    if (error)
+        die("cannot write %s: %s", file->path, strerror(error));
+    file->tally = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (file->tally == MAP_FAILED)
+        die("cannot map %s: %s", file->path, strerror(errno));
+    close(descriptor);
+    return file;
+}
+
+struct tally_file *tally_file_take(unsigned place_room)
+{
+    struct tally_file *file = unused;
+
+    if (file)
+        LL_DELETE(unused, file);
+    else
+        file = create(sizeof *file->tally + place_room * sizeof *file->tally->places);
+    file->tally->place_room = place_room;
+    return file;
+}
+
+void tally_file_give_back(struct tally_file *file)
+{
+    file->tally->was_opened = false;
+    file->tally->place_count = 0;
+    LL_PREPEND(unused, file);
+}

@@ -1,0 +1,14 @@
+/* The files in which runs keep their tallies: see verify/tally.h. Runs take turns with a few. */
+#pragma once
+
+#include "verify/tally.h"
+
+struct tally_file {
+    char *path;
+    struct run_tally *tally;
+    struct tally_file *next;
+};
+
+/* An empty one, in the workspace; all have one size. Exits if there is no room for it. */
+struct tally_file *tally_file_take(unsigned place_room);
+void tally_file_give_back(struct tally_file *file);

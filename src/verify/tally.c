@@ -1,0 +1,85 @@
+#include "verify/tally.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUCKETS = 1024
+};
+
+static struct run_tally *tally;
+
+/*
+ * This process's own index of the places, since it must count visits as it would in a replay,
+ * which has no tally to share. A link is a place's position plus one.
+ */
+static struct {
+    uint16_t buckets[BUCKETS];
+    struct {
+        uint32_t visits;
+        uint16_t next;
+    } entries[TALLY_MOST_PLACES];
+} own;
+
+__attribute__((constructor(102))) static void open_tally(void)
+{
+    const char *path = getenv(TALLY_VARIABLE);
+    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    struct stat status;
+
+    if (file < 0)
+        return;
+    if (fstat(file, &status) == 0 && (size_t)status.st_size >= sizeof *tally) {
+        void *start = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+        tally = start == MAP_FAILED ? NULL : start;
+    }
+    close(file);
+    if (tally)
+        tally->was_opened = true;
+}
+
+bool tally_is_open(void)
+{
+    return tally;
+}
+
+static uint16_t *link_to(uint64_t place, enum variation_kind kind)
+{
+    uint16_t *link = &own.buckets[place % BUCKETS];
+
+    while (*link &&
+           (tally->places[*link - 1].place != place || tally->places[*link - 1].kind != kind))
+        link = &own.entries[*link - 1].next;
+    return link;
+}
+
+void tally_visit(uint64_t place, enum variation_kind kind, const char *subject, unsigned choices,
+                 bool follows_variation)
+{
+    if (!tally || !tally->place_room)
+        return;
+
+    uint16_t *link = link_to(place, kind);
+    if (!*link) {
+        unsigned position =
+            tally->place_count > tally->place_room ? tally->place_room : tally->place_count++;
+
+        if (position >= tally->place_room)
+            return;
+        tally->places[position] = (struct tally_place){
+            .place = place, .kind = kind, .follows_variation = follows_variation};
+        strncpy(tally->places[position].subject, subject, TALLY_SUBJECT_SIZE - 1);
+        *link = (uint16_t)(position + 1);
+    }
+
+    struct tally_place *noted = &tally->places[*link - 1];
+    if (++own.entries[*link - 1].visits > noted->visits)
+        noted->visits = own.entries[*link - 1].visits;
+    if (choices > noted->choices)
+        noted->choices = choices;
+}
