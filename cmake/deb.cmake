@@ -11,7 +11,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 # dpkg-shlibdeps adds what is linked. These are the compiler, and what is loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libisal2, libnuma1")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libdw1, libisal2, libnuma1")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang, libclang-rt-dev, llvm, g++")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libinih-dev, librdmacm1, ibverbs-providers")
 
