@@ -8,6 +8,7 @@
 #include <sdkddkver.h>
 
 #define PINION_DIALECT 1
+#define PINION_MSC_VER 1930
 
 #ifndef _WIN64
 #define _WIN64 1
@@ -76,7 +77,7 @@
 #define _WIN32 1
 #endif
 #ifndef _MSC_VER
-#define _MSC_VER 1930
+#define _MSC_VER PINION_MSC_VER
 #endif
 #define __MM_MALLOC_H /* with _WIN32, this part of clang's SSE headers needs Microsoft's heap */
 #undef __linux__

@@ -9,6 +9,7 @@
 #include "cli/build/sources.h"
 #include "cli/build/stand_ins.h"
 #include "cli/commands.h"
+#include "cli/dialect/drivers_files.h"
 #include "cli/support/files.h"
 #include "cli/support/jobs.h"
 #include "cli/support/workspace.h"
@@ -32,6 +33,8 @@ struct request {
     char **words;
     enum role *roles;
     struct include_path search;
+    struct compile_settings settings;
+    struct translation_unit **units; /* one for each source, in order */
     size_t source_count;
     bool has_input; /* `cc -v` has none, and would try to link if it were given a library */
     bool has_cxx;
@@ -70,6 +73,16 @@ static void note_folder(struct include_path *search, const char *word, const cha
         words_add(&search->first, word + 2);
 }
 
+static void note_setting(struct compile_settings *settings, const char *word, const char *next)
+{
+    if (same_text(word, "-include") && *next)
+        words_add(&settings->forced_includes, next);
+    else if (same_text(word, "-D") || same_text(word, "-U"))
+        words_add(&settings->flags, text_format("%s%s", word, next));
+    else if (starts_with(word, "-D") || starts_with(word, "-U") || starts_with(word, "-std="))
+        words_add(&settings->flags, word);
+}
+
 static struct request read_request(int count, char **words)
 {
     struct request request = {count, words, allocate(((size_t)count + 1) * sizeof(enum role))};
@@ -79,6 +92,7 @@ static struct request read_request(int count, char **words)
         enum role role = request.roles[i] = role_of(word);
 
         note_folder(&request.search, word, i + 1 < count ? words[i + 1] : "");
+        note_setting(&request.settings, word, i + 1 < count ? words[i + 1] : "");
         request.stops_early |= is_one_of(word, stop_before_link);
         request.source_count += role == ROLE_SOURCE;
         request.has_cxx |= role == ROLE_SOURCE && file_kind_of(word) == FILE_CXX;
@@ -110,15 +124,21 @@ static bool is_cxx_source(const struct request *request, int index)
     return file_kind_of(request->words[index]) == FILE_CXX;
 }
 
-static void add_source_flags(struct word_list *command, const struct request *request, int index)
+static void scan_sources(struct request *request)
 {
-    const struct translation_unit *unit =
-        unit_scan(request->words[index], is_cxx_source(request, index), &request->search);
+    size_t count = 0;
 
-    if (unit->source->is_utf16 && unit_complain_of_utf16(unit))
-        exit(EXIT_FAULTS);
-    if (!has_word(request, "-w"))
-        unit_warn_of_long(unit);
+    request->units = allocate((request->source_count + 1) * sizeof *request->units);
+    for (int i = 0; i < request->count; i++) {
+        if (request->roles[i] == ROLE_SOURCE)
+            request->units[count++] = unit_scan(request->words[i], is_cxx_source(request, i),
+                                                &request->search, &request->settings);
+    }
+    mark_drivers_files(request->units, count);
+}
+
+static void add_source_flags(struct word_list *command, const struct translation_unit *unit)
+{
     add_unit_flags(command, unit, cache_folder());
     /* Microsoft's linker merges variables that have no initialiser. */
     if (unit->is_driver && !unit->is_cxx)
@@ -149,13 +169,13 @@ static void run_or_exit(struct cli_job *job)
 }
 
 /* If a link follows, an object takes the source's place in the request. */
-static void compile_alone(struct request *request, int index)
+static void compile_alone(struct request *request, int index, const struct translation_unit *unit)
 {
     struct cli_job job = {0};
 
     words_add(&job.command, compiler_path());
     add_dialect_flags(&job.command);
-    add_source_flags(&job.command, request, index);
+    add_source_flags(&job.command, unit);
     for (int i = 0; i < request->count; i++) {
         if (i == index || request->roles[i] == ROLE_FLAG)
             words_add(&job.command, request->words[i]);
@@ -173,10 +193,9 @@ static int compile_each(struct request *request)
 {
     struct cli_job link = {0};
 
-    workspace_open();
-    for (int i = 0; i < request->count; i++) {
+    for (int i = 0, done = 0; i < request->count; i++) {
         if (request->roles[i] == ROLE_SOURCE)
-            compile_alone(request, i);
+            compile_alone(request, i, request->units[done++]);
     }
     if (request->stops_early)
         return EXIT_CLEAN;
@@ -199,19 +218,20 @@ int command_cc(int argc, char **argv)
     struct request request = read_request(argc - 1, argv + 1);
     struct word_list command = {0};
 
+    workspace_open();
+    scan_sources(&request);
     /* Several sources for one output with no link is a mistake, which the compiler will name. */
     if (request.source_count > 1 && !(request.stops_early && has_word(&request, "-o")))
         return compile_each(&request);
     words_add(&command, compiler_path());
     if (request.has_input)
         add_dialect_flags(&command);
-    for (int i = 0; i < request.count; i++) {
-        if (request.roles[i] == ROLE_SOURCE)
-            add_source_flags(&command, &request, i);
-    }
+    if (request.source_count)
+        add_source_flags(&command, request.units[0]);
     words_add_list(&command, (const char *const *)request.words);
     if (request.has_input)
         add_ending(&command, &request);
+    workspace_close();
     execv(command.items[0], (char *const *)command.items);
     die("cannot run %s: %s", command.items[0], strerror(errno));
 }

@@ -8,7 +8,8 @@
 #include "cli/build/missing.h"
 #include "cli/build/stand_ins.h"
 #include "cli/build/warnings.h"
-#include "cli/dialect/prototypes.h"
+#include "cli/dialect/drivers_files.h"
+#include "cli/dialect/rewrite.h"
 #include "cli/support/files.h"
 #include "cli/support/jobs.h"
 #include "cli/support/terminal.h"
@@ -129,8 +130,6 @@ static _Noreturn void fail_to_compile(struct build *build, const struct cli_job 
     struct translation_unit **units = build->sources.units;
     struct missing_names missing = {0};
 
-    if (unit_complain_of_utf16(units[failed]))
-        exit(EXIT_USAGE);
     for (size_t i = 0; i < build->sources.unit_count; i++) {
         if (strstr(jobs[i].output, "fatal error: "))
             find_missing_headers(&missing, build, units[i]);
@@ -150,22 +149,13 @@ static void queue_compiling(struct cli_job *job, struct build *build, size_t ind
 }
 
 /* Compiles a unit again if what stopped it is only a warning to Microsoft's compiler. */
-static void mend_prototypes(struct cli_job *job, struct build *build, size_t index)
+static void mend_unit(struct cli_job *job, struct build *build, size_t index)
 {
-    const struct translation_unit *unit = build->sources.units[index];
-    char *text = compiler_is_clang() ? with_lenient_prototypes(unit, job->output) : NULL;
-
-    if (!text)
-        return;
-
-    char *copy = text_format("%s/%zu-lenient.c", workspace_folder(), index);
-    file_write(copy, text);
-    free(text);
-    job_free(job);
-    queue_compiling(job, build, index);
-    WORDS_ADD(&job->command, "-Xclang", "-remap-file", "-Xclang",
-              text_format("%s;%s", unit->path, copy));
-    jobs_run(1);
+    while (job->wait_status != 0 && mend_errors(build->sources.units[index], job->output)) {
+        job_free(job);
+        queue_compiling(job, build, index);
+        jobs_run(1);
+    }
 }
 
 /* Returns the compiler's warnings. */
@@ -181,8 +171,7 @@ static char *compile(struct build *build)
     show_progress(build);
     jobs_run(build->options->jobs);
     for (size_t i = 0; i < count; i++) {
-        if (jobs[i].wait_status != 0)
-            mend_prototypes(&jobs[i], build, i);
+        mend_unit(&jobs[i], build, i);
         if (jobs[i].wait_status != 0)
             fail_to_compile(build, jobs, i);
     }
@@ -307,11 +296,10 @@ const char *build_program(const struct cli_options *options)
     sources_gather(&build.sources, options);
     if (build.sources.program)
         return build.sources.program;
+    mark_drivers_files(build.sources.units, build.sources.unit_count);
 
     char *warnings = compile(&build);
     show_output(warnings);
     free(warnings);
-    for (size_t i = 0; i < build.sources.unit_count; i++)
-        unit_warn_of_long(build.sources.units[i]);
     return link_program(&build);
 }

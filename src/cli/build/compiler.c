@@ -1,71 +1,6 @@
 #include "cli/build/compiler.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "cli/support/installation.h"
-
-char *find_program(const char *name)
-{
-    if (strchr(name, '/'))
-        return access(name, X_OK) == 0 ? text_copy(name) : NULL;
-
-    const char *variable = getenv("PATH");
-    char *folders = text_copy(variable ? variable : "/usr/bin");
-    char *found = NULL;
-    for (char *rest = folders; rest && !found;) {
-        const char *folder = strsep(&rest, ":");
-        char *path = text_format("%s/%s", *folder ? folder : ".", name);
-
-        if (access(path, X_OK) == 0)
-            found = path;
-        else
-            free(path);
-    }
-    free(folders);
-    return found;
-}
-
-static const char *chosen;
-
-/* $CC is of no use here: it may well be `pinion cc`. */
-char *compiler_missing(void)
-{
-    const char *named = getenv(COMPILER_VARIABLE);
-    bool is_named = named && *named;
-
-    if (!chosen)
-        chosen = find_program(is_named ? named : "clang");
-    if (!chosen && !is_named)
-        chosen = find_program("gcc");
-    if (chosen)
-        return NULL;
-    if (is_named)
-        return text_format("cannot find the compiler '%s', which " COMPILER_VARIABLE " names",
-                           named);
-    return text_copy("cannot find a compiler: install clang or gcc, or set " COMPILER_VARIABLE);
-}
-
-const char *compiler_path(void)
-{
-    const char *why_none = compiler_missing();
-
-    if (why_none)
-        die("%s", why_none);
-    return chosen;
-}
-
-/* `cc` is usually a link to the one or the other. */
-bool compiler_is_clang(void)
-{
-    char *real_path = realpath(compiler_path(), NULL);
-    bool is_clang = strstr(basename(compiler_path()), "clang") ||
-                    (real_path && strstr(basename(real_path), "clang"));
-
-    free(real_path);
-    return is_clang;
-}
 
 /* These are about what Microsoft's compiler takes in silence. */
 static void add_warning_exceptions(struct word_list *command)
@@ -91,29 +26,48 @@ void add_dialect_flags(struct word_list *command)
     add_warning_exceptions(command);
 }
 
-void add_language_flags(struct word_list *command, bool is_cxx, bool is_driver)
+static bool has_drivers_code(const struct translation_unit *unit)
 {
-    /* A bare `inline` then defines the function, as it does on Windows. */
-    if (!is_cxx)
-        words_add(command, "-fgnu89-inline");
-    if (!is_driver)
-        return;
-    /* Without built-in functions, a driver's own `logf` is not taken for the C library's. */
-    WORDS_ADD(command, "-DPINION_DRIVER_SOURCE", "-fno-builtin");
+    const struct unit_file *file = unit->files;
+
+    while (file && !file->text->is_drivers)
+        file = file->next;
+    return file || unit->is_driver;
+}
+
+/* What C and C++ forbid, and Microsoft's compiler takes. */
+static void add_leniency(struct word_list *command, bool is_cxx)
+{
     if (is_cxx)
-        WORDS_ADD(command, "-Wno-write-strings", "-Wno-narrowing", "-fsized-deallocation");
+        WORDS_ADD(command, "-Wno-write-strings", "-Wno-narrowing");
     else
         WORDS_ADD(command, "-Wno-pointer-sign", "-Wno-error=implicit-function-declaration",
                   "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion");
-    if (compiler_is_clang()) {
-        /* The first flag takes away two macros that the C library's headers need. */
-        WORDS_ADD(command, "-fms-compatibility", "-fgnuc-version=4.2.1", "-D__STDC__=1");
-        WORDS_ADD(command, "-fms-compatibility-version=19.30", "-Wno-switch");
-    }
+    if (compiler_is_clang())
+        words_add(command, "-Wno-switch");
     if (is_cxx && compiler_is_clang())
         WORDS_ADD(command, "-fdelayed-template-parsing", "-Wno-implicit-exception-spec-mismatch");
     else if (is_cxx)
         WORDS_ADD(command, "-fpermissive", "-fcheck-new");
+}
+
+void add_language_flags(struct word_list *command, const struct translation_unit *unit)
+{
+    /* A bare `inline` then defines the function, as it does on Windows. */
+    if (!unit->is_cxx)
+        words_add(command, "-fgnu89-inline");
+    /* A test may use the driver's macros. The first flag takes away two that glibc needs. */
+    if (compiler_is_clang())
+        WORDS_ADD(command, "-fms-compatibility", "-fgnuc-version=4.2.1", "-D__STDC__=1",
+                  "-fms-compatibility-version=19.30");
+    if (has_drivers_code(unit))
+        add_leniency(command, unit->is_cxx);
+    if (!unit->is_driver)
+        return;
+    /* Without built-in functions, a driver's own `logf` is not taken for the C library's. */
+    WORDS_ADD(command, "-DPINION_DRIVER_SOURCE", "-fno-builtin");
+    if (unit->is_cxx)
+        words_add(command, "-fsized-deallocation");
 }
 
 void add_sanitizer_exceptions(struct word_list *command)

@@ -105,7 +105,7 @@ void sources_add_project(struct build_sources *sources, const struct cli_options
 
 static struct translation_unit *scan(const struct build_sources *sources, const char *path)
 {
-    return unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search);
+    return unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search, &sources->settings);
 }
 
 static bool is_kernel_library(const struct build_sources *sources,

@@ -53,10 +53,8 @@ static void add_file(struct build_sources *sources, const struct cli_options *op
 static void add_unit(struct build_sources *sources, const char *path)
 {
     struct translation_unit *unit =
-        unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search);
+        unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search, &sources->settings);
 
-    unit->search = &sources->search;
-    unit->settings = &sources->settings;
     for (size_t i = 0; i < sources->unit_count; i++) {
         if (sources->units[i]->source == unit->source)
             return;
@@ -69,11 +67,8 @@ static bool is_included_by_another(const struct build_sources *sources,
                                    const struct translation_unit *unit)
 {
     for (size_t i = 0; i < sources->unit_count; i++) {
-        for (const struct unit_file *file = sources->units[i]->files->next; file;
-             file = file->next) {
-            if (file->text == unit->source)
-                return true;
-        }
+        if (unit_includes(sources->units[i], unit->source))
+            return true;
     }
     return false;
 }
@@ -125,6 +120,8 @@ void sources_gather(struct build_sources *sources, const struct cli_options *opt
     for (size_t i = 0; i < options->compile_flags.count; i++) {
         if (starts_with(options->compile_flags.items[i], "-I"))
             words_add(&sources->search.first, options->compile_flags.items[i] + 2);
+        else
+            words_add(&sources->settings.flags, options->compile_flags.items[i]);
     }
     for (size_t i = 0; i < options->files.count; i++) {
         const char *path = options->files.items[i];

@@ -7,9 +7,8 @@
 #include <string.h>
 
 #include "cli/build/compiler.h"
-#include "cli/dialect/checked_new.h"
 #include "cli/dialect/function_names.h"
-#include "cli/dialect/prototypes.h"
+#include "cli/dialect/rewrite.h"
 #include "cli/dialect/wpp.h"
 #include "cli/support/files.h"
 #include "cli/support/installation.h"
@@ -158,17 +157,20 @@ static char *write_all(const struct stand_ins *all, const char *parent)
     return folder;
 }
 
-/* Has clang read `text`, unless that is NULL, in place of the file. */
-static void add_copy(struct word_list *command, const struct source_text *file, const char *text,
-                     const char *parent)
+/* Has clang read a changed copy in place of the file, if it needs one. */
+static void add_copy(struct word_list *command, const struct translation_unit *unit,
+                     const struct unit_file *file, const char *parent)
 {
+    const char *path = file->text->path;
+    char *text = rewritten_text(unit, file);
     struct stand_ins copy = {0};
 
     if (!text)
         return;
-    add(&copy, basename(file->path), text);
+    add(&copy, basename(path), text);
     WORDS_ADD(command, "-Xclang", "-remap-file", "-Xclang",
-              text_format("%s;%s/%s", file->path, write_all(&copy, parent), basename(file->path)));
+              text_format("%s;%s/%s", path, write_all(&copy, parent), basename(path)));
+    free(text);
 }
 
 void add_unit_flags(struct word_list *command, const struct translation_unit *unit,
@@ -178,19 +180,17 @@ void add_unit_flags(struct word_list *command, const struct translation_unit *un
                             .angled = deep_folder("angled", unit)};
     const char *function_names = function_names_header(unit);
 
-    add_language_flags(command, unit->is_cxx, unit->is_driver);
+    add_language_flags(command, unit);
     for (const struct unit_include *include = unit->includes; include; include = include->next) {
         const char *text = stand_in_for(include, unit);
 
         if (text)
             add_include(&all, include, text);
     }
-    for (const struct unit_file *file = unit->files; file; file = file->next) {
-        if (unit->is_driver && compiler_is_clang())
-            add_copy(command, file->text,
-                     unit->is_cxx ? with_checked_new(file->text) : with_bare_inlines(file->text),
-                     parent);
-    }
+    if (!compiler_is_clang())
+        refuse_what_gcc_misreads(unit);
+    for (const struct unit_file *file = unit->files; file && compiler_is_clang(); file = file->next)
+        add_copy(command, unit, file, parent);
     if (function_names)
         add(&all, FUNCTION_NAMES, function_names);
     if (!all.paths.count)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/support/source_text.h"
+#include "cli/dialect/edits.h"
 
-/* The file's text with each `operator new` noexcept, on the same lines. NULL if none changes. */
-char *with_checked_new(const struct source_text *file);
+/* Makes each `operator new` noexcept. */
+void check_each_new(struct text_edits *edits);

@@ -37,17 +37,6 @@ static struct name name_before(const struct source_text *file, const char *open)
     return (struct name){start, (int)(end - start)};
 }
 
-static const char *end_of_directive(const struct source_text *file, const char *at)
-{
-    for (; *(at = strchrnul(at, '\n')); at++) {
-        const char *last = at - 1 > file->code && at[-1] == '\r' ? at - 2 : at - 1;
-
-        if (*last != '\\')
-            break;
-    }
-    return at;
-}
-
 /*
  * The brace that closes the body at `open`. Conditionals can unbalance the braces, so in a body
  * that opens in the first column, only a brace in that column counts.
@@ -91,11 +80,11 @@ static void write_table(FILE *to, const struct source_text *file)
 
     while (*at) {
         if (*at == '#') {
-            at = end_of_directive(file, at);
+            at = end_of_line(file, at);
         } else if (*at == '(') {
             if (!in_initialisers)
                 name = name_before(file, at);
-            at = skip_parentheses(at);
+            at = skip_brackets(at);
             in_initialisers |= *skip_spaces(at) == ':';
         } else if (*at == '{' && name.length) {
             at = end_of_body(at);

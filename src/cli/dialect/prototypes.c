@@ -3,34 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/support/files.h"
 #include "cli/support/installation.h"
 
 #define CONFLICT "error: conflicting types for '"
 #define PREFIX   "pinion_defined_"
 
-static bool is_inline_word(const char *at)
+void make_inlines_bare(struct text_edits *edits)
 {
-    char *word = text_format("%.*s", (int)word_length(at), at);
-    bool is_inline = is_one_of(word, (const char *[]){"inline", "_inline", "__inline",
-                                                      "__forceinline", "FORCEINLINE", NULL});
+    const struct source_text *file = edits->file;
 
-    free(word);
-    return is_inline;
-}
-
-char *with_bare_inlines(const struct source_text *file)
-{
-    const size_t length = strlen("extern");
-    char *text = NULL;
-
-    for (const char *at = file->code; (at = find_word(file, at, "extern")); at += length) {
-        if (!is_inline_word(skip_spaces(at + length)))
-            continue;
-        text = text ? text : text_copy(file->text);
-        memset(text + (at - file->code), ' ', length);
+    for (const char *at = file->code; (at = find_word(file, at, "extern")); at++) {
+        if (IS_ANY_WORD(next_token(at), "inline", "_inline", "__inline", "__forceinline",
+                        "FORCEINLINE"))
+            edits_replace(edits, at, strlen("extern"), "      ");
     }
-    return text;
 }
 
 /* Whether clang says that `name`, at `line` of the source, conflicts with the user's own words. */
@@ -55,52 +41,29 @@ static bool conflicts(const char *output, const struct translation_unit *unit, i
     return is_found;
 }
 
-static bool is_definition(const char *name_end)
+bool allow_other_parameters(struct text_edits *edits, const struct translation_unit *unit,
+                            const char *output)
 {
-    const char *open = skip_spaces(name_end);
-
-    return *open == '(' && *skip_spaces(skip_parentheses(open)) == '{';
-}
-
-char *with_lenient_prototypes(const struct translation_unit *unit, const char *output)
-{
-    const struct source_text *file = unit->source;
-    struct text_stream source;
-    struct word_list names = {0};
-    size_t copied = 0;
+    const struct source_text *file = edits->file;
+    size_t count_before = edits->count;
 
     if (unit->is_cxx || !unit->is_driver || !strstr(output, CONFLICT))
-        return NULL;
+        return false;
+    for (const char *at = skip_spaces(file->code); *at; at = next_token(at)) {
+        char *name = word_length(at) && is_definition(at) ? word_at(at) : NULL;
 
-    char *mended = with_bare_inlines(file);
-    const char *original = mended ? mended : file->text;
-    text_begin(&source);
-    for (const char *at = file->code; *at; at += word_length(at) ? word_length(at) : 1) {
-        if (!word_length(at) || !is_definition(at + word_length(at)))
-            continue;
+        if (name && conflicts(output, unit, line_number(file, at), name)) {
+            char *alias = text_format(
+                "\nextern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n",
+                name);
 
-        char *name = text_format("%.*s", (int)word_length(at), at);
-        size_t offset = (size_t)(at - file->code);
-        if (!conflicts(output, unit, line_number(file, at), name)) {
-            free(name);
-            continue;
+            complain("warning: %s:%d: %s is defined with other types than it was declared with",
+                     unit->path, line_number(file, at), name);
+            edits_insert(edits, at, PREFIX);
+            edits_insert(edits, strchr(at, '\0'), alias);
+            free(alias);
         }
-        complain("warning: %s:%d: %s is defined with other types than it was declared with",
-                 unit->path, line_number(file, at), name);
-        fprintf(source.to, "%.*s" PREFIX, (int)(offset - copied), original + copied);
-        copied = offset;
-        words_add(&names, name);
+        free(name);
     }
-    fprintf(source.to, "%s\n", original + copied);
-    for (size_t i = 0; i < names.count; i++)
-        fprintf(source.to,
-                "extern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n",
-                names.items[i]);
-
-    char *text = text_end(&source);
-    free(mended);
-    if (names.count)
-        return text;
-    free(text);
-    return NULL;
+    return edits->count > count_before;
 }

@@ -30,11 +30,6 @@ struct configuration {
     struct word_list enumerations;
 };
 
-static char *word_at(const char *text)
-{
-    return text_format("%.*s", (int)word_length(text), text);
-}
-
 static struct function *function_named(struct configuration *configuration, const char *name)
 {
     struct function *function = configuration->functions;

@@ -10,4 +10,5 @@ struct compile_settings {
     struct word_list forced_includes;
     struct word_list trace_functions;
     struct word_list trace_headers;
+    bool is_drivers; /* the project builds the driver, or a library for it */
 };

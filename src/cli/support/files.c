@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,6 +44,7 @@ struct word_list folder_entries(const char *folder)
     struct word_list paths = {0};
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, alphasort);
+    int error = count < 0 ? errno : 0;
 
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
@@ -50,6 +52,7 @@ struct word_list folder_entries(const char *folder)
         free(entries[i]);
     }
     free(entries);
+    errno = error;
     return paths;
 }
 
@@ -107,6 +110,44 @@ char *file_read(const char *path, size_t *length)
     char *text = text_end(&stream);
     if (length)
         *length = stream.length;
+    return text;
+}
+
+/* With no byte order mark, one half of the first character is 0. NULL if it is not UTF-16. */
+static const char *utf16_form(const char *bytes, size_t size)
+{
+    if (starts_with(bytes, "\xFF\xFE") || (size >= 2 && bytes[0] && !bytes[1]))
+        return "UTF-16LE";
+    return starts_with(bytes, "\xFE\xFF") || (size >= 2 && !bytes[0] && bytes[1]) ? "UTF-16BE"
+                                                                                  : NULL;
+}
+
+static char *to_utf8(const char *path, char *bytes, size_t size, const char *form)
+{
+    size_t room = 2 * size;
+    char *text = allocate(room + 1);
+    iconv_t converter = iconv_open("UTF-8", form);
+
+    if (iconv(converter, &(char *){bytes}, &size, &(char *){text}, &room) == (size_t)-1)
+        die("%s starts as UTF-16, but is not that all through: save it as UTF-8", path);
+    iconv_close(converter);
+    free(bytes);
+    return text;
+}
+
+char *file_read_text(const char *path, bool *was_utf16)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    size_t size = 0;
+    char *text = file_read(path, &size);
+    const char *form = text ? utf16_form(text, size) : NULL;
+
+    if (was_utf16)
+        *was_utf16 = form;
+    if (form)
+        text = to_utf8(path, text, size, form);
+    if (text && starts_with(text, mark))
+        memmove(text, text + strlen(mark), strlen(text) - strlen(mark) + 1);
     return text;
 }
 

@@ -14,7 +14,10 @@ char *folder_of(const char *path);
 /* Leaves out a folder that is ".", so that reports name files as the user would. */
 char *path_join(const char *folder, const char *name);
 
-/* The paths of what a folder holds, sorted, without hidden entries. Empty if it is unreadable. */
+/*
+ * The paths of what a folder holds, sorted, without hidden entries. Empty if it is
+ * unreadable: errno then says why, and is otherwise 0.
+ */
 struct word_list folder_entries(const char *folder);
 
 /* What Windows would open: `name` may have backslashes, and any case. NULL if there is nothing. */
@@ -22,6 +25,9 @@ char *windows_path(const char *folder, const char *name);
 
 /* The contents of a regular file with a null byte added, or NULL. `length` may be NULL. */
 char *file_read(const char *path, size_t *length);
+
+/* The same for text. UTF-16 becomes UTF-8, and a byte order mark goes. `was_utf16` may be NULL. */
+char *file_read_text(const char *path, bool *was_utf16);
 
 /* Makes the folders on the way too. Another process sees all of the file or none. */
 void file_write(const char *path, const char *text);

@@ -3,11 +3,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
 
 #include "cli/support/files.h"
-
-static struct source_text *known;
+#include "cli/support/text_table.h"
 
 static const char *end_of_line_comment(const char *text)
 {
@@ -46,6 +44,8 @@ static char *code_of(const char *text)
             const char *end = strstr(at + 2, "*/");
 
             at = blank(at, end ? end + 2 : strchr(at, '\0'));
+        } else if (is_word_character(*at)) {
+            at += isdigit((unsigned char)*at) ? number_length(at) : word_length(at);
         } else if (*at == '"' || *at == '\'') {
             at = blank(at + 1, closing_quote(at));
             at += *at != '\0';
@@ -56,48 +56,38 @@ static char *code_of(const char *text)
     return code;
 }
 
-/* With no byte order mark, one half of the first character is 0. */
-static bool is_utf16(const char *text, size_t size)
-{
-    return starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
-           (size >= 2 && !text[0] != !text[1]);
-}
-
 static struct source_text *load(const char *path, const char *real_path)
 {
-    size_t size = 0;
-    char *text = file_read(path, &size);
+    bool is_utf16;
+    char *text = file_read_text(path, &is_utf16);
 
     if (!text)
         return NULL;
 
     struct source_text *file = allocate(sizeof *file);
-    file->path = text_copy(path);
-    file->real_path = text_copy(real_path);
-    file->is_utf16 = is_utf16(text, size);
-    if (file->is_utf16)
-        text[0] = '\0';
-    if (starts_with(text, "\xEF\xBB\xBF"))
-        memset(text, ' ', 3);
-    file->text = text;
-    file->code = code_of(text);
-    LL_PREPEND(known, file);
+    *file = (struct source_text){.path = text_copy(path),
+                                 .real_path = text_copy(real_path),
+                                 .text = text,
+                                 .code = code_of(text),
+                                 .is_utf16 = is_utf16};
     return file;
 }
 
 struct source_text *source_text_of(const char *path)
 {
-    char *real_path = realpath(path, NULL);
-    struct source_text *file = known;
+    static struct text_table *known; /* by real path, and by each path that was asked for */
+    void **as_asked = text_table_slot(&known, path);
+    char *real_path = *as_asked ? NULL : realpath(path, NULL);
 
-    if (!real_path)
-        return NULL;
-    while (file && !same_text(file->real_path, real_path))
-        file = file->next;
-    if (!file)
-        file = load(path, real_path);
-    free(real_path);
-    return file;
+    if (real_path) {
+        void **as_real = text_table_slot(&known, real_path);
+
+        if (!*as_real)
+            *as_real = load(path, real_path);
+        *as_asked = *as_real;
+        free(real_path);
+    }
+    return *as_asked;
 }
 
 bool is_word_character(char character)
@@ -112,6 +102,40 @@ size_t word_length(const char *text)
     while (is_word_character(text[length]))
         length++;
     return length;
+}
+
+size_t number_length(const char *text)
+{
+    size_t length = word_length(text);
+
+    while (text[length] == '.' ||
+           (text[length] == '\'' && isxdigit((unsigned char)text[length + 1])))
+        length += 1 + word_length(text + length + 1);
+    return length;
+}
+
+bool is_word(const char *at, const char *word)
+{
+    return starts_with(at, word) && !is_word_character(at[strlen(word)]);
+}
+
+bool is_any_word(const char *at, const char *const *words)
+{
+    while (*words && !is_word(at, *words))
+        words++;
+    return *words;
+}
+
+char *word_at(const char *text)
+{
+    return text_format("%.*s", (int)word_length(text), text);
+}
+
+const char *next_token(const char *at)
+{
+    size_t length = isdigit((unsigned char)*at) ? number_length(at) : word_length(at);
+
+    return skip_spaces(at + (length ? length : *at != '\0'));
 }
 
 const char *skip_spaces(const char *text)
@@ -135,15 +159,46 @@ const char *end_of_previous(const struct source_text *file, const char *at)
     return at;
 }
 
-const char *skip_parentheses(const char *open)
+const char *start_of_word(const struct source_text *file, const char *end)
 {
+    while (end > file->code && is_word_character(end[-1]))
+        end--;
+    return end;
+}
+
+const char *skip_brackets(const char *open)
+{
+    char opening = *open, closing = strchr("()[]{}", opening)[1];
     int depth = 0;
 
     do {
-        depth += (*open == '(') - (*open == ')');
+        depth += (*open == opening) - (*open == closing);
         open++;
     } while (depth && *open);
     return open;
+}
+
+/* Whether the line that ends at `newline` goes on in the next. */
+static bool is_continued(const struct source_text *file, const char *newline)
+{
+    const char *end = newline > file->code && newline[-1] == '\r' ? newline - 1 : newline;
+
+    return end > file->code && end[-1] == '\\';
+}
+
+const char *end_of_line(const struct source_text *file, const char *at)
+{
+    while (*(at = strchrnul(at, '\n')) && is_continued(file, at))
+        at++;
+    return at;
+}
+
+const char *directive_around(const struct source_text *file, const char *at)
+{
+    while (at > file->code && (at[-1] != '\n' || is_continued(file, at - 1)))
+        at--;
+    at += strspn(at, " \t");
+    return *at == '#' ? at : NULL;
 }
 
 int line_number(const struct source_text *file, const char *at)
@@ -155,15 +210,23 @@ int line_number(const struct source_text *file, const char *at)
     return line;
 }
 
+bool is_definition(const char *name)
+{
+    const char *open = skip_spaces(name + word_length(name));
+
+    return open > name && *open == '(' && *skip_spaces(skip_brackets(open)) == '{';
+}
+
+const char *find_definition(const struct source_text *file, const char *from, const char *name)
+{
+    while ((from = find_word(file, from, name)) && !is_definition(from))
+        from++;
+    return from;
+}
+
 bool defines_function(const struct source_text *file, const char *name)
 {
-    for (const char *at = file->code; (at = find_word(file, at, name)); at++) {
-        const char *open = skip_spaces(at + strlen(name));
-
-        if (*open == '(' && *skip_spaces(skip_parentheses(open)) == '{')
-            return true;
-    }
-    return false;
+    return find_definition(file, file->code, name);
 }
 
 bool declares_inline(const struct source_text *file, const char *name)

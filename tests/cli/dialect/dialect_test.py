@@ -298,17 +298,6 @@ class Language(DialectTest):
                   for line in output.split(": warning: ")[:-1]]
         self.assertEqual(warned, [self.place("d.c", "width"), self.place("d.c", "depth")])
 
-    def test_raw_long_gets_one_warning_for_each_file_of_the_driver(self):
-        self.write("wide.h", "/* long */ long long A; long double B;\n"
-                             "extern unsigned long C; /* first */\nextern long D;\n")
-        self.write("t.c", program("long fine = 0; Run();", before="void Run(void);"))
-        self.write("e.c", '#include <wdm.h>\n#include "wide.h"\n')
-        self.driver("", '#include "wide.h"')
-        (line,) = self.pinion("run", "d.c", "e.c", "t.c").splitlines()
-        self.assertRegex(line, rf"^{self.place('wide.h', 'first')}: warning: `long` .*1 more")
-        self.assertIn("`long`", self.pinion("cc", "-c", "d.c"))
-        self.assertEqual(self.pinion("cc", "-w", "-c", "d.c"), "")
-
 
 class Neighbours(DialectTest):
     def test_a_drivers_names_do_not_meet_those_of_posix(self):
@@ -413,15 +402,14 @@ class Files(DialectTest):
             self.assertRegex(self.pinion("run", "My Driver", "t.c", status=1),
                              r"\AMy Driver/MAIN\.C:6: error: assertion")
 
-    def test_utf16_is_named(self):
-        (self.folder / "wide.h").write_text("enum { A };\n", encoding="utf-16")
-        (self.folder / "wide.c").write_text("#define A\n", encoding="utf-16-le")
-        self.driver("", '#include "wide.h"')
-        for compiler in self.compilers():
-            self.assertIn("wide.h is saved as UTF-16", self.pinion("run", "d.c", status=2))
-            self.assertIn("wide.c is saved as UTF-16", self.pinion("cc", "-c", "wide.c", status=1))
-        self.driver("", '#if 0\n#include "wide.h"\n#endif')
-        self.pinion("run", "d.c", "t.c")
+    def test_utf16_is_read_by_clang_and_refused_by_gcc(self):
+        (self.folder / "wide.h").write_text("enum { A = 1 };\n", encoding="utf-16")
+        (self.folder / "d.c").write_text(
+            '#include <ntddk.h>\n#include "wide.h"\nvoid Run(void) { ASSERT(A); }\n',
+            encoding="utf-16-be")
+        self.assertEqual(self.pinion("run", "d.c", "t.c"), "")
+        self.environment["PINION_CC"] = "gcc"
+        self.assertRegex(self.pinion("cc", "-c", "d.c", status=2), r"d.c:1: .*UTF-16.*clang")
 
 
 class Missing(DialectTest):

@@ -1,0 +1,13 @@
+/* Values that are looked up by a string. A table starts as NULL. */
+#pragma once
+
+struct text_table;
+
+/* Where the key's value is kept. It is NULL until the caller sets it. The key is copied. */
+void **text_table_slot(struct text_table **table, const char *key);
+
+/* The key's value, or NULL. */
+void *text_table_find(struct text_table *table, const char *key);
+
+/* Frees the keys, and not the values. */
+void text_table_free(struct text_table **table);
