@@ -52,6 +52,7 @@ foreach(script ${script_tests})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS command ENVIRONMENT
     "PINION=${PROJECT_BINARY_DIR}/bin/pinion;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endforeach()
 
 # Those in guest/ boot QEMU, so they have a label and a make target of their own.

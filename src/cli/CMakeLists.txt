@@ -17,7 +17,8 @@ target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Thr
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-target_link_libraries(pinion_command PRIVATE PkgConfig::LIBELF)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+target_link_libraries(pinion_command PRIVATE PkgConfig::LIBELF PkgConfig::XXHASH)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)
 add_dependencies(pinion_command pinion_main)
 

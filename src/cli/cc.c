@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/dialect/drivers_files.h"
 #include "cli/support/files.h"
+#include "cli/support/installation.h"
 #include "cli/support/jobs.h"
 #include "cli/support/workspace.h"
 
@@ -104,17 +105,6 @@ static struct request read_request(int count, char **words)
     return request;
 }
 
-/* Generated headers must outlast the command, since dependency files name them. */
-static char *cache_folder(void)
-{
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-
-    if (cache && *cache)
-        return path_join(cache, "pinion");
-    return path_join(home && *home ? home : ".", ".cache/pinion");
-}
-
 static bool is_cxx_source(const struct request *request, int index)
 {
     for (int i = index - 1; i > 0; i--) {
@@ -139,6 +129,7 @@ static void scan_sources(struct request *request)
 
 static void add_source_flags(struct word_list *command, const struct translation_unit *unit)
 {
+    /* Generated headers must outlast the command, since dependency files name them. */
     add_unit_flags(command, unit, cache_folder());
     /* Microsoft's linker merges variables that have no initialiser. */
     if (unit->is_driver && !unit->is_cxx)

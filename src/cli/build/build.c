@@ -6,6 +6,7 @@
 #include "cli/build/compiler.h"
 #include "cli/build/gather.h"
 #include "cli/build/missing.h"
+#include "cli/build/object_cache.h"
 #include "cli/build/stand_ins.h"
 #include "cli/build/warnings.h"
 #include "cli/dialect/drivers_files.h"
@@ -144,8 +145,8 @@ static _Noreturn void fail_to_compile(struct build *build, const struct cli_job 
 static void queue_compiling(struct cli_job *job, struct build *build, size_t index)
 {
     begin_compiling(job, build, build->sources.units[index]);
-    WORDS_ADD(&job->command, "-c", "-o", object_path(build, index));
-    jobs_add(job);
+    words_add(&job->command, "-c");
+    object_cache_add_job(job, build->sources.units[index]->path, object_path(build, index));
 }
 
 /* Compiles a unit again if what stopped it is only a warning to Microsoft's compiler. */
@@ -297,6 +298,7 @@ const char *build_program(const struct cli_options *options)
     if (build.sources.program)
         return build.sources.program;
     mark_drivers_files(build.sources.units, build.sources.unit_count);
+    object_cache_open(build.sources.has_cxx);
 
     char *warnings = compile(&build);
     show_output(warnings);

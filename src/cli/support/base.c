@@ -113,3 +113,10 @@ void words_free(struct word_list *words)
     free(words->items);
     *words = (struct word_list){0};
 }
+
+void words_free_all(struct word_list *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free((char *)words->items[i]);
+    words_free(words);
+}

@@ -39,5 +39,6 @@ struct word_list {
 void words_add(struct word_list *words, const char *word);
 void words_add_list(struct word_list *words, const char *const *list);
 void words_free(struct word_list *words);
+void words_free_all(struct word_list *words); /* for a list that owns its strings */
 
 #define WORDS_ADD(words, ...) words_add_list(words, (const char *const[]){__VA_ARGS__, NULL})

@@ -151,7 +151,7 @@ char *file_read_text(const char *path, bool *was_utf16)
     return text;
 }
 
-void file_write(const char *path, const char *text)
+bool file_try_write(const char *path, const void *bytes, size_t length)
 {
     char *draft = text_format("%s.%d", path, getpid());
 
@@ -163,9 +163,18 @@ void file_write(const char *path, const char *text)
     }
 
     FILE *file = fopen(draft, "we");
-    if (!file || fputs(text, file) < 0 || fclose(file) != 0 || rename(draft, path) != 0)
-        die("cannot write %s: %s", path, strerror(errno));
+    bool is_whole = file && fwrite(bytes, 1, length, file) == length;
+    bool is_written = file && fclose(file) == 0 && is_whole && rename(draft, path) == 0;
+    if (file && !is_written)
+        unlink(draft);
     free(draft);
+    return is_written;
+}
+
+void file_write(const char *path, const char *text)
+{
+    if (!file_try_write(path, text, strlen(text)))
+        die("cannot write %s: %s", path, strerror(errno));
 }
 
 FILE *text_begin(struct text_stream *stream)

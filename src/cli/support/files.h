@@ -32,6 +32,9 @@ char *file_read_text(const char *path, bool *was_utf16);
 /* Makes the folders on the way too. Another process sees all of the file or none. */
 void file_write(const char *path, const char *text);
 
+/* The same for any bytes. Where that would exit, this returns false and sets errno. */
+bool file_try_write(const char *path, const void *bytes, size_t length);
+
 /* A stream that writes a string, which text_end returns. */
 struct text_stream {
     FILE *to;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/support/base.h"
+#include "cli/support/files.h"
 
 static char *resolve(const char *path)
 {
@@ -44,5 +44,17 @@ const char *library_folder(void)
             die("cannot tell where libpinion was loaded from");
         folder = dirname(resolve(library.dli_fname));
     }
+    return folder;
+}
+
+const char *cache_folder(void)
+{
+    static const char *folder;
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+
+    if (!folder)
+        folder = cache && *cache ? path_join(cache, "pinion")
+                                 : path_join(home && *home ? home : ".", ".cache/pinion");
     return folder;
 }

@@ -30,9 +30,7 @@ void job_set_variable(struct cli_job *job, const char *name, const char *value)
 
 void job_free(struct cli_job *job)
 {
-    for (size_t i = 0; i < job->variables.count; i++)
-        free((char *)job->variables.items[i]);
-    words_free(&job->variables);
+    words_free_all(&job->variables);
     words_free(&job->command);
     free(job->output);
     job->output = NULL;
