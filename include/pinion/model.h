@@ -9,8 +9,11 @@ PINION_BEGIN_DECLS
 #define PINION_MAX_MESSAGES 32
 
 struct pinion_bar {
-    ULONG length;   /* a power of two from 16 up; 0 if the device does not have this one */
-    bool is_memory; /* plain zeroed memory, which needs no callbacks */
+    ULONG64 length; /* a power of two from 16 up; 0 if the device does not have this one */
+    bool is_memory; /* plain zeroed memory, which needs no callbacks; a must above 4 GiB */
+    bool is_ports;  /* I/O ports, from 4 to 256 of them */
+    bool is_64_bit; /* it lies above 4 GiB, and the next BAR must be left unused */
+    bool is_prefetchable;
 };
 
 /*
@@ -25,7 +28,7 @@ struct pinion_model {
     ULONG class_code; /* base class, subclass and interface, such as 0x020000 */
     UCHAR revision;
     struct pinion_bar bars[PCI_TYPE0_ADDRESSES];
-    ULONG messages; /* how many message-signalled interrupts it has; 0: it has a line */
+    ULONG messages; /* how many message-signalled interrupts it has; 0: only a line */
 
     /* `width` is 1, 2, 4 or 8 bytes. */
     ULONG64 (*read)(void *context, unsigned bar, ULONG offset, unsigned width);
@@ -34,6 +37,10 @@ struct pinion_model {
     /* Optional. Pinion keeps 4096 bytes; these may change what is read, and see what is written. */
     void (*read_config)(void *context, ULONG offset, void *bytes, ULONG length);
     void (*write_config)(void *context, ULONG offset, const void *bytes, ULONG length);
+
+    /* The messages are entries of an MSI-X table, which is said to start this memory BAR. */
+    bool msi_x;
+    unsigned msi_x_bar;
 };
 
 /*
@@ -43,6 +50,12 @@ struct pinion_model {
  */
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model,
                              void *context);
+
+/*
+ * How many messages the device's driver has, after `max_messages` and its own filter. 0: it has the
+ * line, so the model must use that. With fewer than the model has, several share one.
+ */
+ULONG pinion_granted_messages(PDEVICE_OBJECT device);
 
 /* The service routine is called, on another thread, for as long as the line is asserted. */
 void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted);

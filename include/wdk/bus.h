@@ -46,3 +46,27 @@ typedef struct _BUS_INTERFACE_STANDARD {
     PGET_SET_DEVICE_DATA SetBusData;
     PGET_SET_DEVICE_DATA GetBusData;
 } BUS_INTERFACE_STANDARD, *PBUS_INTERFACE_STANDARD;
+
+typedef NTSTATUS PCI_MSIX_SET_ENTRY(PVOID Context, ULONG TableEntry, ULONG MessageNumber);
+typedef NTSTATUS PCI_MSIX_MASKUNMASK_ENTRY(PVOID Context, ULONG TableEntry);
+typedef PCI_MSIX_SET_ENTRY *PPCI_MSIX_SET_ENTRY;
+typedef PCI_MSIX_MASKUNMASK_ENTRY *PPCI_MSIX_MASKUNMASK_ENTRY;
+
+/*
+ * Offered for a device with MSI-X. Entry N starts as message N, or as message 0 if there are too
+ * few. What a masked entry signals is delivered once it is unmasked.
+ */
+typedef struct _PCI_MSIX_TABLE_CONFIG_INTERFACE {
+    USHORT Size;
+    USHORT Version;
+    PVOID Context;
+    PINTERFACE_REFERENCE InterfaceReference;
+    PINTERFACE_DEREFERENCE InterfaceDereference;
+    PPCI_MSIX_SET_ENTRY SetTableEntry;
+    PPCI_MSIX_MASKUNMASK_ENTRY MaskTableEntry;
+    PPCI_MSIX_MASKUNMASK_ENTRY UnmaskTableEntry;
+    PVOID GetTableEntry; /* these two are reserved, and are left as they were */
+    PVOID GetTableSize;
+} PCI_MSIX_TABLE_CONFIG_INTERFACE, *PPCI_MSIX_TABLE_CONFIG_INTERFACE;
+
+#define PCI_MSIX_TABLE_CONFIG_INTERFACE_VERSION 1

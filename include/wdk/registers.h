@@ -43,6 +43,39 @@ VOID WRITE_REGISTER_BUFFER_ULONG64(volatile ULONG64 *Register, PULONG64 Buffer, 
 #define WRITE_REGISTER_NOFENCE_ULONG   WRITE_REGISTER_ULONG
 #define WRITE_REGISTER_NOFENCE_ULONG64 WRITE_REGISTER_ULONG64
 
+/* `Port` is a port's number, from a port resource. A buffer is Count accesses to that one port. */
+UCHAR READ_PORT_UCHAR(volatile UCHAR *Port);
+USHORT READ_PORT_USHORT(volatile USHORT *Port);
+ULONG READ_PORT_ULONG(volatile ULONG *Port);
+VOID WRITE_PORT_UCHAR(volatile UCHAR *Port, UCHAR Value);
+VOID WRITE_PORT_USHORT(volatile USHORT *Port, USHORT Value);
+VOID WRITE_PORT_ULONG(volatile ULONG *Port, ULONG Value);
+VOID READ_PORT_BUFFER_UCHAR(volatile UCHAR *Port, PUCHAR Buffer, ULONG Count);
+VOID READ_PORT_BUFFER_USHORT(volatile USHORT *Port, PUSHORT Buffer, ULONG Count);
+VOID READ_PORT_BUFFER_ULONG(volatile ULONG *Port, PULONG Buffer, ULONG Count);
+VOID WRITE_PORT_BUFFER_UCHAR(volatile UCHAR *Port, PUCHAR Buffer, ULONG Count);
+VOID WRITE_PORT_BUFFER_USHORT(volatile USHORT *Port, PUSHORT Buffer, ULONG Count);
+VOID WRITE_PORT_BUFFER_ULONG(volatile ULONG *Port, PULONG Buffer, ULONG Count);
+
+/* The compiler's intrinsics for the same. */
+#define PINION_PORT(TYPE, port)         ((TYPE *)(ULONG_PTR)(USHORT)(port))
+#define __inbyte(port)                  READ_PORT_UCHAR(PINION_PORT(UCHAR, port))
+#define __outbyte(port, value)          WRITE_PORT_UCHAR(PINION_PORT(UCHAR, port), value)
+#define __inbytestring(port, to, count) READ_PORT_BUFFER_UCHAR(PINION_PORT(UCHAR, port), to, count)
+#define __outbytestring(port, from, count)                                                         \
+    WRITE_PORT_BUFFER_UCHAR(PINION_PORT(UCHAR, port), from, count)
+#define __inword(port)         READ_PORT_USHORT(PINION_PORT(USHORT, port))
+#define __outword(port, value) WRITE_PORT_USHORT(PINION_PORT(USHORT, port), value)
+#define __inwordstring(port, to, count)                                                            \
+    READ_PORT_BUFFER_USHORT(PINION_PORT(USHORT, port), to, count)
+#define __outwordstring(port, from, count)                                                         \
+    WRITE_PORT_BUFFER_USHORT(PINION_PORT(USHORT, port), from, count)
+#define __indword(port)                  READ_PORT_ULONG(PINION_PORT(ULONG, port))
+#define __outdword(port, value)          WRITE_PORT_ULONG(PINION_PORT(ULONG, port), value)
+#define __indwordstring(port, to, count) READ_PORT_BUFFER_ULONG(PINION_PORT(ULONG, port), to, count)
+#define __outdwordstring(port, from, count)                                                        \
+    WRITE_PORT_BUFFER_ULONG(PINION_PORT(ULONG, port), from, count)
+
 #define PCI_WHICHSPACE_CONFIG 0
 #define PCI_TYPE0_ADDRESSES   6
 #define PCI_INVALID_VENDORID  0xFFFF

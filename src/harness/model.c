@@ -30,12 +30,20 @@ static const struct machine_device *require_simulated(const DEVICE_OBJECT *pdo)
     return NULL;
 }
 
+ULONG pinion_granted_messages(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    const struct machine_device *found = device_require(device);
+
+    return found ? bus_of(found)->resources(found).messages : 0;
+}
+
 void pinion_set_interrupt_line(PDEVICE_OBJECT device, bool asserted)
 {
     KERNEL_CALL(HIGH_LEVEL);
     const struct machine_device *found = require_simulated(device);
 
-    if (found && simulated_bus.resources(found).has_line)
+    if (found && bus_of(found)->resources(found).has_line)
         simulated_interrupt(found, 0, asserted);
     else if (found)
         report(RULE_BAD_ARGUMENT, "%s got a device with no interrupt line", current_routine());
@@ -46,9 +54,16 @@ void pinion_send_interrupt_message(PDEVICE_OBJECT device, ULONG message)
     KERNEL_CALL(HIGH_LEVEL);
     const struct machine_device *found = require_simulated(device);
 
-    if (found && message < simulated_bus.resources(found).messages)
-        simulated_interrupt(found, message, true);
-    else if (found)
+    if (!found)
+        return;
+    if (message >= simulated_messages(found))
         report(RULE_BAD_ARGUMENT, "%s got message %u, which the device does not have",
                current_routine(), message);
+    else if (!pinion_granted_messages(device))
+        report(RULE_BAD_ARGUMENT,
+               "%s got a device whose driver has the line, because of max_messages, the INF file's "
+               "MSISupported or its own filter",
+               current_routine());
+    else
+        simulated_interrupt(found, message, true);
 }

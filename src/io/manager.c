@@ -1,6 +1,7 @@
 #include "io/manager.h"
 
 #include "io/interrupt/interrupt.h"
+#include "io/interrupt/messages.h"
 #include "io/irp/irp.h"
 #include "io/names.h"
 #include "io/pnp/pnp.h"
@@ -15,7 +16,7 @@ bool io_start(void)
     cancel_lock_reset();
     interrupts_start();
     for (size_t i = 0; (device = device_at(i)); i++)
-        bus_of(device)->start(device, interrupt_signal);
+        bus_of(device)->start(device, messages_route);
     return pdos_start() && registry_start();
 }
 

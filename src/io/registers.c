@@ -4,16 +4,14 @@
 #include <utlist.h>
 
 #include "io/io.h"
-#include "machine/bus.h"
+#include "machine/gate.h"
 #include "mm/block.h"
 #include "verify/fault.h"
 
 struct window {
     struct ledger_row row;
-    const struct machine_device *device;
-    unsigned bar;
-    uint32_t offset; /* in the BAR, of the first mapped byte */
-    char *reserved;  /* whole pages, and one more that stays inaccessible */
+    struct bar_location first; /* of the mapped bytes */
+    char *reserved;            /* whole pages, and one more that stays inaccessible */
     size_t reserved_length;
     struct window *prev, *next;
 };
@@ -46,35 +44,18 @@ static void *reserve(void *at, size_t length)
     return mmap(at, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0);
 }
 
-/* Finds the BAR that `start` lies in, and returns how many bytes it has from there on; or 0. */
-static size_t find_bar(struct window *window, uint64_t start)
-{
-    for (size_t i = 0; (window->device = device_at(i)); i++) {
-        struct bus_resources has = bus_of(window->device)->resources(window->device);
-
-        for (window->bar = 0; window->bar < BUS_BARS; window->bar++) {
-            const struct bus_bar *bar = &has.bars[window->bar];
-
-            window->offset = (uint32_t)(start - bar->start);
-            if (start - bar->start < bar->length)
-                return bar->length - window->offset;
-        }
-    }
-    return 0;
-}
-
 static bool open_window(struct window *window, size_t length)
 {
-    size_t skipped = BYTE_OFFSET(window->offset);
+    size_t skipped = BYTE_OFFSET(window->first.offset);
     size_t pages_length = ROUND_TO_PAGES(skipped + length);
 
     window->reserved_length = pages_length + PAGE_SIZE;
     window->reserved = reserve(NULL, window->reserved_length);
     if (window->reserved == MAP_FAILED)
         return false;
-    if (!bus_of(window->device)
-             ->map_bar(window->device, window->bar, window->offset - skipped, pages_length,
-                       window->reserved) ||
+    if (!bus_of(window->first.device)
+             ->map_bar(window->first.device, window->first.bar, window->first.offset - skipped,
+                       pages_length, window->reserved) ||
         !ledger_open(&window->row, window->reserved + skipped, length)) {
         forget_window(&window->row);
         return false;
@@ -87,14 +68,15 @@ static bool open_window(struct window *window, size_t length)
 
 static bool require_in_bar(struct window *window, uint64_t start, size_t length)
 {
-    size_t room = find_bar(window, start);
+    size_t room = bus_find_bar(start, false, &window->first) ? window->first.room : 0;
 
     if (!room)
         report_limit("%s got 0x%" PRIX64 ", but Pinion maps only a device's memory resources",
                      current_routine(), start);
     else if (!length || length > room)
         report(RULE_REGISTER_RANGE, "%s got %zu bytes, where %s's BAR %u has %zu",
-               current_routine(), length, window->device->settings->name, window->bar, room);
+               current_routine(), length, window->first.device->settings->name, window->first.bar,
+               room);
     return length && length <= room;
 }
 
@@ -182,10 +164,9 @@ static uint64_t access_register(const volatile void *Register, unsigned width, b
         return UINT64_MAX;
     }
 
-    const struct bus *bus = bus_of(window->device);
     if (!write)
-        return bus->read(window->device, window->bar, window->offset + (uint32_t)at, width);
-    bus->write(window->device, window->bar, window->offset + (uint32_t)at, width, value);
+        return gate_read(window->first.device, window->first.bar, window->first.offset + at, width);
+    gate_write(window->first.device, window->first.bar, window->first.offset + at, width, value);
     return value;
 }
 

@@ -7,19 +7,30 @@
 
 enum {
     BUS_BARS = PCI_TYPE0_ADDRESSES,
-    BUS_CONFIG_SIZE = 4096
+    BUS_CONFIG_SIZE = 4096,
+    BUS_FIRST_PORT = 0xC000, /* that a BAR may get */
+    BUS_PORTS = 0x10000,
+    BUS_MAX_TABLE_SIZE = 2048
 };
 
 struct bus_resources {
     struct bus_bar {
-        uint64_t start;  /* a physical address that is not RAM */
-        uint32_t length; /* 0: there is no such BAR */
+        uint64_t start;  /* a port, or a physical address that is not RAM */
+        uint64_t length; /* 0: there is no such BAR */
+        bool is_ports;
+        bool is_64_bit;
+        bool is_prefetchable;
     } bars[BUS_BARS];
     bool has_line;
     unsigned messages;
+    bool has_pin;        /* it could use a line in place of its messages */
+    unsigned table_size; /* of its MSI-X table; 0 if it has none */
 };
 
-/* Hears that the line has changed, which counts as message 0, or that a message was sent. */
+/*
+ * Hears that the line has changed, which counts as message 0, or that a message was sent. With
+ * MSI-X, `message` is the entry of the device's table.
+ */
 typedef void bus_interrupt_handler(const struct machine_device *device, unsigned message,
                                    bool asserted);
 
@@ -30,6 +41,8 @@ struct bus_iommu {
 
 /* The caller has checked each range and alignment. No call needs a lock unless it says so. */
 struct bus {
+    bool is_external; /* its devices run outside this process, by the host's clock */
+
     /*
      * Takes a device before the machine starts, and writes what the host dictates into `settings`.
      * On failure `error` has the cause and the cure. Closing is safe after that too.
@@ -55,11 +68,11 @@ struct bus {
                          uint32_t length);
 
     /* Puts whole pages of a BAR over the reserved ones at `at`, if they allow direct access. */
-    bool (*map_bar)(const struct machine_device *device, unsigned bar, uint32_t offset,
+    bool (*map_bar)(const struct machine_device *device, unsigned bar, uint64_t offset,
                     size_t length, void *at);
-    uint64_t (*read)(const struct machine_device *device, unsigned bar, uint32_t offset,
+    uint64_t (*read)(const struct machine_device *device, unsigned bar, uint64_t offset,
                      unsigned width);
-    void (*write)(const struct machine_device *device, unsigned bar, uint32_t offset,
+    void (*write)(const struct machine_device *device, unsigned bar, uint64_t offset,
                   unsigned width, uint64_t value);
 
     /* A service routine has returned. The handler hears if that has lowered the line. */
@@ -77,6 +90,23 @@ static inline const struct bus *bus_of(const struct machine_device *device)
     return device->bus;
 }
 
-/* For the buses, one at a time: a physical address for a BAR, or 0 if there is no room. */
-uint64_t bus_place_bar(uint32_t length, bool is_64_bit);
+struct bar_location {
+    const struct machine_device *device;
+    unsigned bar;
+    uint64_t offset;
+    uint64_t room; /* bytes from there to the end of the BAR */
+};
+
+/* The BAR that has this physical address, or this port. */
+bool bus_find_bar(uint64_t address, bool is_port, struct bar_location *found);
+
+/* Where a capability is in the device's configuration space, or 0. */
+uint8_t bus_find_capability(const struct machine_device *device, uint8_t id);
+
+/* For the buses, one at a time: sets where a BAR starts. False if there is no room. */
+bool bus_place_bar(struct bus_bar *bar);
 void bus_forget_bars(void);
+
+/* For the buses: gives a device as many messages as the machine allows, or else its line. */
+void bus_grant_interrupts(struct bus_resources *has, unsigned offered,
+                          const struct device_settings *settings);

@@ -9,9 +9,14 @@ struct machine_device {
     size_t index;
     const struct bus *bus;
     struct bus_iommu *iommu;          /* NULL if Pinion itself makes the device's accesses */
-    _Atomic bool is_cut_off;          /* by its driver, which has cleared the bus-master bit */
     struct device_domain *domain;     /* its own, unless it has joined another */
     struct device_domain *own_domain; /* real devices in one IOMMU group have the same */
+
+    /* These are gate.h's. */
+    _Atomic bool is_cut_off; /* by its driver, which has cleared the bus-master bit */
+    _Atomic bool is_asleep;
+    _Atomic bool is_unplugged;
+    uint16_t saved_command; /* while it sleeps */
 };
 
 /* These need no lock. NULL if there is no such device. */

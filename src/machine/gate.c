@@ -1,32 +1,91 @@
 #include "machine/gate.h"
 
+#include <string.h>
+
 enum {
     COMMAND = offsetof(PCI_COMMON_HEADER, Command)
 };
 
+static USHORT spaces_of(const struct machine_device *device)
+{
+    struct bus_resources has = device->bus->resources(device);
+    USHORT spaces = PCI_ENABLE_MEMORY_SPACE;
+
+    for (unsigned bar = 0; bar < BUS_BARS; bar++)
+        spaces |= has.bars[bar].is_ports ? PCI_ENABLE_IO_SPACE : 0;
+    return spaces;
+}
+
 /* A stop does not cut the device off: it ran until now, so a late access is the driver's fault. */
 void gate_enable(struct machine_device *device, bool enable)
 {
-    USHORT command = enable ? PCI_ENABLE_MEMORY_SPACE | PCI_ENABLE_BUS_MASTER : 0;
+    USHORT command = enable ? spaces_of(device) | PCI_ENABLE_BUS_MASTER : 0;
 
-    if (enable)
-        device->is_cut_off = false;
+    device->is_cut_off = !enable && (device->is_cut_off || !gate_is_open(device));
+    device->is_unplugged = device->is_asleep = false;
     device->bus->write_config(device, COMMAND, &command, sizeof command);
+}
+
+void gate_set_power(struct machine_device *device, bool is_on)
+{
+    if (device->is_unplugged || device->is_asleep != is_on)
+        return;
+    if (is_on) {
+        device->is_asleep = false;
+        device->bus->write_config(device, COMMAND, &device->saved_command, sizeof(USHORT));
+        return;
+    }
+    device->bus->read_config(device, COMMAND, &device->saved_command, sizeof(USHORT));
+    device->bus->stop_mastering(device);
+    device->is_asleep = true;
+}
+
+void gate_unplug(struct machine_device *device)
+{
+    device->bus->stop_mastering(device);
+    device->is_unplugged = true;
+}
+
+void gate_read_config(const struct machine_device *device, uint32_t offset, void *to,
+                      uint32_t length)
+{
+    if (device->is_unplugged)
+        memset(to, 0xFF, length);
+    else
+        device->bus->read_config(device, offset, to, length);
 }
 
 void gate_write_config(struct machine_device *device, uint32_t offset, const void *from,
                        uint32_t length)
 {
+    if (device->is_unplugged)
+        return;
     if (COMMAND - offset < length)
         device->is_cut_off = !(((const UCHAR *)from)[COMMAND - offset] & PCI_ENABLE_BUS_MASTER);
     device->bus->write_config(device, offset, from, length);
 }
 
+uint64_t gate_read(const struct machine_device *device, unsigned bar, uint64_t offset,
+                   unsigned width)
+{
+    return gate_is_open(device) ? device->bus->read(device, bar, offset, width) : UINT64_MAX;
+}
+
+void gate_write(const struct machine_device *device, unsigned bar, uint64_t offset, unsigned width,
+                uint64_t value)
+{
+    if (gate_is_open(device))
+        device->bus->write(device, bar, offset, width, value);
+}
+
 bool gate_allows_dma(const struct machine_device *device)
 {
-    if (!device->is_cut_off)
-        return true;
-    report_refusal("%s cannot reach memory: the driver has cleared its bus-master bit",
-                   device->settings->name);
-    return false;
+    const char *cause = device->is_unplugged ? "it has been unplugged"
+                        : device->is_asleep  ? "it is not in D0"
+                        : device->is_cut_off ? "the driver has cleared its bus-master bit"
+                                             : NULL;
+
+    if (cause)
+        report_refusal("%s cannot reach memory: %s", device->settings->name, cause);
+    return !cause;
 }

@@ -11,6 +11,8 @@
     .name = #member, .type = (kind), .offset = offsetof(struct settings, member)
 #define DEVICE(member, kind)                                                                       \
     .name = #member, .type = (kind), .offset = offsetof(struct device_settings, member)
+#define BAR(index)                                                                                 \
+    .name = "bar" #index, .type = KEY_BAR, .offset = offsetof(struct device_settings, bars[index])
 #define RANGE(low, high) .minimum = (low), .maximum = (high)
 #define CHOICES(...)     .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -39,6 +41,15 @@ const struct settings_key device_keys[] = {
     {DEVICE(map_registers, KEY_NUMBER), RANGE(1, SETTING_UNLIMITED)},
     {DEVICE(vfio, KEY_PCI_ADDRESS)},
     {DEVICE(max_messages, KEY_NUMBER), RANGE(0, SETTINGS_MAX_MESSAGES)},
+    {DEVICE(pci_id, KEY_PCI_IDS)},
+    {BAR(0)},
+    {BAR(1)},
+    {BAR(2)},
+    {BAR(3)},
+    {BAR(4)},
+    {BAR(5)},
+    {DEVICE(messages, KEY_NUMBER), RANGE(0, SETTINGS_MAX_MESSAGES)},
+    {DEVICE(msi_x, KEY_SWITCH)},
     {DEVICE(queues, KEY_NUMBER), RANGE(0, UINT16_MAX)},
     {DEVICE(vports, KEY_NUMBER), RANGE(0, UINT16_MAX)},
 

@@ -9,6 +9,8 @@ enum settings_key_type {
     KEY_SIZE,
     KEY_CHOICE,
     KEY_PCI_ADDRESS,
+    KEY_PCI_IDS,
+    KEY_BAR,
     KEY_ADDRESSES
 };
 

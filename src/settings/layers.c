@@ -7,6 +7,7 @@
 
 #include "settings/ini_file.h"
 #include "settings/nearest.h"
+#include "settings/pci_keys.h"
 #include "settings/registry.h"
 
 bool settings_fail(struct settings_error *error, const char *origin, const char *format, ...)
@@ -93,6 +94,18 @@ static bool apply_layer(struct settings *settings, char *layer, struct settings_
     return apply_stream(&to, file, layer);
 }
 
+static bool check_bars(const struct device_settings *device, struct settings_error *error)
+{
+    for (size_t i = 0; i < SETTINGS_BARS; i++) {
+        const struct bar_settings *bar = &device->bars[i];
+        const char *mistake = bar_mistake(bar, i + 1 < SETTINGS_BARS ? bar + 1 : NULL);
+
+        if (mistake)
+            return settings_fail(error, "machine", "%s.bar%zu: %s", device->name, i, mistake);
+    }
+    return true;
+}
+
 static bool check_device(const struct settings *settings, const struct device_settings *device,
                          struct settings_error *error)
 {
@@ -109,7 +122,7 @@ static bool check_device(const struct settings *settings, const struct device_se
             return settings_fail(error, "machine", "%s and %s both have vfio = %s", other->name,
                                  device->name, device->vfio);
     }
-    return true;
+    return check_bars(device, error);
 }
 
 /* Keys that depend on each other are judged last, since any layer may change either. */

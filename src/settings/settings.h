@@ -13,6 +13,7 @@ enum {
     SETTINGS_MAX_PROCESSORS = 64,
     SETTINGS_MAX_ADDRESSES = 8,
     SETTINGS_MAX_MESSAGES = 32,
+    SETTINGS_BARS = 6,
     SETTINGS_MAX_SGE = 1024,
     SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
@@ -48,6 +49,22 @@ struct ip_addresses {
     struct ip_address items[SETTINGS_MAX_ADDRESSES];
 };
 
+struct pci_id {
+    bool is_set;
+    uint32_t vendor;
+    uint32_t device;
+    uint32_t subsystem; /* its id above its vendor's, as an INF file writes them */
+    uint32_t revision;
+    uint32_t class_code;
+};
+
+struct bar_settings {
+    uint64_t length; /* 0: there is no such BAR */
+    bool is_ports;
+    bool is_64_bit;
+    bool is_prefetchable;
+};
+
 /* Numbers, sizes and choices are all uint64_t, so that one table of keys can fill them in. */
 struct device_settings {
     char name[SETTINGS_NAME_SIZE];
@@ -57,6 +74,10 @@ struct device_settings {
     uint64_t map_registers;
     char vfio[SETTINGS_PCI_ADDRESS_SIZE]; /* as Linux writes it; empty if the device is simulated */
     uint64_t max_messages;
+    struct pci_id pci_id; /* with the next three, the blank function */
+    struct bar_settings bars[SETTINGS_BARS];
+    uint64_t messages;
+    bool msi_x;
     uint64_t queues; /* of an NDIS adapter that has no miniport, as are the VPorts */
     uint64_t vports;
 
@@ -98,6 +119,16 @@ struct device_settings {
 static inline bool is_real(const struct device_settings *device)
 {
     return device->vfio[0];
+}
+
+/* Whether the machine describes a PCI function, which is blank unless something else stands in. */
+static inline bool has_blank_function(const struct device_settings *device)
+{
+    bool has_bar = false;
+
+    for (size_t i = 0; i < SETTINGS_BARS; i++)
+        has_bar |= device->bars[i].length != 0;
+    return has_bar || device->pci_id.is_set;
 }
 
 /* Rules belong to a higher floor, which checks the name and blames `origin` for a wrong one. */

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "settings/pci_keys.h"
+
 static const char units[] = "KMGT";
 
 static bool parse_choice(const char *const *choices, const char *text, uint64_t *value)
@@ -110,6 +112,18 @@ static bool parse_pci_address(const char *text, char *address)
     return slot < 32 && function < 8;
 }
 
+static bool parse_bar(const char *text, struct bar_settings *bar)
+{
+    static const struct settings_key length = {
+        .type = KEY_SIZE, .minimum = 4, .maximum = 1ULL << 40};
+    char size[SETTINGS_NAME_SIZE];
+
+    if (snprintf(size, sizeof size, "%s", text) >= (int)sizeof size)
+        return false;
+    take_bar_kind(size, bar);
+    return strcasecmp(text, "off") == 0 || parse_number(&length, size, &bar->length);
+}
+
 static void print_amount(FILE *out, const struct settings_key *key, uint64_t amount)
 {
     size_t unit = 0;
@@ -133,6 +147,12 @@ static void print_valid_values(FILE *out, const struct settings_key *key)
         break;
     case KEY_PCI_ADDRESS:
         fputs("a PCI address such as 0000:00:04.0, or off", out);
+        break;
+    case KEY_PCI_IDS:
+        fputs("ids such as PCI\\VEN_8086&DEV_100E or 8086:100e, or off", out);
+        break;
+    case KEY_BAR:
+        fputs("a size up to 1T, which ports, 64-bit or prefetchable may follow, or off", out);
         break;
     case KEY_ADDRESSES:
         fprintf(out, "up to %d IPv4 or IPv6 addresses", SETTINGS_MAX_ADDRESSES);
@@ -159,6 +179,10 @@ static bool parse_value(const struct settings_key *key, const char *text, void *
         return parse_choice(key->choices, text, member);
     case KEY_PCI_ADDRESS:
         return parse_pci_address(text, member);
+    case KEY_PCI_IDS:
+        return parse_pci_ids(text, member);
+    case KEY_BAR:
+        return parse_bar(text, member);
     case KEY_ADDRESSES:
         return parse_addresses(text, member);
     default:

@@ -18,6 +18,53 @@ VOID NdisMUnmapIoSpace(NDIS_HANDLE MiniportAdapterHandle, PVOID VirtualAddress, 
 #define NdisWriteRegisterUshort(address, value) WRITE_REGISTER_USHORT((PUSHORT)(address), value)
 #define NdisWriteRegisterUlong(address, value)  WRITE_REGISTER_ULONG((PULONG)(address), value)
 
+/* NDIS_STATUS_FAILURE unless the range lies in one of the adapter's port resources. */
+NDIS_STATUS NdisMRegisterIoPortRange(PVOID *PortOffset, NDIS_HANDLE MiniportAdapterHandle,
+                                     UINT InitialPort, UINT NumberOfPorts);
+VOID NdisMDeregisterIoPortRange(NDIS_HANDLE MiniportAdapterHandle, UINT InitialPort,
+                                UINT NumberOfPorts, PVOID PortOffset);
+
+#define NdisRawReadPortUchar(port, value)  (*(value) = READ_PORT_UCHAR((PUCHAR)(port)))
+#define NdisRawWritePortUchar(port, value) WRITE_PORT_UCHAR((PUCHAR)(port), (UCHAR)(value))
+#define NdisRawReadPortBufferUchar(port, to, count)                                                \
+    READ_PORT_BUFFER_UCHAR((PUCHAR)(port), (PUCHAR)(to), count)
+#define NdisRawWritePortBufferUchar(port, from, count)                                             \
+    WRITE_PORT_BUFFER_UCHAR((PUCHAR)(port), (PUCHAR)(from), count)
+#define NdisRawReadPortUshort(port, value)  (*(value) = READ_PORT_USHORT((PUSHORT)(port)))
+#define NdisRawWritePortUshort(port, value) WRITE_PORT_USHORT((PUSHORT)(port), (USHORT)(value))
+#define NdisRawReadPortBufferUshort(port, to, count)                                               \
+    READ_PORT_BUFFER_USHORT((PUSHORT)(port), (PUSHORT)(to), count)
+#define NdisRawWritePortBufferUshort(port, from, count)                                            \
+    WRITE_PORT_BUFFER_USHORT((PUSHORT)(port), (PUSHORT)(from), count)
+#define NdisRawReadPortUlong(port, value)  (*(value) = READ_PORT_ULONG((PULONG)(port)))
+#define NdisRawWritePortUlong(port, value) WRITE_PORT_ULONG((PULONG)(port), (ULONG)(value))
+#define NdisRawReadPortBufferUlong(port, to, count)                                                \
+    READ_PORT_BUFFER_ULONG((PULONG)(port), (PULONG)(to), count)
+#define NdisRawWritePortBufferUlong(port, from, count)                                             \
+    WRITE_PORT_BUFFER_ULONG((PULONG)(port), (PULONG)(from), count)
+
+typedef enum _NDIS_MSIX_TABLE_OPERATION {
+    NdisMSIXTableConfigSetTableEntry,
+    NdisMSIXTableConfigMaskTableEntry,
+    NdisMSIXTableConfigUnmaskTableEntry,
+    NdisMSIXTableConfigMax
+} NDIS_MSIX_TABLE_OPERATION, *PNDIS_MSIX_TABLE_OPERATION;
+
+typedef struct _NDIS_MSIX_CONFIG_PARAMETERS {
+    NDIS_OBJECT_HEADER Header;
+    NDIS_MSIX_TABLE_OPERATION ConfigOperation;
+    ULONG TableEntry;
+    ULONG MessageNumber;
+} NDIS_MSIX_CONFIG_PARAMETERS, *PNDIS_MSIX_CONFIG_PARAMETERS;
+
+#define NDIS_MSIX_CONFIG_PARAMETERS_REVISION_1 1
+#define NDIS_SIZEOF_MSIX_CONFIG_PARAMETERS_REVISION_1                                              \
+    RTL_SIZEOF_THROUGH_FIELD(NDIS_MSIX_CONFIG_PARAMETERS, MessageNumber)
+
+/* As PCI_MSIX_TABLE_CONFIG_INTERFACE, with NDIS_STATUS_INVALID_PARAMETER for its failure. */
+NDIS_STATUS NdisMConfigMSIXTableEntry(NDIS_HANDLE NdisMiniportHandle,
+                                      PNDIS_MSIX_CONFIG_PARAMETERS MSIXConfigParameters);
+
 /* These return how many bytes they moved. */
 ULONG NdisMGetBusData(NDIS_HANDLE NdisMiniportHandle, ULONG WhichSpace, ULONG Offset, PVOID Buffer,
                       ULONG Length);

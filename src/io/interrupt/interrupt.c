@@ -2,6 +2,7 @@
 #include "io/interrupt/interrupt.h"
 
 #include "ke/deferred.h"
+#include "machine/gate.h"
 
 enum {
     STORM_LENGTH = 1000
@@ -63,7 +64,8 @@ static void call_service_routine(PKINTERRUPT interrupt)
 
 static bool is_due(const struct vector *vector)
 {
-    return vector->pending && vector->connected && vector->calls_since_lowered < STORM_LENGTH;
+    return vector->pending && vector->connected && vector->calls_since_lowered < STORM_LENGTH &&
+           gate_is_open(vector->connected->device);
 }
 
 static PKINTERRUPT begin_service(struct vector *vector)
@@ -117,6 +119,15 @@ void interrupt_signal(const struct machine_device *device, unsigned message, boo
         vector->calls_since_lowered = 0;
     if (is_due(vector))
         deferred_queue(&vector->delivery);
+}
+
+void interrupts_resume(const struct machine_device *device)
+{
+    LOCKED(&vector_lock);
+    for (unsigned message = 0; message < PINION_MAX_MESSAGES; message++) {
+        if (is_due(&vectors[device->index][message]))
+            deferred_queue(&vectors[device->index][message].delivery);
+    }
 }
 
 void interrupts_start(void)

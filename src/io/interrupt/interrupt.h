@@ -38,4 +38,8 @@ void interrupt_disconnect(PKINTERRUPT interrupt);
 PKINTERRUPT interrupt_require(const struct _KINTERRUPT *interrupt);
 
 bus_interrupt_handler interrupt_signal;
+
+/* The device has power again: delivers what it signalled meanwhile. */
+void interrupts_resume(const struct machine_device *device);
+
 void interrupts_start(void);

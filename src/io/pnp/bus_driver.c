@@ -1,4 +1,6 @@
 /* The bus driver, which ends the plug-and-play and power IRPs that come down a stack. */
+#include "io/interrupt/interrupt.h"
+#include "io/interrupt/messages.h"
 #include "io/pnp/pnp.h"
 #include "ke/deferred.h"
 #include "machine/gate.h"
@@ -65,6 +67,8 @@ static NTSTATUS change_state(struct pnp_node *node, UCHAR minor)
     node->reached_bus = true;
     if (minor == IRP_MN_START_DEVICE && fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
+    if (minor == IRP_MN_START_DEVICE)
+        messages_reset(node->device);
     if (minor == IRP_MN_START_DEVICE || minor == IRP_MN_STOP_DEVICE ||
         minor == IRP_MN_REMOVE_DEVICE)
         gate_enable(node->device, minor == IRP_MN_START_DEVICE);
@@ -102,9 +106,14 @@ NTSTATUS bus_dispatch_pnp(PDEVICE_OBJECT pdo, PIRP irp)
 
 NTSTATUS bus_dispatch_power(PDEVICE_OBJECT pdo, PIRP irp)
 {
-    UCHAR minor = IoGetCurrentIrpStackLocation(irp)->MinorFunction;
+    const IO_STACK_LOCATION *request = IoGetCurrentIrpStackLocation(irp);
+    struct machine_device *device = device_of(pdo);
+    UCHAR minor = request->MinorFunction;
 
-    (void)pdo;
+    if (minor == IRP_MN_SET_POWER && request->Parameters.Power.Type == DevicePowerState) {
+        gate_set_power(device, request->Parameters.Power.State.DeviceState == PowerDeviceD0);
+        interrupts_resume(device);
+    }
     if (minor == IRP_MN_SET_POWER || minor == IRP_MN_QUERY_POWER)
         return complete_or_pend(irp, STATUS_SUCCESS);
     return complete(irp, minor == IRP_MN_WAIT_WAKE ? STATUS_NOT_SUPPORTED : irp->IoStatus.Status);

@@ -1,6 +1,7 @@
-/* BUS_INTERFACE_STANDARD. Each query makes a context of its own, so a leak names the query. */
+/* The bus driver's interfaces. Each query has a context of its own, so a leak names the query. */
 #include <wdmguid.h>
 
+#include "io/interrupt/messages.h"
 #include "io/pnp/pnp.h"
 #include "machine/gate.h"
 #include "verify/fault.h"
@@ -35,7 +36,7 @@ ULONG bus_move_config(const struct machine_device *device, bool write, ULONG spa
     if (write)
         gate_write_config(device_at(device->index), offset, buffer, length);
     else
-        bus_of(device)->read_config(device, offset, buffer, length);
+        gate_read_config(device, offset, buffer, length);
     return length;
 }
 
@@ -68,7 +69,7 @@ static BOOLEAN TranslateBusAddress(PVOID Context, PHYSICAL_ADDRESS BusAddress, U
         !REQUIRE_POINTER(TranslatedAddress))
         return FALSE;
     *TranslatedAddress = BusAddress;
-    return *AddressSpace == CM_RESOURCE_PORT_MEMORY;
+    return *AddressSpace == CM_RESOURCE_PORT_MEMORY || *AddressSpace == CM_RESOURCE_PORT_IO;
 }
 
 static PDMA_ADAPTER GetDmaAdapter(PVOID Context, PDEVICE_DESCRIPTION DeviceDescriptor,
@@ -103,16 +104,68 @@ static ULONG SetBusData(PVOID Context, ULONG DataType, PVOID Buffer, ULONG Offse
     return move_data(Context, true, DataType, Buffer, Offset, Length);
 }
 
+static NTSTATUS SetTableEntry(PVOID Context, ULONG TableEntry, ULONG MessageNumber)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    const struct bus_context *context = ledger_require(&context_kind, Context);
+
+    return context ? msi_x_set_entry(context->node->device, TableEntry, MessageNumber)
+                   : STATUS_INVALID_PARAMETER;
+}
+
+static NTSTATUS mask_entry(PVOID Context, ULONG entry, bool mask)
+{
+    const struct bus_context *context = ledger_require(&context_kind, Context);
+
+    return context ? msi_x_mask_entry(context->node->device, entry, mask)
+                   : STATUS_INVALID_PARAMETER;
+}
+
+static NTSTATUS MaskTableEntry(PVOID Context, ULONG TableEntry)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return mask_entry(Context, TableEntry, true);
+}
+
+static NTSTATUS UnmaskTableEntry(PVOID Context, ULONG TableEntry)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    return mask_entry(Context, TableEntry, false);
+}
+
+/* The interface of that type, all but its context; or NULL. */
+static const INTERFACE *find_interface(const struct machine_device *device, const GUID *type)
+{
+    static const BUS_INTERFACE_STANDARD standard = {
+        .Size = sizeof standard,
+        .TranslateBusAddress = TranslateBusAddress,
+        .GetDmaAdapter = GetDmaAdapter,
+        .SetBusData = SetBusData,
+        .GetBusData = GetBusData,
+    };
+    static const PCI_MSIX_TABLE_CONFIG_INTERFACE table = {
+        .Size = RTL_SIZEOF_THROUGH_FIELD(PCI_MSIX_TABLE_CONFIG_INTERFACE, UnmaskTableEntry),
+        .SetTableEntry = SetTableEntry,
+        .MaskTableEntry = MaskTableEntry,
+        .UnmaskTableEntry = UnmaskTableEntry,
+    };
+
+    if (IsEqualGUID(type, &GUID_MSIX_TABLE_CONFIG_INTERFACE))
+        return bus_of(device)->resources(device).table_size ? (const INTERFACE *)&table : NULL;
+    return IsEqualGUID(type, &GUID_BUS_INTERFACE_STANDARD) ? (const INTERFACE *)&standard : NULL;
+}
+
 NTSTATUS bus_query_interface(struct pnp_node *node, PIRP irp)
 {
     const IO_STACK_LOCATION *request = IoGetCurrentIrpStackLocation(irp);
     const GUID *InterfaceType = request->Parameters.QueryInterface.InterfaceType;
-    PBUS_INTERFACE_STANDARD Interface = (PVOID)request->Parameters.QueryInterface.Interface;
+    PINTERFACE Interface = request->Parameters.QueryInterface.Interface;
+    const INTERFACE *offered =
+        REQUIRE_POINTER(InterfaceType) ? find_interface(node->device, InterfaceType) : NULL;
 
-    if (!REQUIRE_POINTER(InterfaceType) ||
-        !IsEqualGUID(InterfaceType, &GUID_BUS_INTERFACE_STANDARD) ||
-        request->Parameters.QueryInterface.Size < sizeof *Interface ||
-        request->Parameters.QueryInterface.Version < 1 || !REQUIRE_POINTER(Interface))
+    if (!offered || request->Parameters.QueryInterface.Size < offered->Size ||
+        request->Parameters.QueryInterface.Version < 1 ||
+        !require_pointer(Interface, offered->Size, "Interface"))
         return irp->IoStatus.Status;
 
     OWNED_BY(packet_require(irp)->row.owner);
@@ -124,16 +177,7 @@ NTSTATUS bus_query_interface(struct pnp_node *node, PIRP irp)
     }
     context->node = node;
     context->references = 1;
-    *Interface = (BUS_INTERFACE_STANDARD){
-        .Size = sizeof *Interface,
-        .Version = 1,
-        .Context = context,
-        .InterfaceReference = InterfaceReference,
-        .InterfaceDereference = InterfaceDereference,
-        .TranslateBusAddress = TranslateBusAddress,
-        .GetDmaAdapter = GetDmaAdapter,
-        .SetBusData = SetBusData,
-        .GetBusData = GetBusData,
-    };
+    memcpy(Interface, offered, offered->Size);
+    *Interface = (INTERFACE){offered->Size, 1, context, InterfaceReference, InterfaceDereference};
     return STATUS_SUCCESS;
 }

@@ -3,26 +3,19 @@
 #include <sys/mman.h>
 
 #include "base/scope.h"
+#include "machine/frames.h"
 #include "machine/simulated/simulated.h"
+#include "settings/pci_keys.h"
 #include "verify/ledger.h"
 
-enum {
-    SHORTEST_BAR = 16,
-    MSI_OFFSET = PCI_COMMON_HDR_LENGTH,
-    MSI_64_BIT = 0x80
-};
-
 struct slot {
-    bool has_model;
+    bool has_model; /* a test's, which takes the place of the blank function */
     struct pinion_model model;
     void *context;
     struct bus_resources resources;
     char *memory[BUS_BARS];
     bus_interrupt_handler *handler;
-    union {
-        PCI_COMMON_HEADER header;
-        uint8_t bytes[BUS_CONFIG_SIZE];
-    } config;
+    uint8_t config[BUS_CONFIG_SIZE];
 };
 
 static pthread_mutex_t config_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -40,7 +33,7 @@ static void read_config(const struct machine_device *device, uint32_t offset, vo
     const struct slot *slot = &slots[device->index];
 
     mutex_lock(&config_lock);
-    memcpy(to, slot->config.bytes + offset, length);
+    memcpy(to, slot->config + offset, length);
     pthread_mutex_unlock(&config_lock);
 
     OWNED_BY(NULL);
@@ -63,7 +56,7 @@ static void write_config(const struct machine_device *device, uint32_t offset, c
     mutex_lock(&config_lock);
     for (uint32_t i = 0; i < length; i++) {
         if (is_writable(offset + i))
-            slot->config.bytes[offset + i] = ((const uint8_t *)from)[i];
+            slot->config[offset + i] = ((const uint8_t *)from)[i];
     }
     pthread_mutex_unlock(&config_lock);
 
@@ -72,7 +65,7 @@ static void write_config(const struct machine_device *device, uint32_t offset, c
         slot->model.write_config(slot->context, offset, from, length);
 }
 
-static bool map_bar(const struct machine_device *device, unsigned bar, uint32_t offset,
+static bool map_bar(const struct machine_device *device, unsigned bar, uint64_t offset,
                     size_t length, void *at)
 {
     char *memory = slots[device->index].memory[bar];
@@ -81,7 +74,7 @@ static bool map_bar(const struct machine_device *device, unsigned bar, uint32_t 
     return !memory || mremap(memory + offset, 0, length, MREMAP_MAYMOVE | MREMAP_FIXED, at) == at;
 }
 
-static uint64_t read_register(const struct machine_device *device, unsigned bar, uint32_t offset,
+static uint64_t read_register(const struct machine_device *device, unsigned bar, uint64_t offset,
                               unsigned width)
 {
     const struct slot *slot = &slots[device->index];
@@ -91,11 +84,11 @@ static uint64_t read_register(const struct machine_device *device, unsigned bar,
     if (slot->memory[bar])
         memcpy(&value, slot->memory[bar] + offset, width);
     else
-        value = slot->model.read(slot->context, bar, offset, width);
+        value = slot->model.read(slot->context, bar, (ULONG)offset, width);
     return value;
 }
 
-static void write_register(const struct machine_device *device, unsigned bar, uint32_t offset,
+static void write_register(const struct machine_device *device, unsigned bar, uint64_t offset,
                            unsigned width, uint64_t value)
 {
     const struct slot *slot = &slots[device->index];
@@ -104,16 +97,7 @@ static void write_register(const struct machine_device *device, unsigned bar, ui
     if (slot->memory[bar])
         memcpy(slot->memory[bar] + offset, &value, width);
     else
-        slot->model.write(slot->context, bar, offset, width, value);
-}
-
-static bool open_slot(struct machine_device *device, struct settings *settings,
-                      struct settings_error *error)
-{
-    (void)settings;
-    (void)error;
-    slots[device->index] = (struct slot){0};
-    return true;
+        slot->model.write(slot->context, bar, (ULONG)offset, width, value);
 }
 
 static void start_slot(const struct machine_device *device, bus_interrupt_handler *handler)
@@ -141,6 +125,116 @@ static void leave_to_model(const struct machine_device *device)
     (void)device;
 }
 
+static struct bar_settings shape_of(const struct pinion_bar *bar)
+{
+    return (struct bar_settings){bar->length, bar->is_ports, bar->is_64_bit, bar->is_prefetchable};
+}
+
+static const char *check_bar(const struct pinion_model *model, unsigned index)
+{
+    const struct pinion_bar *bar = &model->bars[index];
+    bool is_last = index + 1 == BUS_BARS;
+    struct bar_settings shapes[] = {shape_of(bar), shape_of(bar + !is_last)};
+    const char *mistake = bar_mistake(&shapes[0], is_last ? NULL : &shapes[1]);
+
+    if (mistake || bar->is_memory || !bar->length)
+        return mistake;
+    if (!model->read || !model->write)
+        return "a BAR that is not plain memory needs both `read` and `write`";
+    return bar->length > FOUR_GIB ? "a BAR of more than 4 GiB must be plain memory" : NULL;
+}
+
+static const char *check_model(const struct pinion_model *model)
+{
+    const char *cause = NULL;
+
+    if (model->messages > PINION_MAX_MESSAGES)
+        return "it has more messages than PINION_MAX_MESSAGES";
+    if (model->msi_x &&
+        (!model->messages || model->msi_x_bar >= BUS_BARS ||
+         !model->bars[model->msi_x_bar].length || model->bars[model->msi_x_bar].is_ports))
+        return "MSI-X needs messages, and a memory BAR for `msi_x_bar`";
+    for (unsigned bar = 0; bar < BUS_BARS && !cause; bar++)
+        cause = check_bar(model, bar);
+    return cause;
+}
+
+static const char *place_bar(struct slot *slot, unsigned index)
+{
+    const struct pinion_bar *wanted = &slot->model.bars[index];
+    struct bus_bar *bar = &slot->resources.bars[index];
+
+    *bar = (struct bus_bar){0, wanted->length, wanted->is_ports, wanted->is_64_bit,
+                            wanted->is_prefetchable};
+    if (!bus_place_bar(bar))
+        return bar->is_ports || bar->is_64_bit
+                   ? "the machine has no room for more BARs"
+                   : "the BARs do not fit between 3 GiB and 4 GiB; make the large ones 64-bit";
+    if (!wanted->is_memory)
+        return NULL;
+
+    void *memory = mmap(NULL, bar->length, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return "the host has no memory for a BAR";
+    slot->memory[index] = memory;
+    return NULL;
+}
+
+static const char *fill_slot(const struct machine_device *device, struct slot filled)
+{
+    struct slot *slot = &slots[device->index];
+    const struct pinion_model *model = &filled.model;
+    const char *cause = check_model(model);
+
+    LOCKED(&config_lock);
+    if (slot->has_model)
+        return "the device has a model already";
+    for (unsigned bar = 0; bar < BUS_BARS && !cause; bar++)
+        cause = model->bars[bar].length ? place_bar(&filled, bar) : NULL;
+    if (cause) {
+        free_memory(&filled);
+        return cause;
+    }
+    filled.handler = slot->handler;
+    filled.resources.has_pin = true;
+    filled.resources.table_size = model->msi_x ? model->messages : 0;
+    bus_grant_interrupts(&filled.resources, model->messages, device->settings);
+    fill_config(filled.config, model, &filled.resources);
+    free_memory(slot);
+    *slot = filled;
+    return NULL;
+}
+
+const char *simulated_attach(const struct machine_device *device, const struct pinion_model *model,
+                             void *context)
+{
+    return fill_slot(device, (struct slot){true, *model, context});
+}
+
+static bool open_slot(struct machine_device *device, struct settings *settings,
+                      struct settings_error *error)
+{
+    const char *cause = NULL;
+
+    (void)settings;
+    slots[device->index] = (struct slot){0};
+    if (has_blank_function(device->settings))
+        cause = fill_slot(device, (struct slot){.model = blank_model(device->settings)});
+    return !cause || settings_fail(error, device->settings->name, "%s", cause);
+}
+
+unsigned simulated_messages(const struct machine_device *device)
+{
+    LOCKED(&config_lock);
+    return slots[device->index].model.messages;
+}
+
+void simulated_interrupt(const struct machine_device *device, unsigned message, bool asserted)
+{
+    slots[device->index].handler(device, message, asserted);
+}
+
 const struct bus simulated_bus = {
     .open = open_slot,
     .close = close_slot,
@@ -155,81 +249,3 @@ const struct bus simulated_bus = {
     .start = start_slot,
     .stop = leave_to_model,
 };
-
-static const char *place_bar(struct slot *slot, unsigned bar)
-{
-    const struct pinion_bar *wanted = &slot->model.bars[bar];
-
-    if (wanted->length < SHORTEST_BAR || wanted->length & (wanted->length - 1))
-        return "a BAR's length is not a power of two from 16 up";
-    if (!wanted->is_memory && !(slot->model.read && slot->model.write))
-        return "a BAR that is not plain memory needs both `read` and `write`";
-
-    uint64_t start = bus_place_bar(wanted->length, false);
-    if (!start)
-        return "the BARs do not fit between 3 GiB and 4 GiB";
-    if (wanted->is_memory) {
-        void *memory =
-            mmap(NULL, wanted->length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-        if (memory == MAP_FAILED)
-            return "the host has no memory for a BAR";
-        slot->memory[bar] = memory;
-    }
-    slot->resources.bars[bar] = (struct bus_bar){start, wanted->length};
-    slot->config.header.u.type0.BaseAddresses[bar] = (ULONG)start;
-    return NULL;
-}
-
-static void fill_config(struct slot *slot)
-{
-    const struct pinion_model *model = &slot->model;
-    PCI_COMMON_HEADER *header = &slot->config.header;
-
-    header->VendorID = model->vendor_id;
-    header->DeviceID = model->device_id;
-    header->RevisionID = model->revision;
-    header->ProgIf = (UCHAR)model->class_code;
-    header->SubClass = (UCHAR)(model->class_code >> 8);
-    header->BaseClass = (UCHAR)(model->class_code >> 16);
-    header->u.type0.SubVendorID = model->subsystem_vendor_id;
-    header->u.type0.SubSystemID = model->subsystem_id;
-    header->u.type0.InterruptPin = !model->messages;
-    if (!model->messages)
-        return;
-    header->Status = PCI_STATUS_CAPABILITIES_LIST;
-    header->u.type0.CapabilitiesPtr = MSI_OFFSET;
-    slot->config.bytes[MSI_OFFSET] = PCI_CAPABILITY_ID_MSI;
-    slot->config.bytes[MSI_OFFSET + 2] =
-        (uint8_t)(MSI_64_BIT | (31 - __builtin_clz(2 * model->messages - 1)) << 1);
-}
-
-const char *simulated_attach(const struct machine_device *device, const struct pinion_model *model,
-                             void *context)
-{
-    struct slot *slot = &slots[device->index];
-    struct slot filled = {true, *model, context, .handler = slot->handler};
-    const char *cause = NULL;
-
-    LOCKED(&config_lock);
-    if (slot->has_model)
-        return "the device has a model already";
-    if (model->messages > PINION_MAX_MESSAGES)
-        return "it has more messages than PINION_MAX_MESSAGES";
-    for (unsigned bar = 0; bar < BUS_BARS && !cause; bar++)
-        cause = model->bars[bar].length ? place_bar(&filled, bar) : NULL;
-    if (cause) {
-        free_memory(&filled);
-        return cause;
-    }
-    filled.resources.has_line = !model->messages;
-    filled.resources.messages = model->messages;
-    fill_config(&filled);
-    *slot = filled;
-    return NULL;
-}
-
-void simulated_interrupt(const struct machine_device *device, unsigned message, bool asserted)
-{
-    slots[device->index].handler(device, message, asserted);
-}

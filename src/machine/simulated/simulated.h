@@ -1,4 +1,4 @@
-/* Devices that a test models. Until it has a model, a device has no resources. */
+/* Devices that a test models. Until it has a model, a device is blank or has no resources. */
 #pragma once
 
 #include "machine/bus.h"
@@ -9,3 +9,11 @@ extern const struct bus simulated_bus;
 const char *simulated_attach(const struct machine_device *device, const struct pinion_model *model,
                              void *context);
 void simulated_interrupt(const struct machine_device *device, unsigned message, bool asserted);
+
+/* How many messages the device has, whatever it was granted. */
+unsigned simulated_messages(const struct machine_device *device);
+
+/* blank.c and config.c */
+struct pinion_model blank_model(const struct device_settings *settings);
+void fill_config(uint8_t *config, const struct pinion_model *model,
+                 const struct bus_resources *has);

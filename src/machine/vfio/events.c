@@ -80,10 +80,12 @@ bool events_open(struct vfio_function *function, struct settings_error *error)
     int cause = 0;
 
     has->messages = enable(function, VFIO_PCI_MSIX_IRQ_INDEX, most, &cause);
+    has->table_size = has->messages;
     if (!has->messages)
         has->messages = enable(function, VFIO_PCI_MSI_IRQ_INDEX, most, &cause);
     if (!has->messages)
         has->has_line = enable(function, VFIO_PCI_INTX_IRQ_INDEX, 1, &cause);
+    has->has_pin = has->has_line;
     return has->messages || has->has_line || !cause ||
            settings_fail(error, function->settings->vfio,
                          "the host gives it no interrupt: %s; see `dmesg`", strerror(cause));

@@ -44,11 +44,11 @@ void function_read_config(const struct machine_device *device, uint32_t offset, 
 void function_write_config(const struct machine_device *device, uint32_t offset, const void *from,
                            uint32_t length);
 void function_stop_mastering(const struct machine_device *device);
-bool function_map(const struct machine_device *device, unsigned bar, uint32_t offset, size_t length,
+bool function_map(const struct machine_device *device, unsigned bar, uint64_t offset, size_t length,
                   void *at);
-uint64_t function_read(const struct machine_device *device, unsigned bar, uint32_t offset,
+uint64_t function_read(const struct machine_device *device, unsigned bar, uint64_t offset,
                        unsigned width);
-void function_write(const struct machine_device *device, unsigned bar, uint32_t offset,
+void function_write(const struct machine_device *device, unsigned bar, uint64_t offset,
                     unsigned width, uint64_t value);
 
 /* events.c. The same holds. */

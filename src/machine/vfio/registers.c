@@ -17,26 +17,26 @@ enum {
 };
 
 /* The bytes of an access that lie inside the region. */
-static size_t part_inside(const struct vfio_region *region, uint32_t offset, size_t length)
+static size_t part_inside(const struct vfio_region *region, uint64_t offset, size_t length)
 {
     return offset < region->size ? MIN(length, region->size - offset) : 0;
 }
 
 /* As on the bus, a read that nothing answers gives all ones, and such a write is dropped. */
 static void read_region(const struct vfio_function *function, const struct vfio_region *region,
-                        uint32_t offset, void *to, size_t length)
+                        uint64_t offset, void *to, size_t length)
 {
-    ssize_t got =
-        pread(function->file, to, part_inside(region, offset, length), region->offset + offset);
+    ssize_t got = pread(function->file, to, part_inside(region, offset, length),
+                        region->offset + (off_t)offset);
 
     memset((char *)to + MAX(got, 0), 0xFF, length - (size_t)MAX(got, 0));
 }
 
 static bool write_region(const struct vfio_function *function, const struct vfio_region *region,
-                         uint32_t offset, const void *from, size_t length)
+                         uint64_t offset, const void *from, size_t length)
 {
     return pwrite(function->file, from, part_inside(region, offset, length),
-                  region->offset + offset) == (ssize_t)length;
+                  region->offset + (off_t)offset) == (ssize_t)length;
 }
 
 uint16_t config_word(const struct vfio_function *function, uint32_t offset)
@@ -96,14 +96,14 @@ void function_stop_mastering(const struct machine_device *device)
     function_write_config(device, PCI_COMMAND, &command, sizeof command);
 }
 
-bool function_map(const struct machine_device *device, unsigned bar, uint32_t offset, size_t length,
+bool function_map(const struct machine_device *device, unsigned bar, uint64_t offset, size_t length,
                   void *at)
 {
     const struct vfio_function *function = function_of(device);
     const struct vfio_region *region = &function->bars[bar];
 
     return !region->mapped || mmap(at, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                                   function->file, region->offset + offset) == at;
+                                   function->file, region->offset + (off_t)offset) == at;
 }
 
 /* A device tells accesses apart by their width, so each must be one instruction. */
@@ -138,7 +138,7 @@ static void store(volatile void *address, unsigned width, uint64_t value)
     }
 }
 
-uint64_t function_read(const struct machine_device *device, unsigned bar, uint32_t offset,
+uint64_t function_read(const struct machine_device *device, unsigned bar, uint64_t offset,
                        unsigned width)
 {
     struct vfio_function *function = function_of(device);
@@ -154,7 +154,7 @@ uint64_t function_read(const struct machine_device *device, unsigned bar, uint32
     return value;
 }
 
-void function_write(const struct machine_device *device, unsigned bar, uint32_t offset,
+void function_write(const struct machine_device *device, unsigned bar, uint64_t offset,
                     unsigned width, uint64_t value)
 {
     struct vfio_function *function = function_of(device);
@@ -204,18 +204,19 @@ static void place_bar(struct vfio_function *function, unsigned bar)
 {
     uint32_t offset = PCI_BASE_ADDRESS_0 + 4 * bar;
     uint16_t type = config_word(function, offset);
-    bool is_64_bit = type & PCI_BASE_ADDRESS_MEM_TYPE_64;
-    uint64_t size = function->bars[bar].size;
+    bool is_ports = type & PCI_BASE_ADDRESS_SPACE_IO;
+    struct bus_bar placed = {0, function->bars[bar].size, is_ports,
+                             !is_ports && type & PCI_BASE_ADDRESS_MEM_TYPE_64,
+                             !is_ports && type & PCI_BASE_ADDRESS_MEM_PREFETCH};
 
-    if (!size || type & PCI_BASE_ADDRESS_SPACE_IO)
+    if (!placed.length)
         return;
-
-    uint64_t start = size <= UINT32_MAX ? bus_place_bar((uint32_t)size, is_64_bit) : 0;
-    if (start && write_region(function, &function->config, offset, &start, is_64_bit ? 8 : 4))
-        function->resources.bars[bar] = (struct bus_bar){start, (uint32_t)size};
+    if (bus_place_bar(&placed) &&
+        write_region(function, &function->config, offset, &placed.start, placed.is_64_bit ? 8 : 4))
+        function->resources.bars[bar] = placed;
     else
-        report_limit("%s goes without its BAR %u, as Pinion has no place for %" PRIu64 " MiB",
-                     function->settings->name, bar, size >> 20);
+        report_limit("%s goes without its BAR %u, as Pinion has no place for %" PRIu64 " bytes",
+                     function->settings->name, bar, placed.length);
 }
 
 bool registers_open(struct vfio_function *function, struct settings_error *error)

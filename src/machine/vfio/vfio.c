@@ -95,6 +95,7 @@ static struct bus_resources function_resources(const struct machine_device *devi
 }
 
 const struct bus vfio_bus = {
+    .is_external = true,
     .open = take_device,
     .close = give_back,
     .first_fit = iommu_first_fit,

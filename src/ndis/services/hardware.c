@@ -1,9 +1,11 @@
-/* A miniport's registers and configuration space. */
+/* A miniport's registers, configuration space and MSI-X table. */
 #include <stdlib.h>
 
+#include "io/interrupt/messages.h"
 #include "io/pnp/pnp.h"
 #include "machine/bus.h"
 #include "ndis/adapter.h"
+#include "ndis/header.h"
 #include "verify/fault.h"
 
 static const struct ledger_kind window_kind = {
@@ -15,14 +17,10 @@ static const struct ledger_kind window_kind = {
 
 static bool is_own_resource(const struct machine_device *device, uint64_t start, uint64_t length)
 {
-    struct bus_resources has = bus_of(device)->resources(device);
+    struct bar_location at;
 
-    for (size_t i = 0; i < BUS_BARS; i++) {
-        uint64_t offset = start - has.bars[i].start;
-
-        if (offset < has.bars[i].length && length <= has.bars[i].length - offset)
-            return true;
-    }
+    if (bus_find_bar(start, false, &at) && at.device == device && length <= at.room)
+        return true;
     report_refusal("%s got a range that is in none of %s's memory resources", current_routine(),
                    device->settings->name);
     return false;
@@ -93,4 +91,29 @@ ULONG NdisMSetBusData(NDIS_HANDLE NdisMiniportHandle, ULONG WhichSpace, ULONG Of
 {
     KERNEL_CALL(HIGH_LEVEL);
     return move_config(NdisMiniportHandle, true, WhichSpace, Offset, Buffer, Length);
+}
+
+NDIS_STATUS NdisMConfigMSIXTableEntry(NDIS_HANDLE NdisMiniportHandle,
+                                      PNDIS_MSIX_CONFIG_PARAMETERS MSIXConfigParameters)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    static const struct ndis_versioned_type type = {
+        "NDIS_MSIX_CONFIG_PARAMETERS",
+        NDIS_OBJECT_TYPE_DEFAULT,
+        {0, NDIS_SIZEOF_MSIX_CONFIG_PARAMETERS_REVISION_1},
+    };
+    const struct ndis_adapter *adapter = ndis_adapter_require(NdisMiniportHandle);
+    const NDIS_MSIX_CONFIG_PARAMETERS *given = MSIXConfigParameters;
+    NTSTATUS status = STATUS_INVALID_PARAMETER;
+
+    if (!adapter || !header_require(given, &type))
+        return NDIS_STATUS_INVALID_PARAMETER;
+    if (given->ConfigOperation == NdisMSIXTableConfigSetTableEntry) {
+        require_irql_at_most(DISPATCH_LEVEL, RULE_IRQL_TOO_HIGH);
+        status = msi_x_set_entry(adapter->device, given->TableEntry, given->MessageNumber);
+    } else if ((ULONG)given->ConfigOperation < NdisMSIXTableConfigMax) {
+        status = msi_x_mask_entry(adapter->device, given->TableEntry,
+                                  given->ConfigOperation == NdisMSIXTableConfigMaskTableEntry);
+    }
+    return NT_SUCCESS(status) ? NDIS_STATUS_SUCCESS : NDIS_STATUS_INVALID_PARAMETER;
 }

@@ -144,6 +144,43 @@ TEST(registers_are_mapped_from_the_adapters_own_resources)
     assert_reports("leak", pinion_stop_device(pdo));
 }
 
-RUN_TESTS(CASE(a_line_calls_the_service_routine_and_then_the_dpc),
+TEST(ports_are_registered_from_the_adapters_own_resources)
+{
+    void *ports, *again;
+    USHORT value;
+    ULONG bar;
+
+    start_miniport("nic0.bar0=16 ports");
+    NdisMGetBusData(miniport.handle, PCI_WHICHSPACE_CONFIG, 0x10, &bar, sizeof bar);
+
+    UINT first = bar & ~3U;
+    assert_status(NdisMRegisterIoPortRange(&ports, miniport.handle, first, 17),
+                  NDIS_STATUS_FAILURE);
+    assert_success(NdisMRegisterIoPortRange(&ports, miniport.handle, first, 16));
+    assert_status(NdisMRegisterIoPortRange(&again, miniport.handle, first, 16),
+                  NDIS_STATUS_RESOURCE_CONFLICT);
+    NdisRawWritePortUlong(ports, 0x12345678);
+    NdisRawReadPortUshort((ULONG_PTR)ports + 2, &value);
+    assert_int_equal(value, 0x1234);
+    assert_reports("register-out-of-range",
+                   NdisMDeregisterIoPortRange(miniport.handle, first, 8, ports));
+    assert_success(NdisMRegisterIoPortRange(&ports, miniport.handle, first, 16));
+    assert_reports("leak", pinion_stop_device(pdo));
+}
+
+TEST(the_msi_x_table_takes_only_its_own_entries)
+{
+    NDIS_MSIX_CONFIG_PARAMETERS set = {HEADER(DEFAULT, set), NdisMSIXTableConfigSetTableEntry, 1,
+                                       0};
+
+    start_miniport("nic0.bar0=4K,nic0.messages=2");
+    assert_success(NdisMConfigMSIXTableEntry(miniport.handle, &set));
+    set.TableEntry = 2;
+    assert_status(NdisMConfigMSIXTableEntry(miniport.handle, &set), NDIS_STATUS_INVALID_PARAMETER);
+}
+
+RUN_TESTS(CASE(ports_are_registered_from_the_adapters_own_resources),
+          CASE(the_msi_x_table_takes_only_its_own_entries),
+          CASE(a_line_calls_the_service_routine_and_then_the_dpc),
           CASE(a_message_has_a_dpc_on_each_processor),
           CASE(registers_are_mapped_from_the_adapters_own_resources))
