@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/single_threaded.h>
 
 enum quick_state {
     QUICK_FREE,
@@ -27,15 +28,25 @@ static inline bool quick_try(struct quick_lock *lock)
                                                    memory_order_acquire, memory_order_relaxed);
 }
 
+/* As in the C library's mutex, a process with one thread has no use for atomic instructions. */
+static inline bool quick_change_alone(struct quick_lock *lock, int from, int to)
+{
+    if (!__libc_single_threaded || atomic_load_explicit(&lock->state, memory_order_acquire) != from)
+        return false;
+    atomic_store_explicit(&lock->state, to, memory_order_release);
+    return true;
+}
+
 static inline void quick_take(struct quick_lock *lock)
 {
-    if (!quick_try(lock))
+    if (!quick_change_alone(lock, QUICK_FREE, QUICK_TAKEN) && !quick_try(lock))
         quick_await(lock);
 }
 
 static inline void quick_release(struct quick_lock *lock)
 {
-    if (atomic_exchange_explicit(&lock->state, QUICK_FREE, memory_order_release) == QUICK_CONTENDED)
+    if (!quick_change_alone(lock, QUICK_TAKEN, QUICK_FREE) &&
+        atomic_exchange_explicit(&lock->state, QUICK_FREE, memory_order_release) == QUICK_CONTENDED)
         quick_wake(lock);
 }
 
