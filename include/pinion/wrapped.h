@@ -16,4 +16,7 @@ int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex);
 int __wrap_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);
 int __wrap_pthread_cond_broadcast(pthread_cond_t *condition);
 
+/* Notes for `pinion check` that the caller's block of code was reached. */
+void __wrap___sanitizer_cov_trace_pc(void);
+
 PINION_END_DECLS

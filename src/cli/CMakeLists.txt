@@ -16,9 +16,9 @@ target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERS
 target_link_libraries(pinion_command PRIVATE pinion_settings pinion Threads::Threads)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(DW_AND_ELF REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
-target_link_libraries(pinion_command PRIVATE PkgConfig::LIBELF PkgConfig::XXHASH)
+target_link_libraries(pinion_command PRIVATE PkgConfig::DW_AND_ELF PkgConfig::XXHASH)
 target_link_libraries(pinion_command PRIVATE PkgConfig::EXPAT PkgConfig::JANSSON)
 add_dependencies(pinion_command pinion_main)
 

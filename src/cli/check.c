@@ -17,7 +17,11 @@ int command_check(int argc, char **argv)
 
     struct word_list machines = machines_to_check(&options);
     workspace_open();
-    sweep(&results, build_program(&options), &machines);
+
+    struct built_program program = build_program(&options);
+    if (options.reports[REPORT_COVERAGE] && !program.counted_files.count)
+        die("--coverage needs the sources, since it counts lines in a build of its own");
+    sweep(&results, &program, &machines);
     workspace_close();
 
     results_conclude(&results);

@@ -107,7 +107,7 @@ int command_run(int argc, char **argv)
     }
     workspace_open();
 
-    char *record = launch_prepare(&job, &run, build_program(&options), &options);
+    char *record = launch_prepare(&job, &run, build_program(&options).path, &options);
     jobs_add(&job);
     jobs_run(1);
     record_read(&run, record);

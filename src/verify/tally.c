@@ -1,6 +1,8 @@
 #include "verify/tally.h"
 
 #include <fcntl.h>
+#include <link.h>
+#include <pinion/wrapped.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,6 +14,13 @@ enum {
 };
 
 static struct run_tally *tally;
+
+/* The tally's bits, in this process's terms. */
+static struct {
+    _Atomic uint64_t *words;
+    uintptr_t first;
+    size_t count;
+} blocks;
 
 /*
  * This process's own index of the places, since it must count visits as it would in a replay,
@@ -39,8 +48,21 @@ __attribute__((constructor(102))) static void open_tally(void)
         tally = start == MAP_FAILED ? NULL : start;
     }
     close(file);
-    if (tally)
-        tally->was_opened = true;
+    if (!tally)
+        return;
+    tally->was_opened = true;
+    blocks.words = tally_blocks(tally);
+    blocks.first = _r_debug.r_map->l_addr + tally->layout.first_block;
+    blocks.count = 64 * tally->layout.block_words;
+}
+
+void __wrap___sanitizer_cov_trace_pc(void)
+{
+    size_t bit = ((uintptr_t)__builtin_return_address(0) - blocks.first) / TALLY_BYTES_PER_BIT;
+    uint64_t mask = (uint64_t)1 << bit % 64;
+
+    if (bit < blocks.count && !(blocks.words[bit / 64] & mask))
+        blocks.words[bit / 64] |= mask;
 }
 
 bool tally_is_open(void)
@@ -61,15 +83,15 @@ static uint16_t *link_to(uint64_t place, enum variation_kind kind)
 void tally_visit(uint64_t place, enum variation_kind kind, const char *subject, unsigned choices,
                  bool follows_variation)
 {
-    if (!tally || !tally->place_room)
+    if (!tally || !tally->layout.place_room)
         return;
 
     uint16_t *link = link_to(place, kind);
     if (!*link) {
-        unsigned position =
-            tally->place_count > tally->place_room ? tally->place_room : tally->place_count++;
+        unsigned position = tally->place_count > tally->layout.place_room ? tally->layout.place_room
+                                                                          : tally->place_count++;
 
-        if (position >= tally->place_room)
+        if (position >= tally->layout.place_room)
             return;
         tally->places[position] = (struct tally_place){
             .place = place, .kind = kind, .follows_variation = follows_variation};

@@ -15,6 +15,7 @@
 enum {
     TALLY_MOST_PLACES = 16384,
     TALLY_SUBJECT_SIZE = 60,
+    TALLY_BYTES_PER_BIT = 4, /* of code; no two calls return within one such span */
 };
 
 /* Each process of a run that forks may list a place again. */
@@ -27,12 +28,25 @@ struct tally_place {
     char subject[TALLY_SUBJECT_SIZE];
 };
 
+/* The command's part. */
+struct tally_layout {
+    unsigned place_room;  /* up to TALLY_MOST_PLACES; 0 if no places are wanted */
+    uint64_t first_block; /* where the program's first call of the hook returns to, in its file */
+    size_t block_words;
+};
+
 struct run_tally {
+    struct tally_layout layout;
     bool was_opened;
-    unsigned place_room;     /* up to TALLY_MOST_PLACES; 0 if no places are wanted */
     atomic_uint place_count; /* above place_room, if some found none */
     struct tally_place places[];
 };
+
+/* After the places: a bit for each address that the hook has returned to, from first_block on. */
+static inline _Atomic uint64_t *tally_blocks(struct run_tally *tally)
+{
+    return (_Atomic uint64_t *)(tally->places + tally->layout.place_room);
+}
 
 bool tally_is_open(void);
 

@@ -5,6 +5,7 @@
 
 #include "cli/build/compiler.h"
 #include "cli/build/gather.h"
+#include "cli/build/instrument.h"
 #include "cli/build/missing.h"
 #include "cli/build/object_cache.h"
 #include "cli/build/stand_ins.h"
@@ -90,6 +91,7 @@ static void begin_compiling(struct cli_job *job, struct build *build,
     add_dialect_flags(command);
     add_unit_flags(command, unit, workspace_folder());
     add_sanitizer_exceptions(command);
+    add_coverage_compile_flags(command);
     words_add_list(command, unit->settings->flags.items);
     words_add_list(command, build->options->compile_flags.items);
     add_each(command, "-I", &unit->search->first);
@@ -203,6 +205,7 @@ static void run_linker(struct cli_job *job, struct build *build, const char *pro
     for (size_t i = 0; i < options->library_folders.count; i++)
         add_library_folder(&job->command, options->library_folders.items[i]);
     add_each(&job->command, "-l", &options->libraries);
+    add_coverage_link_flags(&job->command);
     add_link_flags(&job->command);
     if (build->sources.has_cxx)
         WORDS_ADD(&job->command, "-lstdc++", "-lm");
@@ -290,18 +293,21 @@ static const char *link_program(struct build *build)
     return program;
 }
 
-const char *build_program(const struct cli_options *options)
+struct built_program build_program(const struct cli_options *options)
 {
     struct build build = {.options = options};
 
     sources_gather(&build.sources, options);
     if (build.sources.program)
-        return build.sources.program;
+        return (struct built_program){build.sources.program};
     mark_drivers_files(build.sources.units, build.sources.unit_count);
     object_cache_open(build.sources.has_cxx);
 
     char *warnings = compile(&build);
     show_output(warnings);
     free(warnings);
-    return link_program(&build);
+
+    struct built_program program = {link_program(&build)};
+    choose_counted_files(&program, &build.sources);
+    return program;
 }

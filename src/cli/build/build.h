@@ -6,5 +6,11 @@
 
 #include "cli/support/options.h"
 
-/* The path of the program, which lasts until the workspace closes. Exits if the build fails. */
-const char *build_program(const struct cli_options *options);
+struct built_program {
+    const char *path;               /* lasts until the workspace closes */
+    struct word_list counted_files; /* for coverage; none if the program came built */
+    bool has_driver_source;         /* or else all of the user's files count */
+};
+
+/* Exits if the build fails. */
+struct built_program build_program(const struct cli_options *options);

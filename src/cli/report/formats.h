@@ -8,3 +8,6 @@
 void junit_write(FILE *to, const struct check_results *results);
 void sarif_write(FILE *to, const struct check_results *results);
 void html_write(FILE *to, const struct check_results *results);
+
+#define LCOV_START "TN:pinion\n"
+void lcov_write(FILE *to, const struct check_results *results);

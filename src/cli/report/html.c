@@ -1,7 +1,8 @@
-/* One page that needs no other file: the table of runs, then each defect, then every run. */
+/* One page that needs no other file: the table of runs, each defect, the lines, every run. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/report/coverage.h"
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/picture.h"
@@ -9,8 +10,7 @@
 #include "cli/sweep/explain.h"
 
 enum {
-    LINES_AROUND = 2,
-    LONGEST_LINE = 240
+    LINES_AROUND = 2
 };
 
 extern const char page_style[];
@@ -103,18 +103,13 @@ static void write_machines(FILE *to, const struct check_results *results)
     for (size_t i = 0; i < results->machine_count; i++)
         write_machine(to, results, &results->machines[i]);
     fputs("</table></div>\n", to);
+
+    char *untried = describe_untried(results);
+    if (untried)
+        markup(to, "<p class=\"warning\">%s</p>\n", untried);
+    free(untried);
     for (const struct result_note *remark = results->remarks; remark; remark = remark->next)
         markup(to, "<p class=\"warning\">%s</p>\n", remark->message);
-}
-
-static void write_source_line(FILE *to, char *line, int number, bool is_guilty)
-{
-    const char *tag = is_guilty ? "mark" : "span";
-
-    line[strcspn(line, "\r")] = '\0';
-    line[strnlen(line, LONGEST_LINE)] = '\0';
-    fprintf(to, "<%s><i>%d</i>", tag, number);
-    markup(to, "%s</%s>", number == 1 && starts_with(line, "\xEF\xBB\xBF") ? line + 3 : line, tag);
 }
 
 static void write_source(FILE *to, const struct result_frame *place)
@@ -130,7 +125,7 @@ static void write_source(FILE *to, const struct result_frame *place)
             char *line = strsep(&rest, "\n");
 
             if (number + LINES_AROUND >= place->line)
-                write_source_line(to, line, number, number == place->line);
+                markup_source_line(to, number == place->line ? "mark" : "span", number, line);
         }
         fputs("</pre>\n", to);
     }
@@ -254,6 +249,7 @@ void html_write(FILE *to, const struct check_results *results)
     write_machines(to, results);
     write_defects(to, "Findings", results->defects, &number, results->options);
     write_defects(to, "Suppressed", results->suppressed, &number, results->options);
+    coverage_write_html(to, results->coverage);
     write_runs(to, results);
     fputs("</body>\n</html>\n", to);
 }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/support/files.h"
 #include "cli/support/terminal.h"
@@ -54,4 +55,16 @@ void markup(FILE *to, const char *format, ...)
         free(text);
     }
     va_end(arguments);
+}
+
+void markup_source_line(FILE *to, const char *tag, int number, char *line)
+{
+    enum {
+        LONGEST_LINE = 240
+    };
+
+    line[strcspn(line, "\r")] = '\0';
+    line[strnlen(line, LONGEST_LINE)] = '\0';
+    fprintf(to, "<%s><i>%d</i>", tag, number);
+    markup(to, "%s</%s>", number == 1 && starts_with(line, "\xEF\xBB\xBF") ? line + 3 : line, tag);
 }

@@ -16,3 +16,6 @@ char *printable_lines(const char *text);
  * safe in an element or a quoted attribute: %s for one line, and %S for many.
  */
 void markup(FILE *to, const char *format, ...);
+
+/* One line of a listing, in the element `tag`. It may cut `line` short. */
+void markup_source_line(FILE *to, const char *tag, int number, char *line);

@@ -13,6 +13,7 @@ static const struct format {
     const char *option;
     void (*write)(FILE *to, const struct check_results *results);
 } formats[REPORT_FORMATS] = {
+    [REPORT_COVERAGE] = {"--coverage", lcov_write},
     [REPORT_JUNIT] = {"--junit", junit_write},
     [REPORT_SARIF] = {"--sarif", sarif_write},
     [REPORT_HTML] = {"--html", html_write},

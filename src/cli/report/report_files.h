@@ -1,4 +1,4 @@
-/* The files that --junit, --sarif and --html name. */
+/* The files that --junit, --sarif, --html and --coverage name. */
 #pragma once
 
 #include "cli/sweep/results.h"

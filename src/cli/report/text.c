@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/report/coverage.h"
 #include "cli/support/terminal.h"
 #include "cli/sweep/explain.h"
 
@@ -162,6 +163,7 @@ static void print_summary(FILE *to, const struct check_results *results)
     char *untried = describe_untried(results);
 
     fputc('\n', to);
+    coverage_write_text(to, results->coverage);
     if (untried)
         fprintf(to, "%s\n", untried);
     free(untried);

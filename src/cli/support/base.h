@@ -24,6 +24,14 @@ void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) FORMAT(1) __attribute__((returns_nonnull));
 
+/* Appends to an array that starts as NULL, with a count of 0. Its room doubles as needed. */
+#define ARRAY_ADD(items, count, item)                                                              \
+    do {                                                                                           \
+        if (((count) & ((count)-1)) == 0)                                                          \
+            (items) = reallocate(items, (2 * (count) + 1) * sizeof *(items));                      \
+        (items)[(count)++] = (item);                                                               \
+    } while (0)
+
 bool same_text(const char *one, const char *other);
 bool starts_with(const char *text, const char *prefix);
 

@@ -32,6 +32,7 @@ enum {
     KEY_JUNIT,
     KEY_SARIF,
     KEY_HTML,
+    KEY_COVERAGE,
     KEY_EXCLUDE,
     KEY_CONFIGURATION,
     KEY_VERBOSE,
@@ -63,6 +64,8 @@ static const struct option_row {
     {KEY_JUNIT, "junit", "FILE", COMMAND_CHECK, false, "write each run as a JUnit XML test case"},
     {KEY_SARIF, "sarif", "FILE", COMMAND_CHECK, false, "write the findings as SARIF 2.1.0"},
     {KEY_HTML, "html", "FILE", COMMAND_CHECK, false, "write a page with pictures of the memory"},
+    {KEY_COVERAGE, "coverage", "FILE", COMMAND_CHECK, false,
+     "write the lines that were reached as an lcov tracefile"},
     {'j', "jobs", "N", BOTH, false, "processes at a time (one for each processor)"},
     {KEY_EXCLUDE, "exclude", "PATTERN", BOTH, true, "leave out the files that match; repeatable"},
     {KEY_CONFIGURATION, "configuration", "NAME", BOTH, true, "build this one of the project's"},
@@ -199,6 +202,9 @@ static void apply(struct cli_options *options, int key, const char *value)
         break;
     case KEY_HTML:
         options->reports[REPORT_HTML] = value;
+        break;
+    case KEY_COVERAGE:
+        options->reports[REPORT_COVERAGE] = value;
         break;
     case 'j':
         options->jobs = parse_count("-j", value, 1, MAX_JOBS);

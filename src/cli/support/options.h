@@ -12,6 +12,7 @@ enum report_format {
     REPORT_JUNIT,
     REPORT_SARIF,
     REPORT_HTML,
+    REPORT_COVERAGE,
     REPORT_FORMATS
 };
 

@@ -88,7 +88,8 @@ static struct fact_key on_machine(const struct sweep_run *run, const struct tall
 void plan_read_tally(const struct sweep_plan *plan, const struct sweep_run *run,
                      const struct run_tally *tally, struct run_news *news)
 {
-    size_t count = tally->place_count < tally->place_room ? tally->place_count : tally->place_room;
+    size_t count = tally->place_count < tally->layout.place_room ? tally->place_count
+                                                                 : tally->layout.place_room;
     const struct variation_step *own = run->fault ? &run->fault->step : NULL;
 
     news->places = reallocate(NULL, (count + 1) * sizeof *news->places);

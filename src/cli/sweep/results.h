@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <utlist.h>
 
+#include "cli/coverage/coverage.h"
 #include "cli/support/options.h"
 #include "verify/run_rules.h"
 #include "verify/variation_table.h"
@@ -136,6 +137,7 @@ struct check_results {
     size_t machine_count;
     size_t untried_count;
     bool is_budget_spent;
+    const struct driver_coverage *coverage; /* NULL if the program came built */
 
     /* From results_conclude. */
     struct result_defect *defects;

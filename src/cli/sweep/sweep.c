@@ -8,6 +8,7 @@
 #include "cli/sweep/launch.h"
 #include "cli/sweep/machines.h"
 #include "cli/sweep/plan.h"
+#include "cli/sweep/reach.h"
 #include "cli/sweep/record_reader.h"
 #include "cli/sweep/tallies.h"
 #include "cli/sweep/verdict.h"
@@ -19,6 +20,8 @@ struct sweep {
     bool can_fork;
     size_t at_a_time;
     struct sweep_plan *plan;
+    struct sweep_reach *reach;
+    struct tally_layout layout;
     struct attempt *wave;
     size_t planned;
     size_t done;
@@ -41,7 +44,7 @@ static void attempt_starting(struct cli_job *job)
     const struct sweep *sweep = attempt->sweep;
 
     attempt->record = launch_prepare(job, attempt->run, sweep->program, sweep->options);
-    attempt->tally = tally_file_take(sweep->options->no_faults ? 0 : TALLY_MOST_PLACES);
+    attempt->tally = tally_file_take(&sweep->layout);
     job_set_variable(job, TALLY_VARIABLE, attempt->tally->path);
     if (!attempt->machine->has_hardware && !sweep->options->stress_hardware)
         job_set_variable(job, NO_HARDWARE_VARIABLE, "1");
@@ -50,12 +53,13 @@ static void attempt_starting(struct cli_job *job)
 static void read_tally(struct attempt *attempt)
 {
     const struct sweep *sweep = attempt->sweep;
-    const struct run_tally *tally = attempt->tally->tally;
+    struct run_tally *tally = attempt->tally->tally;
 
+    attempt->news.has_new_code = reach_add_run(sweep->reach, tally);
     if (sweep->options->no_faults || attempt->machine->is_spared)
         return;
-    attempt->machine->has_lost_places |=
-        tally->place_count > tally->place_room || (attempt->run->boots && !tally->was_opened);
+    attempt->machine->has_lost_places |= tally->place_count > tally->layout.place_room ||
+                                         (attempt->run->boots && !tally->was_opened);
     plan_read_tally(sweep->plan, attempt->run, tally, &attempt->news);
 }
 
@@ -105,21 +109,25 @@ static void run_wave(struct sweep *sweep)
         free(attempt);
     }
     sweep->wave = NULL;
+    reach_end_wave(sweep->reach);
     for (struct sweep_variation *each = plan_next_wave(sweep->plan); each; each = each->next)
         add_to_wave(sweep, each->machine, each->after->machine, each);
 }
 
-void sweep(struct check_results *results, const char *program, const struct word_list *machines)
+void sweep(struct check_results *results, const struct built_program *program,
+           const struct word_list *machines)
 {
     const struct cli_options *options = results->options;
     /* A script, or a program that loads the library later, has work of its own to do in each run.
      */
     struct sweep sweep = {.options = options,
-                          .program = program,
-                          .can_fork = elf_needs_library(program, "libpinion.so"),
+                          .program = program->path,
+                          .can_fork = elf_needs_library(program->path, "libpinion.so"),
                           .plan = plan_new(options->budget)};
     bool takes_turns = options->stress_hardware; /* a device serves one process at a time */
 
+    sweep.layout.place_room = options->no_faults ? 0 : TALLY_MOST_PLACES;
+    sweep.reach = reach_open(program, &sweep.layout);
     results->machine_count = machines->count;
     results->machines = allocate(machines->count * sizeof *results->machines);
     for (size_t i = 0; i < machines->count; i++) {
@@ -134,5 +142,6 @@ void sweep(struct check_results *results, const char *program, const struct word
     while (sweep.wave)
         run_wave(&sweep);
     plan_conclude(sweep.plan, results);
+    results->coverage = reach_conclude(sweep.reach);
     progress_clear();
 }

@@ -31,21 +31,21 @@ static struct tally_file *create(size_t size)
     return file;
 }
 
-struct tally_file *tally_file_take(unsigned place_room)
+struct tally_file *tally_file_take(const struct tally_layout *layout)
 {
     struct tally_file *file = unused;
 
     if (file)
         LL_DELETE(unused, file);
     else
-        file = create(sizeof *file->tally + place_room * sizeof *file->tally->places);
-    file->tally->place_room = place_room;
+        file = create(sizeof *file->tally + layout->place_room * sizeof *file->tally->places +
+                      layout->block_words * sizeof(uint64_t));
+    *file->tally = (struct run_tally){.layout = *layout};
+    memset(tally_blocks(file->tally), 0, layout->block_words * sizeof(uint64_t));
     return file;
 }
 
 void tally_file_give_back(struct tally_file *file)
 {
-    file->tally->was_opened = false;
-    file->tally->place_count = 0;
     LL_PREPEND(unused, file);
 }

@@ -9,6 +9,6 @@ struct tally_file {
     struct tally_file *next;
 };
 
-/* An empty one, in the workspace; all have one size. Exits if there is no room for it. */
-struct tally_file *tally_file_take(unsigned place_room);
+/* An empty one, in the workspace; all have one layout. Exits if there is no room for it. */
+struct tally_file *tally_file_take(const struct tally_layout *layout);
 void tally_file_give_back(struct tally_file *file);

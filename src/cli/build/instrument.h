@@ -1,0 +1,14 @@
+/* Building the program so that its runs can tell which lines they reached: see cli/coverage/. */
+#pragma once
+
+#include "cli/build/build.h"
+#include "cli/build/sources.h"
+
+/* The compiler calls this at the start of each block of code. */
+#define BLOCK_HOOK "__sanitizer_cov_trace_pc"
+
+void add_coverage_compile_flags(struct word_list *command);
+void add_coverage_link_flags(struct word_list *command);
+
+/* Fills in the files whose lines count. */
+void choose_counted_files(struct built_program *program, const struct build_sources *sources);
