@@ -28,7 +28,8 @@
 #ifndef _KERNEL_MODE
 #define _KERNEL_MODE 1
 #endif
-#ifndef DBG
+/* A project's configuration that is not for debugging leaves DBG undefined. */
+#if !defined(DBG) && !defined(PINION_FREE_BUILD)
 #define DBG 1
 #endif
 

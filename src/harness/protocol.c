@@ -12,6 +12,7 @@
 #include "ndis/queues/shared_memory.h"
 #include "ndis/services/bare_adapter.h"
 #include "ndis/services/status.h"
+#include "settings/installation.h"
 
 static struct ndis_adapter *adapter_of(const DEVICE_OBJECT *pdo)
 {
@@ -45,7 +46,8 @@ NDIS_STATUS pinion_start_miniport(PDRIVER_INITIALIZE entry, PDEVICE_OBJECT devic
 {
     LIBRARY_CALL();
     PDRIVER_OBJECT driver;
-    NTSTATUS status = pinion_load_driver("driver", entry, &driver);
+    const char *service = machine_settings ? machine_settings->service : DEFAULT_SERVICE;
+    NTSTATUS status = pinion_load_driver(service, entry, &driver);
 
     if (NT_SUCCESS(status))
         status = pinion_add_device(driver, device);

@@ -19,7 +19,7 @@ static bool live_once(PDRIVER_INITIALIZE entry)
     PDEVICE_OBJECT device = pinion_device(NULL);
     PDRIVER_OBJECT driver;
 
-    if (!succeeded("DriverEntry", pinion_load_driver("driver", entry, &driver)))
+    if (!succeeded("DriverEntry", pinion_load_driver(machine_settings->service, entry, &driver)))
         return false;
 
     bool started = !driver->DriverExtension->AddDevice ||

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "settings/ini_file.h"
+#include "settings/installation.h"
 #include "settings/nearest.h"
 #include "settings/pci_keys.h"
 #include "settings/registry.h"
@@ -146,11 +147,19 @@ static bool apply_layers(struct settings *settings, char *list, struct settings_
 
         if (*layer && !apply_layer(settings, layer, error))
             return false;
+        if (strcasecmp(layer, "default") == 0 && !installation_begin(settings, error))
+            return false;
     }
-    return check_whole(settings, error);
+    return installation_finish(settings, error) && check_whole(settings, error);
 }
 
 struct settings *settings_load(const char *layers, struct settings_error *error)
+{
+    return settings_load_installed(layers, NULL, error);
+}
+
+struct settings *settings_load_installed(const char *layers, const char *path,
+                                         struct settings_error *error)
 {
     struct settings *settings = calloc(1, sizeof *settings);
     char *list;
@@ -160,6 +169,7 @@ struct settings *settings_load(const char *layers, struct settings_error *error)
         settings_fail(error, "machine", "out of memory");
         return NULL;
     }
+    settings->installation = path;
     if (!apply_layers(settings, list, error)) {
         settings_free(settings);
         settings = NULL;

@@ -183,3 +183,40 @@ void registry_settings_free(struct registry_setting *list)
         free(setting->name);
     }
 }
+
+uint32_t registry_number(const struct registry_setting *list, const char *path, const char *name)
+{
+    uint32_t number = 0;
+
+    for (; list; list = list->next) {
+        if (list->name && list->form == VALUE_DWORD && strcasecmp(list->name, name) == 0 &&
+            strcasecmp(list->path, path) == 0)
+            memcpy(&number, list->data, sizeof number);
+    }
+    return number;
+}
+
+bool registry_copy_service(const struct settings_assignment *to, const char *from,
+                           const char *service)
+{
+    struct registry_setting *setting, *next;
+
+    DL_FOREACH_SAFE (to->settings->registry, setting, next) {
+        const char *rest = under(setting->path, SERVICES_KEY);
+
+        if (!rest || !(rest = under(rest, from)))
+            continue;
+
+        struct registry_setting *copy = calloc(1, sizeof *copy + setting->size + 1);
+        if (!copy)
+            return settings_fail(to->error, to->origin, "out of memory");
+        DL_APPEND_ELEM(to->settings->registry, setting, copy);
+        copy->form = setting->form;
+        memcpy(copy->data, setting->data, copy->size = setting->size);
+        if (asprintf(&copy->path, SERVICES_KEY "\\%s\\%s", service, rest) < 0)
+            copy->path = NULL;
+        if (!copy->path || (setting->name && !(copy->name = strdup(setting->name))))
+            return settings_fail(to->error, to->origin, "out of memory");
+    }
+    return true;
+}

@@ -33,4 +33,12 @@ struct registry_setting {
 /* False with the error set. `name` and `value` are both NULL for a key alone. */
 bool assign_registry(const struct settings_assignment *to, const char *key, const char *name,
                      const char *value);
+
+/* The last REG_DWORD of this name in the key at `path`, or 0. */
+uint32_t registry_number(const struct registry_setting *list, const char *path, const char *name);
+
+/* Sets for `service` all that is set for the service `from`. False with the error set. */
+bool registry_copy_service(const struct settings_assignment *to, const char *from,
+                           const char *service);
+
 void registry_settings_free(struct registry_setting *list);

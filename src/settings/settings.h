@@ -19,6 +19,7 @@ enum {
     SETTINGS_MAX_RULES = 256,
     SETTINGS_MAX_SUPPRESSIONS = 1024,
     SETTINGS_NAME_SIZE = 64,
+    SETTINGS_ID_SIZE = 201,
     SETTINGS_PCI_ADDRESS_SIZE = 24,
     SETTINGS_ERROR_SIZE = 1024,
 };
@@ -171,6 +172,11 @@ struct settings {
     struct rule_suppression *suppressions;
     size_t suppression_count;
     struct registry_setting *registry; /* settings/registry.h */
+
+    /* From the driver's INF file: see settings/installation.h. */
+    const char *installation;
+    char service[SETTINGS_NAME_SIZE];
+    char hardware_id[SETTINGS_ID_SIZE]; /* of a first device that is not PCI's; or empty */
 };
 
 /* One line for the user: where the mistake is, what it is, and the nearest valid name. */

@@ -1,16 +1,22 @@
 #include "cli/build/folder.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <utlist.h>
 
-#include "cli/project/project.h"
+#include "cli/build/inf_choice.h"
+#include "cli/project/headers/generated.h"
+#include "cli/project/libraries.h"
+#include "cli/project/paths.h"
 #include "cli/support/files.h"
+#include "cli/support/workspace.h"
 
 struct contents {
+    struct word_list folders;
     struct word_list sources;
     struct word_list projects;
-    struct word_list header_folders;
 };
 
 static bool is_link(const char *path)
@@ -20,138 +26,216 @@ static bool is_link(const char *path)
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-/* CMake leaves sources of its own in a build tree. */
-static bool is_worth_entering(const char *folder)
+static void take_entry(struct build_sources *sources, struct contents *contents, const char *path)
 {
-    return !is_link(folder) && !same_text(basename(folder), "CMakeFiles");
+    enum file_kind kind = file_kind_of(path);
+
+    /* CMake leaves sources of its own in a build tree. */
+    if (is_folder(path) && (is_link(path) || same_text(basename(path), "CMakeFiles")))
+        sources_explain(sources,
+                        arena_format("%s is not searched: it is a link, or CMake's", path));
+    else if (is_folder(path))
+        words_add(&contents->folders, path);
+    else if ((kind == FILE_C || kind == FILE_CXX) && !is_file(path))
+        complain("%s is left out, since it is no file that can be read", path);
+    else if (kind == FILE_C || kind == FILE_CXX)
+        words_add(&contents->sources, path);
+    else if (kind == FILE_PROJECT)
+        words_add(&contents->projects, path);
+    else if (is_header_source(path))
+        words_add(&sources->header_sources, path);
+    else if (is_inf(path))
+        words_add(&sources->found_infs, path);
 }
 
-static struct contents contents_of(const char *top, const struct cli_options *options)
+/* Also adds what helps any source: the folders of headers, what makes headers, and INF files. */
+static struct contents search_folder(struct build_sources *sources, const char *top)
 {
     struct contents contents = {0};
-    struct word_list folders = {0};
 
-    words_add(&folders, top);
-    for (size_t next = 0; next < folders.count; next++) {
-        struct word_list entries = folder_entries(folders.items[next]);
+    words_add(&contents.folders, top);
+    for (size_t next = 0; next < contents.folders.count; next++) {
+        const char *folder = contents.folders.items[next];
+        struct word_list entries = folder_entries(folder);
         bool has_headers = false;
 
+        if (errno)
+            die("%s: %s; --exclude leaves it out", folder, strerror(errno));
+        workspace_take_signals(false);
         for (size_t i = 0; i < entries.count; i++) {
             const char *path = entries.items[i];
-            enum file_kind kind = is_file(path) ? file_kind_of(path) : FILE_OTHER;
 
-            if (is_excluded(options, path))
+            if (is_excluded(sources->options, path)) {
+                sources_explain(sources, arena_format("%s is left out by --exclude", path));
                 continue;
-            if (is_folder(path) && is_worth_entering(path))
-                words_add(&folders, path);
-            else if (kind == FILE_C || kind == FILE_CXX)
-                words_add(&contents.sources, path);
-            else if (kind == FILE_PROJECT)
-                words_add(&contents.projects, path);
-            has_headers |= kind == FILE_HEADER;
+            }
+            take_entry(sources, &contents, path);
+            has_headers |= file_kind_of(path) == FILE_HEADER;
         }
         if (has_headers)
-            words_add(&contents.header_folders, folders.items[next]);
+            words_add(&sources->header_folders, folder);
         words_free(&entries);
     }
-    words_free(&folders);
     return contents;
 }
 
-static struct msbuild_project *read_or_die(const char *path)
+static const struct msbuild_project *required(const struct msbuild_project *project)
 {
-    struct msbuild_project *project = project_read(path);
-
     if (project->problem)
         die("%s", project->problem);
     return project;
 }
 
-static bool builds_a_driver(const struct msbuild_project *project)
+static const struct msbuild_project *read_project(const struct build_sources *sources,
+                                                  const char *path)
 {
-    for (size_t i = 0; i < project->sources.count && !project->is_library; i++) {
-        const struct source_text *source = source_text_of(project->sources.items[i]);
+    workspace_take_signals(false);
+    return required(project_read(path, sources->options->configuration));
+}
 
-        if (source && defines_function(source, "DriverEntry"))
-            return true;
+static void require_configuration(const struct msbuild_project *project, const char *wanted)
+{
+    if (wanted && !same_name(wanted, project->configuration) &&
+        !same_name(wanted, arena_format("%s|x64", project->configuration)))
+        die("%s has no configuration '%s' for x64; it has '%s'", project->path, wanted,
+            arena_joined(&project->configurations, "', '"));
+}
+
+/* A script may make a header from a file that the project only shows. */
+static void add_header_sources(struct build_sources *sources, const struct msbuild_project *project)
+{
+    static const char *const types[] = {"CustomBuild", "MofComp", "None"};
+    const struct msbuild_item *item;
+
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        DL_FOREACH (msbuild_items(project->build, types[i]), item) {
+            if (is_header_source(item->full) && project_path(project, item->full))
+                words_add(&sources->header_sources, project_path(project, item->full));
+        }
     }
-    return false;
 }
 
-static void add_project(struct build_sources *sources, const struct cli_options *options,
-                        const struct msbuild_project *project)
+static void add_sources(struct build_sources *sources, const struct msbuild_project *project)
 {
-    for (size_t i = 0; i < project->lost_sources.count; i++)
-        complain("%s lists %s, which is not there", project->path, project->lost_sources.items[i]);
-    for (size_t i = 0; i < project->sources.count; i++) {
-        if (!is_excluded(options, project->sources.items[i]))
-            words_add(&sources->found, project->sources.items[i]);
+    struct word_list made = {0};
+
+    if (table_get(sources->projects, project->build->project.full))
+        return;
+    table_set(&sources->projects, project->build->project.full, project);
+    sources_explain(sources,
+                    arena_format("%s is built as %s, in the configuration '%s'", project->path,
+                                 project->is_library ? "a static library" : "the driver",
+                                 project->configuration));
+
+    const char *generated = generate_project_headers(project, &made);
+    sources_report(sources, &(struct word_list){0}, &made);
+    add_header_sources(sources, project);
+    for (struct project_source *source = project->sources; source; source = source->next) {
+        if (generated)
+            arena_add(&source->settings.include_folders, generated);
+        if (is_excluded(sources->options, source->path))
+            sources_explain(sources, arena_format("%s is left out by --exclude", source->path));
+        else
+            sources_add(sources, source->path, arena_format("%s lists it", project->path))->listed =
+                source;
     }
-    words_add_list(&sources->search.first, project->include_folders.items);
-    words_add_list(&sources->settings.forced_includes, project->forced_includes.items);
-    for (size_t i = 0; i < project->definitions.count; i++)
-        words_add(&sources->settings.flags, text_format("-D%s", project->definitions.items[i]));
 }
 
-void sources_add_project(struct build_sources *sources, const struct cli_options *options,
-                         const char *path)
+/* Returns whether the project has libraries. */
+static bool add_project(struct build_sources *sources, const struct msbuild_project *project)
 {
-    const struct msbuild_project *project = read_or_die(path);
-    struct contents around = contents_of(folder_of(path), options);
+    const struct project_library *libraries = project_libraries(project);
 
-    add_project(sources, options, project);
-    words_add_list(&sources->search.last, around.header_folders.items);
+    require_configuration(project, sources->options->configuration);
+    if (entry_source_of(project))
+        sources->driver = project;
+    add_sources(sources, project);
+    for (const struct project_library *library = libraries; library; library = library->next) {
+        if (!is_excluded(sources->options, library->project->path))
+            add_sources(sources, required(library->project));
+    }
+    return libraries;
 }
 
-static struct translation_unit *scan(const struct build_sources *sources, const char *path)
+void sources_add_project(struct build_sources *sources, const char *path)
 {
-    return unit_scan(path, file_kind_of(path) == FILE_CXX, &sources->search, &sources->settings);
+    search_folder(sources, folder_of(path));
+    add_project(sources, read_project(sources, path));
 }
 
 static bool is_kernel_library(const struct build_sources *sources,
                               const struct msbuild_project *project)
 {
-    for (size_t i = 0; i < project->sources.count && project->is_library; i++) {
-        if (scan(sources, project->sources.items[i])->is_driver)
+    for (const struct project_source *source = project->sources; source && project->is_library;
+         source = source->next) {
+        struct project_source unclaimed = *source;
+
+        unclaimed.settings.is_drivers = false;
+        if (sources_scan(sources,
+                         &(struct build_candidate){.path = source->path, .listed = &unclaimed})
+                ->is_driver)
             return true;
     }
     return false;
 }
 
-/* Takes the driver's project with the libraries beside it. */
-static void add_projects(struct build_sources *sources, const struct cli_options *options,
-                         const struct word_list *paths)
+static const struct msbuild_project *driver_among(const struct build_sources *sources,
+                                                  const struct word_list *paths)
 {
-    struct word_list drivers = {0};
+    struct word_list drivers = {0}, others = {0};
 
     for (size_t i = 0; i < paths->count; i++) {
-        const struct msbuild_project *project = read_or_die(paths->items[i]);
+        const struct msbuild_project *project = read_project(sources, paths->items[i]);
 
-        if (builds_a_driver(project))
-            words_add(&drivers, project->path);
-        if (builds_a_driver(project) || is_kernel_library(sources, project))
-            add_project(sources, options, project);
+        if (entry_source_of(project))
+            arena_add(project->is_for_user_mode ? &others : &drivers, project->path);
     }
+    if (!drivers.count)
+        drivers = others;
     require_at_most_one(&drivers, "projects that build a driver");
-    words_free(&drivers);
+    return drivers.count ? read_project(sources, drivers.items[0]) : NULL;
 }
 
-void sources_add_folder(struct build_sources *sources, const struct cli_options *options,
-                        const char *path)
+/* A driver that names no library of its own may get those beside it from its solution. */
+static bool add_projects(struct build_sources *sources, const struct word_list *paths)
 {
-    struct contents contents = contents_of(path, options);
-    size_t count_before = sources->found.count;
+    const struct msbuild_project *driver = driver_among(sources, paths);
+    bool names_libraries = driver && add_project(sources, driver);
+    bool has_project = driver;
 
-    words_add_list(&sources->search.last, contents.header_folders.items);
-    add_projects(sources, options, &contents.projects);
+    for (size_t i = 0; i < paths->count; i++) {
+        const struct msbuild_project *project =
+            driver ? project_read(paths->items[i], driver->configuration)
+                   : read_project(sources, paths->items[i]);
 
-    bool has_project = sources->found.count > count_before;
-    for (size_t i = 0; i < contents.sources.count; i++) {
-        const struct translation_unit *unit = scan(sources, contents.sources.items[i]);
-
-        if (has_project ? unit->is_test : !unit->is_application)
-            words_add(&sources->found, unit->path);
+        if (!names_libraries && is_kernel_library(sources, project)) {
+            if (driver)
+                add_sources(sources, project);
+            else
+                add_project(sources, project);
+            has_project = true;
+        } else if (!table_get(sources->projects, project->build->project.full)) {
+            sources_explain(
+                sources,
+                arena_format("%s is left out: it builds neither the driver nor a library for it",
+                             project->path));
+        }
     }
-    if (sources->found.count == count_before)
+    return has_project;
+}
+
+void sources_add_folder(struct build_sources *sources, const char *path)
+{
+    struct contents contents = search_folder(sources, path);
+    bool has_project = add_projects(sources, &contents.projects);
+
+    if (!has_project && !contents.sources.count)
         die("%s holds no C or C++ source of a driver or a test", path);
+    for (size_t i = 0; i < contents.sources.count; i++) {
+        struct build_candidate *candidate =
+            sources_add(sources, contents.sources.items[i], arena_format("it is in %s", path));
+
+        candidate->needs_to_be_test = has_project;
+        candidate->may_be_application = !has_project;
+    }
 }

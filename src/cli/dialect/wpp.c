@@ -153,7 +153,8 @@ static void read_blocks(struct configuration *configuration, const struct source
     }
 }
 
-static void read_project(struct configuration *configuration, const struct msbuild_project *project)
+static void read_project(struct configuration *configuration,
+                         const struct compile_settings *project)
 {
     for (size_t i = 0; i < project->trace_functions.count; i++)
         declare(configuration, project->trace_functions.items[i]);
@@ -215,7 +216,8 @@ static bool is_any_declared(const struct configuration *configuration)
 char *wpp_header(const struct translation_unit *unit)
 {
     struct configuration configuration = {0};
-    const struct msbuild_project *project = project_listing(unit->path);
+    const struct compile_settings *project =
+        unit->settings->is_drivers ? unit->settings : project_settings_of(unit->path);
     struct text_stream header;
 
     for (const struct unit_file *file = unit->files; file; file = file->next)
