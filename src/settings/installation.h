@@ -12,6 +12,7 @@
 
 #include "settings/sections.h"
 
+/* Holds the path of that file, which settings_load then applies. */
 #define INSTALLATION_VARIABLE "PINION_INSTALLATION"
 
 /* In a key, this stands for the name of each device. */
@@ -19,10 +20,6 @@
 
 /* The driver's service if no INF file names it. Otherwise its values are that service's too. */
 #define DEFAULT_SERVICE "driver"
-
-/* As settings_load. `path` may be NULL. */
-struct settings *settings_load_installed(const char *layers, const char *path,
-                                         struct settings_error *error);
 
 /* Each returns false with the error set. The first follows the layer `default`, and the second all.
  */

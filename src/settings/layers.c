@@ -155,12 +155,6 @@ static bool apply_layers(struct settings *settings, char *list, struct settings_
 
 struct settings *settings_load(const char *layers, struct settings_error *error)
 {
-    return settings_load_installed(layers, NULL, error);
-}
-
-struct settings *settings_load_installed(const char *layers, const char *path,
-                                         struct settings_error *error)
-{
     struct settings *settings = calloc(1, sizeof *settings);
     char *list;
 
@@ -169,7 +163,7 @@ struct settings *settings_load_installed(const char *layers, const char *path,
         settings_fail(error, "machine", "out of memory");
         return NULL;
     }
-    settings->installation = path;
+    settings->installation = getenv(INSTALLATION_VARIABLE);
     if (!apply_layers(settings, list, error)) {
         settings_free(settings);
         settings = NULL;

@@ -1,13 +1,16 @@
 #include "cli/build/inf_choice.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "cli/project/inf/install.h"
 #include "cli/project/paths.h"
 #include "cli/project/repository.h"
 #include "cli/support/files.h"
-#include "cli/support/workspace.h"
 #include "settings/installation.h"
 
 static const char *const extensions[] = {".inf", ".inx", NULL};
@@ -114,10 +117,19 @@ static const struct inf_installation *choose(const struct build_sources *sources
     return found ? found : choose_among(sources, repository_files(driver, extensions), ANYWHERE);
 }
 
+/* The file is in memory, since the command reads machines after its workspace has gone too. */
+static void publish(const char *text)
+{
+    int file = memfd_create("installation", MFD_CLOEXEC);
+
+    if (file < 0 || dprintf(file, "%s", text) < 0)
+        die("cannot keep what the INF file installs: %s", strerror(errno));
+    setenv(INSTALLATION_VARIABLE, arena_format("/proc/%d/fd/%d", getpid(), file), true);
+}
+
 void sources_install_inf(const struct build_sources *sources)
 {
     const struct inf_installation *installation = choose(sources);
-    const char *path = arena_format("%s/installation", workspace_folder());
 
     unsetenv(INSTALLATION_VARIABLE);
     if (!installation)
@@ -129,6 +141,5 @@ void sources_install_inf(const struct build_sources *sources)
                      installation->service ? installation->service : DEFAULT_SERVICE,
                      arena_joined(&installation->hardware_ids, " ")));
     sources_report(sources, &installation->warnings, &installation->skipped);
-    file_write(path, inf_installation_text(installation));
-    setenv(INSTALLATION_VARIABLE, path, true);
+    publish(inf_installation_text(installation));
 }

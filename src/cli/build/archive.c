@@ -1,0 +1,26 @@
+#include "cli/build/archive.h"
+
+#include <unistd.h>
+
+#include "cli/support/jobs.h"
+#include "cli/support/workspace.h"
+
+void add_archive_of(struct word_list *command, const struct word_list *objects)
+{
+    struct cli_job job = {0};
+
+    if (!objects->count)
+        return;
+
+    const char *archive = text_format("%s/libraries.a", workspace_folder());
+    unlink(archive);
+    WORDS_ADD(&job.command, "ar", "qcs", archive);
+    words_add_list(&job.command, objects->items);
+    jobs_add(&job);
+    jobs_run(1);
+    if (job.wait_status != 0)
+        die("ar cannot make the static library: %s", job.output);
+    job_free(&job);
+    /* The default main comes later, and its DriverEntry may be a library's. */
+    WORDS_ADD(command, "-Wl,--undefined=DriverEntry", archive);
+}
