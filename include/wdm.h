@@ -26,6 +26,7 @@
 #include <wdk/lookaside.h>
 #include <wdk/macros.h>
 #include <wdk/mdl.h>
+#include <wdk/notification.h>
 #include <wdk/object.h>
 #include <wdk/physical.h>
 #include <wdk/pool.h>
@@ -44,3 +45,4 @@
 #include <wdk/user_memory.h>
 #include <wdk/version.h>
 #include <wdk/wait.h>
+#include <wdk/wmi.h>

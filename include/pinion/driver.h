@@ -33,6 +33,12 @@ NTSTATUS pinion_remove_device(PDEVICE_OBJECT device);
 /* Removes the device by surprise. Files stay open: close them, then call pinion_remove_device. */
 NTSTATUS pinion_unplug_device(PDEVICE_OBJECT device);
 
+/*
+ * The physical device object of one of the children that the device's drivers have reported, oldest
+ * first; NULL past the last. All the routines here take it. A raw child has been started already.
+ */
+PDEVICE_OBJECT pinion_child_device(PDEVICE_OBJECT device, size_t index);
+
 /* Tells the stack of a system power state; of any but PowerSystemWorking, after asking it. */
 NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state);
 
@@ -82,5 +88,17 @@ bool pinion_cancel(struct pinion_request *request);
 
 /* Waits for the request, returns its status, and frees it. */
 NTSTATUS pinion_wait(struct pinion_request *request, size_t *transferred);
+
+/*
+ * Each reaches one instance of a data block, at the first device that has registered the block with
+ * WMI, or gives STATUS_WMI_GUID_NOT_FOUND. `transferred`, which may be NULL, gets the length of the
+ * output; with STATUS_BUFFER_TOO_SMALL, the length that it needs.
+ */
+NTSTATUS pinion_query_wmi(const GUID *block, ULONG instance, void *output, ULONG output_length,
+                          size_t *transferred);
+NTSTATUS pinion_set_wmi(const GUID *block, ULONG instance, const void *input, ULONG input_length);
+NTSTATUS pinion_call_wmi(const GUID *block, ULONG instance, ULONG method, const void *input,
+                         ULONG input_length, void *output, ULONG output_length,
+                         size_t *transferred);
 
 PINION_END_DECLS

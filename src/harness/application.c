@@ -24,7 +24,7 @@ NTSTATUS pinion_open_interface(const GUID *interface_class, PFILE_OBJECT *file)
     if (!REQUIRE_POINTER(interface_class))
         return STATUS_INVALID_PARAMETER;
 
-    SCOPED_TEXT name = interface_find(interface_class);
+    SCOPED_TEXT name = interface_find(interface_class, 0);
     return pinion_open(name ? name : "", file);
 }
 

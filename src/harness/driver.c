@@ -3,6 +3,7 @@
 
 #include "io/loader.h"
 #include "io/pnp/pnp.h"
+#include "ke/work/worker.h"
 
 NTSTATUS pinion_load_driver(const char *name, PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
 {
@@ -77,6 +78,20 @@ NTSTATUS pinion_unplug_device(PDEVICE_OBJECT device)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     return change(pnp_unplug, device);
+}
+
+PDEVICE_OBJECT pinion_child_device(PDEVICE_OBJECT device, size_t index)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    work_drain(); /* for the relations that a driver has invalidated */
+    LOCKED(&io_lock);
+    const struct pnp_node *node = node_require(device);
+
+    for (node = node ? node->children : NULL; node; node = node->next) {
+        if (!node->is_missing && !index--)
+            return &node->pdo->object;
+    }
+    return NULL;
 }
 
 NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state)

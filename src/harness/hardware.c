@@ -24,9 +24,9 @@ static NTSTATUS transfer(PDEVICE_OBJECT pdo, enum device_access access, PHYSICAL
 
     /* Under the lock, so that memory which is freed once the bit is clear is never judged. */
     LOCKED(&memory_lock);
-    if (!gate_allows_dma(node->device))
+    if (!gate_allows_dma(node->pdo->function))
         return STATUS_DEVICE_NOT_READY;
-    return device_transfer(node->device, access, (uint64_t)logical.QuadPart, buffer, length)
+    return device_transfer(node->pdo->function, access, (uint64_t)logical.QuadPart, buffer, length)
                ? STATUS_SUCCESS
                : STATUS_ACCESS_VIOLATION;
 }

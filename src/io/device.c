@@ -4,9 +4,15 @@
 
 static PDEVICE_OBJECT pdos[SETTINGS_MAX_DEVICES];
 
+static struct assignment {
+    bool is_made;
+    struct io_assigned_interrupts interrupts;
+} assignments[SETTINGS_MAX_DEVICES];
+
 void pdo_set(const struct machine_device *device, PDEVICE_OBJECT pdo)
 {
     pdos[device->index] = pdo;
+    assignments[device->index] = (struct assignment){0};
 }
 
 PDEVICE_OBJECT pdo_of(const struct machine_device *device)
@@ -30,7 +36,7 @@ static void report_no_pdo(const DEVICE_OBJECT *object)
     if (own)
         report_about(RULE_BAD_POINTER, &own->row,
                      "%s needs the physical device object that AddDevice got, but got one that a "
-                     "driver created",
+                     "driver created, and no bus reports",
                      current_routine());
     else
         report(RULE_BAD_POINTER, "%s needs a physical device object, but got %s", current_routine(),
@@ -40,10 +46,38 @@ static void report_no_pdo(const DEVICE_OBJECT *object)
 struct machine_device *device_require(const DEVICE_OBJECT *pdo)
 {
     struct machine_device *device = device_of(pdo);
+    const struct io_device_object *child = device ? NULL : device_object_find(pdo);
 
+    if (child && child->node)
+        return child->function;
     if (!device)
         report_no_pdo(pdo);
     return device;
+}
+
+void device_assign_interrupts(const struct machine_device *device,
+                              const struct io_assigned_interrupts *interrupts)
+{
+    assignments[device->index] = (struct assignment){true, *interrupts};
+}
+
+struct bus_resources device_resources(const struct machine_device *device)
+{
+    const struct assignment *given = &assignments[device->index];
+    struct bus_resources has = bus_of(device)->resources(device);
+
+    if (given->is_made) {
+        has.has_line = given->interrupts.has_line;
+        has.messages = given->interrupts.messages;
+    }
+    return has;
+}
+
+KAFFINITY device_message_affinity(const struct machine_device *device, unsigned message)
+{
+    KAFFINITY given = assignments[device->index].interrupts.affinity[message];
+
+    return given ? given : KeQueryActiveProcessors();
 }
 
 NTSTATUS IoGetDeviceNumaNode(PDEVICE_OBJECT Pdo, PUSHORT NodeNumber)

@@ -13,6 +13,9 @@ struct io_device_object {
     bool is_stopped;  /* a PDO whose stack has not been started, and so cannot be opened */
     const void *host; /* the mark of a higher floor that made it for the driver */
     struct io_device_object *lower;
+    struct pnp_node *node;            /* a PDO's, while it is in the device tree */
+    struct machine_device *function;  /* the PCI function that a PDO is, or is a descendant of */
+    _Atomic uint32_t pnp_minors_seen; /* a bit for each minor function that has reached it */
     POWER_STATE power[DevicePowerState + 1];
 
     struct start_io {

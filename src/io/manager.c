@@ -6,6 +6,7 @@
 #include "io/names.h"
 #include "io/pnp/pnp.h"
 #include "io/registry/registry.h"
+#include "io/wmi/provider.h"
 #include "machine/bus.h"
 
 bool io_start(void)
@@ -15,6 +16,7 @@ bool io_start(void)
     ledger_owner = NULL;
     cancel_lock_reset();
     interrupts_start();
+    wmi_start();
     for (size_t i = 0; (device = device_at(i)); i++)
         bus_of(device)->start(device, messages_route);
     return pdos_start() && registry_start();

@@ -22,6 +22,12 @@ PWCH wide_from_text(const char *text, size_t length, size_t *size);
 /* The buffer comes from malloc. False if the host has no memory, or the text is too long. */
 bool unicode_from_text(PUNICODE_STRING string, const char *text);
 
+#define GUID_FORMAT "{%08x-%04x-%04x-%02x%02x-%02x%02x%02x%02x%02x%02x}"
+#define GUID_FIELDS(guid)                                                                          \
+    (guid)->Data1, (guid)->Data2, (guid)->Data3, (guid)->Data4[0], (guid)->Data4[1],               \
+        (guid)->Data4[2], (guid)->Data4[3], (guid)->Data4[4], (guid)->Data4[5], (guid)->Data4[6],  \
+        (guid)->Data4[7]
+
 /* asprintf, with NULL for failure. */
 char *text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -30,8 +30,7 @@ static NTSTATUS connect_specified(const IO_CONNECT_INTERRUPT_FULLY_SPECIFIED_PAR
     const struct machine_device *device =
         device_at((given->Vector - FIRST_VECTOR) / PINION_MAX_MESSAGES);
     unsigned message = given->Vector % PINION_MAX_MESSAGES;
-    struct bus_resources has =
-        device ? bus_of(device)->resources(device) : (struct bus_resources){0};
+    struct bus_resources has = device ? device_resources(device) : (struct bus_resources){0};
 
     if (message >= has.messages + has.has_line || given->Irql != DEVICE_IRQL) {
         report(RULE_BAD_ARGUMENT, "%s got vector 0x%X at IRQL %d, which is no translated resource",
@@ -69,7 +68,7 @@ static NTSTATUS connect_line(const IO_CONNECT_INTERRUPT_LINE_BASED_PARAMETERS *g
     if (!device)
         return STATUS_INVALID_PARAMETER;
 
-    struct bus_resources has = bus_of(device)->resources(device);
+    struct bus_resources has = device_resources(device);
     if (has.messages + has.has_line != 1)
         return has.messages ? STATUS_INVALID_DEVICE_REQUEST : STATUS_NOT_FOUND;
     return connect_one(&(struct _KINTERRUPT){.device = device,
@@ -110,7 +109,7 @@ static NTSTATUS connect_table(struct _KINTERRUPT wanted, unsigned count,
     for (; wanted.message < count && NT_SUCCESS(status); wanted.message++, entry++) {
         *entry = (IO_INTERRUPT_MESSAGE_INFO_ENTRY){
             .MessageAddress.QuadPart = MESSAGE_ADDRESS,
-            .TargetProcessorSet = every_processor(),
+            .TargetProcessorSet = device_message_affinity(wanted.device, wanted.message),
             .MessageData = wanted.message,
             .Vector = vector_of(wanted.device, wanted.message),
             .Irql = DEVICE_IRQL,
@@ -137,7 +136,7 @@ static NTSTATUS connect_messages(PIO_CONNECT_INTERRUPT_PARAMETERS parameters)
         !require_pointer((void *)given->MessageServiceRoutine, 0, "MessageServiceRoutine"))
         return STATUS_INVALID_PARAMETER;
 
-    struct bus_resources has = bus_of(wanted.device)->resources(wanted.device);
+    struct bus_resources has = device_resources(wanted.device);
     if (has.messages) {
         wanted.message_routine = given->MessageServiceRoutine;
         return connect_table(wanted, has.messages, given->ConnectionContext.InterruptMessageTable);

@@ -1,6 +1,7 @@
 /* The MSI-X table is kept here, above the buses, which only say which entry has fired. */
 #include "io/interrupt/messages.h"
 
+#include "io/device.h"
 #include "io/interrupt/interrupt.h"
 
 struct table_entry {
@@ -34,7 +35,7 @@ static void fire(const struct machine_device *device, unsigned index, unsigned g
 
 void messages_route(const struct machine_device *device, unsigned message, bool asserted)
 {
-    struct bus_resources has = bus_of(device)->resources(device);
+    struct bus_resources has = device_resources(device);
 
     LOCKED(&table_lock);
     if (!has.messages)
@@ -47,7 +48,7 @@ void messages_route(const struct machine_device *device, unsigned message, bool 
 
 NTSTATUS msi_x_set_entry(const struct machine_device *device, ULONG entry, ULONG message)
 {
-    struct bus_resources has = bus_of(device)->resources(device);
+    struct bus_resources has = device_resources(device);
 
     if (entry >= has.table_size || message >= has.messages)
         return STATUS_INVALID_PARAMETER;
@@ -60,7 +61,7 @@ NTSTATUS msi_x_set_entry(const struct machine_device *device, ULONG entry, ULONG
 
 NTSTATUS msi_x_mask_entry(const struct machine_device *device, ULONG entry, bool mask)
 {
-    struct bus_resources has = bus_of(device)->resources(device);
+    struct bus_resources has = device_resources(device);
 
     if (entry >= has.table_size || !has.messages)
         return STATUS_INVALID_PARAMETER;

@@ -12,6 +12,12 @@ enum {
 };
 
 static struct io_file *files;
+static void (*end_hook)(void);
+
+void file_set_end_hook(void (*hook)(void))
+{
+    end_hook = hook;
+}
 
 static void discard_file(struct ledger_row *row)
 {
@@ -80,6 +86,7 @@ static void end_file(struct ke_work *work)
     object_release(file->device->header);
     poison(&file->object, sizeof file->object);
     ledger_close(&file->row);
+    end_hook();
 }
 
 /* The last reference may go inside IoCompleteRequest, where the driver can hold any lock. */

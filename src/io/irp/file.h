@@ -29,6 +29,9 @@ struct pinion_request {
 NTSTATUS file_open(const char *name, struct io_file **opened);
 void file_close(struct io_file *file);
 
+/* `hook` hears, under the I/O lock, that a file has ended. */
+void file_set_end_hook(void (*hook)(void));
+
 /* A file that the application has open, or NULL and a finding. */
 struct io_file *file_require_handle(const FILE_OBJECT *object);
 

@@ -45,6 +45,8 @@ NTSTATUS packet_send(struct io_irp *packet, struct io_device_object *target)
 
     PDRIVER_DISPATCH routine = target->driver->object.MajorFunction[major];
     struct visit *visit = visit_begin(packet, routine);
+    if (major == IRP_MJ_PNP && location->MinorFunction <= IRP_MN_DEVICE_ENUMERATED)
+        target->pnp_minors_seen |= 1U << location->MinorFunction;
     object_retain(target->header);
     NTSTATUS status = dispatch(&target->object, routine, irp);
     object_release(target->header);
@@ -71,7 +73,7 @@ static void wait_for(PKEVENT event)
     KeWaitForSingleObject(event, Executive, KernelMode, FALSE, NULL);
 }
 
-NTSTATUS packet_send_and_wait(struct io_irp *packet, struct io_device_object *target)
+IO_STATUS_BLOCK packet_call(struct io_irp *packet, struct io_device_object *target)
 {
     IO_STATUS_BLOCK result;
     KEVENT done;
@@ -81,7 +83,7 @@ NTSTATUS packet_send_and_wait(struct io_irp *packet, struct io_device_object *ta
     packet->irp->UserEvent = &done;
     packet_send(packet, target);
     wait_for(&done);
-    return result.Status; /* NOLINT(clang-analyzer-core.*): completion has filled it in */
+    return result; /* NOLINT(clang-analyzer-core.*): completion has filled it in */
 }
 
 static NTSTATUS wake_forwarder(PDEVICE_OBJECT device, PIRP irp, PVOID event)

@@ -53,8 +53,13 @@ void packet_abandon(struct io_irp *packet, NTSTATUS status);
 NTSTATUS packet_send(struct io_irp *packet, struct io_device_object *target);
 void packet_complete(struct io_irp *packet);
 
-/* Sends an IRP from packet_for, and waits for its status. */
-NTSTATUS packet_send_and_wait(struct io_irp *packet, struct io_device_object *target);
+/* Sends an IRP from packet_for, and waits for its result. */
+IO_STATUS_BLOCK packet_call(struct io_irp *packet, struct io_device_object *target);
+
+static inline NTSTATUS packet_send_and_wait(struct io_irp *packet, struct io_device_object *target)
+{
+    return packet_call(packet, target).Status;
+}
 
 /* Cancels the IRP that `watch` points to, unless it has finished. True if a routine was called. */
 bool packet_cancel(struct io_irp *const *watch);

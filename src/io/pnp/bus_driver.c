@@ -64,7 +64,6 @@ static NTSTATUS move_config(const struct pnp_node *node, PIRP irp)
 
 static NTSTATUS change_state(struct pnp_node *node, UCHAR minor)
 {
-    node->reached_bus = true;
     if (minor == IRP_MN_START_DEVICE && fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
     if (minor == IRP_MN_START_DEVICE)

@@ -2,11 +2,13 @@
 #include <utlist.h>
 
 #include "io/names.h"
-#include "io/pnp/pnp.h"
+#include "io/pnp/notification.h"
+#include "io/registry/registry.h"
 #include "io/text.h"
 #include "verify/fault.h"
 
-#define INTERFACE_TAG '  pP'
+#define LINK_DIRECTORY "\\??\\"
+#define INTERFACE_TAG  '  pP'
 
 struct device_interface {
     struct ledger_row row;
@@ -23,7 +25,7 @@ static struct device_interface *find_named(const char *name, struct pnp_node **o
 {
     struct device_interface *interface;
 
-    for (size_t i = 0; (*owner = node_at(i)); i++) {
+    for (*owner = NULL; (*owner = node_next(*owner));) {
         LL_FOREACH((*owner)->interfaces, interface)
         {
             if (strcasecmp(interface->name, name) == 0)
@@ -55,11 +57,12 @@ static bool add_interface(struct pnp_node *node, const GUID *class, const char *
 
 static char *link_name(const struct pnp_node *node, const GUID *class, const char *reference)
 {
-    const UCHAR *tail = class->Data4;
+    char instance[sizeof node->instance];
 
-    return text_printf("\\??\\PCI#%s#{%08x-%04x-%04x-%02x%02x-%02x%02x%02x%02x%02x%02x}%s%s",
-                       node->device->settings->name, class->Data1, class->Data2, class->Data3,
-                       tail[0], tail[1], tail[2], tail[3], tail[4], tail[5], tail[6], tail[7],
+    memcpy(instance, node->instance, sizeof instance);
+    for (char *at = instance; (at = strchr(at, '\\'));)
+        *at = '#';
+    return text_printf(LINK_DIRECTORY "%s#" GUID_FORMAT "%s%s", instance, GUID_FIELDS(class),
                        *reference ? "\\" : "", reference);
 }
 
@@ -85,8 +88,8 @@ NTSTATUS IoRegisterDeviceInterface(PDEVICE_OBJECT PhysicalDeviceObject,
     struct pnp_node *node = node_require(PhysicalDeviceObject);
     SCOPED_TEXT reference = text_from_optional(ReferenceString);
 
-    if (!node || !REQUIRE_POINTER(InterfaceClassGuid) || !REQUIRE_POINTER(SymbolicLinkName) ||
-        (reference && strpbrk(reference, "/\\")))
+    if (!node || !node->pdo->name || !REQUIRE_POINTER(InterfaceClassGuid) ||
+        !REQUIRE_POINTER(SymbolicLinkName) || (reference && strpbrk(reference, "/\\")))
         return STATUS_INVALID_DEVICE_REQUEST;
 
     SCOPED_TEXT name = reference ? link_name(node, InterfaceClassGuid, reference) : NULL;
@@ -99,11 +102,14 @@ NTSTATUS IoRegisterDeviceInterface(PDEVICE_OBJECT PhysicalDeviceObject,
 
 static NTSTATUS enable(const struct pnp_node *node, struct device_interface *interface)
 {
-    SCOPED_TEXT target = text_printf("%s%s", node->pdo->name, strchr(interface->name, '}') + 1);
+    const char *reference = strchrnul(interface->name + strlen(LINK_DIRECTORY), '\\');
+    SCOPED_TEXT target = text_printf("%s%s", node->pdo->name, reference);
     NTSTATUS status =
         target ? name_add(interface->name, NULL, target) : STATUS_INSUFFICIENT_RESOURCES;
 
     interface->enabled = NT_SUCCESS(status);
+    if (interface->enabled)
+        notify_interface(&GUID_DEVICE_INTERFACE_ARRIVAL, &interface->class, interface->name);
     return status;
 }
 
@@ -113,6 +119,7 @@ static NTSTATUS disable(struct device_interface *interface)
         return STATUS_OBJECT_NAME_NOT_FOUND;
     name_remove(interface->name);
     interface->enabled = false;
+    notify_interface(&GUID_DEVICE_INTERFACE_REMOVAL, &interface->class, interface->name);
     return STATUS_SUCCESS;
 }
 
@@ -131,16 +138,38 @@ NTSTATUS IoSetDeviceInterfaceState(PUNICODE_STRING SymbolicLinkName, BOOLEAN Ena
     return interface->enabled ? STATUS_OBJECT_NAME_EXISTS : enable(node, interface);
 }
 
-char *interface_find(const GUID *interface_class)
+NTSTATUS IoOpenDeviceInterfaceRegistryKey(PUNICODE_STRING SymbolicLinkName,
+                                          ACCESS_MASK DesiredAccess, PHANDLE DeviceInterfaceRegKey)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    SCOPED_TEXT name = text_from_unicode(SymbolicLinkName);
+    struct pnp_node *node;
+
+    if (!REQUIRE_POINTER(DeviceInterfaceRegKey))
+        return STATUS_INVALID_PARAMETER;
+
+    LOCKED(&io_lock);
+    const struct device_interface *interface = name ? find_named(name, &node) : NULL;
+    if (!interface)
+        return name ? STATUS_OBJECT_NAME_NOT_FOUND : STATUS_INSUFFICIENT_RESOURCES;
+
+    SCOPED_TEXT path = text_printf(
+        CONTROL_SET_KEY "\\Control\\DeviceClasses\\" GUID_FORMAT "\\%s\\Device Parameters",
+        GUID_FIELDS(&interface->class), interface->name + strlen(LINK_DIRECTORY));
+    return key_give_handle(fault_injected() ? NULL : key_at(path), DesiredAccess,
+                           DeviceInterfaceRegKey);
+}
+
+char *interface_find(const GUID *interface_class, size_t index)
 {
     const struct device_interface *interface;
     const struct pnp_node *node;
 
     LOCKED(&io_lock);
-    for (size_t i = 0; (node = node_at(i)); i++) {
+    for (node = NULL; (node = node_next(node));) {
         LL_FOREACH(node->interfaces, interface)
         {
-            if (interface->enabled && IsEqualGUID(&interface->class, interface_class))
+            if (interface->enabled && IsEqualGUID(&interface->class, interface_class) && !index--)
                 return strdup(interface->name);
         }
     }

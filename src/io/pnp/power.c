@@ -52,18 +52,42 @@ static NTSTATUS send_system_state(struct pnp_node *node, UCHAR minor, SYSTEM_POW
     return packet ? packet_send_and_wait(packet, top) : STATUS_INSUFFICIENT_RESOURCES;
 }
 
-NTSTATUS power_set_system_state(struct pnp_node *node, SYSTEM_POWER_STATE state)
+/* Children sleep before their parent, and wake after it. */
+static NTSTATUS put_to_sleep(struct pnp_node *top, UCHAR minor, SYSTEM_POWER_STATE state)
 {
+    NTSTATUS status = STATUS_SUCCESS;
+
+    FOR_SUBTREE (node, top) {
+        if (node->state == PNP_STARTED && (NT_SUCCESS(status) || minor == IRP_MN_SET_POWER))
+            status = send_system_state(node, minor, state);
+    }
+    return status;
+}
+
+static NTSTATUS wake(struct pnp_node *top)
+{
+    NTSTATUS status = send_system_state(top, IRP_MN_SET_POWER, PowerSystemWorking);
+
+    for (struct pnp_node *node = top; (node = node_next_within(node, top));) {
+        work_drain(); /* a parent may complete the IRP before it has power */
+        if (node->state == PNP_STARTED)
+            send_system_state(node, IRP_MN_SET_POWER, PowerSystemWorking);
+    }
+    return status;
+}
+
+NTSTATUS power_set_system_state(struct pnp_node *top, SYSTEM_POWER_STATE state)
+{
+    PNP_TURN();
     if (state < PowerSystemWorking || state >= PowerSystemMaximum)
         return STATUS_INVALID_PARAMETER;
-    if (node->state != PNP_STARTED)
+    if (top->state != PNP_STARTED)
         return STATUS_INVALID_DEVICE_STATE;
 
-    NTSTATUS answer = state == PowerSystemWorking
-                          ? STATUS_SUCCESS
-                          : send_system_state(node, IRP_MN_QUERY_POWER, state);
+    bool is_waking = state == PowerSystemWorking;
+    NTSTATUS answer = is_waking ? STATUS_SUCCESS : put_to_sleep(top, IRP_MN_QUERY_POWER, state);
     NTSTATUS status =
-        send_system_state(node, IRP_MN_SET_POWER, NT_SUCCESS(answer) ? state : PowerSystemWorking);
+        is_waking || !NT_SUCCESS(answer) ? wake(top) : put_to_sleep(top, IRP_MN_SET_POWER, state);
     work_drain();
     return NT_SUCCESS(answer) ? status : answer;
 }

@@ -1,11 +1,10 @@
 /* Opening, changing and deleting keys through handles. */
-#include "io/device.h"
 #include "io/driver.h"
 #include "io/registry/registry.h"
 #include "io/text.h"
 #include "verify/fault.h"
 
-static NTSTATUS give_handle(struct registry_key *key, ACCESS_MASK access, PHANDLE handle)
+NTSTATUS key_give_handle(struct registry_key *key, ACCESS_MASK access, PHANDLE handle)
 {
     *handle = key ? handle_open(&key->object, access) : NULL;
     return *handle ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
@@ -38,7 +37,7 @@ static NTSTATUS open_key(PHANDLE KeyHandle, ACCESS_MASK access,
     }
     if (status == STATUS_OBJECT_NAME_NOT_FOUND)
         report_refusal("%s found no key %s in the registry", current_routine(), path);
-    return NT_SUCCESS(status) ? give_handle(key, access, KeyHandle) : status;
+    return NT_SUCCESS(status) ? key_give_handle(key, access, KeyHandle) : status;
 }
 
 NTSTATUS ZwOpenKey(PHANDLE KeyHandle, ACCESS_MASK DesiredAccess,
@@ -64,21 +63,6 @@ NTSTATUS ZwCreateKey(PHANDLE KeyHandle, ACCESS_MASK DesiredAccess,
     return status;
 }
 
-NTSTATUS IoOpenDeviceRegistryKey(PDEVICE_OBJECT DeviceObject, ULONG DevInstKeyType,
-                                 ACCESS_MASK DesiredAccess, PHANDLE DeviceRegKey)
-{
-    KERNEL_CALL(PASSIVE_LEVEL);
-    const struct machine_device *device = device_require(DeviceObject);
-
-    if (!device || !REQUIRE_POINTER(DeviceRegKey) ||
-        (DevInstKeyType != PLUGPLAY_REGKEY_DEVICE && DevInstKeyType != PLUGPLAY_REGKEY_DRIVER))
-        return STATUS_INVALID_PARAMETER;
-
-    LOCKED(&io_lock);
-    return give_handle(fault_injected() ? NULL : key_of_device(device->index, DevInstKeyType),
-                       DesiredAccess, DeviceRegKey);
-}
-
 NTSTATUS IoOpenDriverRegistryKey(PDRIVER_OBJECT DriverObject, DRIVER_REGKEY_TYPE RegKeyType,
                                  ACCESS_MASK DesiredAccess, ULONG Flags, PHANDLE DriverRegKey)
 {
@@ -91,9 +75,9 @@ NTSTATUS IoOpenDriverRegistryKey(PDRIVER_OBJECT DriverObject, DRIVER_REGKEY_TYPE
         return STATUS_INVALID_PARAMETER;
 
     LOCKED(&io_lock);
-    return give_handle(fault_injected() ? NULL
-                                        : key_of_service(driver->service, subkeys[RegKeyType]),
-                       DesiredAccess, DriverRegKey);
+    return key_give_handle(fault_injected() ? NULL
+                                            : key_of_service(driver->service, subkeys[RegKeyType]),
+                           DesiredAccess, DriverRegKey);
 }
 
 NTSTATUS ZwDeleteKey(HANDLE KeyHandle)

@@ -94,7 +94,7 @@ NTSTATUS key_delete(struct registry_key *key)
     return STATUS_SUCCESS;
 }
 
-static struct registry_key *key_at(const char *path)
+struct registry_key *key_at(const char *path)
 {
     struct registry_key *key;
 

@@ -34,6 +34,12 @@ NTSTATUS key_open(struct registry_key *from, const char *path, enum registry_key
                   struct registry_key **found);
 NTSTATUS key_delete(struct registry_key *key);
 
+/* The key at a whole path, created if need be. NULL if the path is, or the host has no memory. */
+struct registry_key *key_at(const char *path);
+
+/* Opens a handle for the driver. A NULL key gives STATUS_INSUFFICIENT_RESOURCES. */
+NTSTATUS key_give_handle(struct registry_key *key, ACCESS_MASK access, PHANDLE handle);
+
 /* The key that PLUGPLAY_REGKEY_DEVICE or _DRIVER stands for. NULL if the host has no memory. */
 struct registry_key *key_of_device(size_t index, ULONG which);
 

@@ -161,8 +161,7 @@ NdisMRegisterInterruptEx(NDIS_HANDLE MiniportAdapterHandle, NDIS_HANDLE Miniport
     *NdisInterruptHandle = NULL;
 
     OWNED_BY(halt_owner(adapter));
-    unsigned messages =
-        given->MsiSupported ? bus_of(adapter->device)->resources(adapter->device).messages : 0;
+    unsigned messages = given->MsiSupported ? device_resources(adapter->device).messages : 0;
     struct ndis_interrupt *interrupt =
         fault_injected() ? NULL
                          : ledger_create(&interrupt_kind,

@@ -17,6 +17,10 @@ static size_t minor_count;
 static UCHAR own_minor;
 static NTSTATUS own_status;
 
+#define STARTING                                                                                   \
+    IRP_MN_START_DEVICE, IRP_MN_QUERY_CAPABILITIES, IRP_MN_QUERY_PNP_DEVICE_STATE,                 \
+        IRP_MN_QUERY_DEVICE_RELATIONS
+
 #define assert_minors(...)                                                                         \
     do {                                                                                           \
         const UCHAR expected[] = {__VA_ARGS__};                                                    \
@@ -49,7 +53,7 @@ static PDRIVER_OBJECT start(const char *machine)
     PDRIVER_OBJECT driver = add(machine, note_minor);
 
     assert_success(pinion_start_device(pdo));
-    assert_minors(IRP_MN_START_DEVICE, IRP_MN_QUERY_CAPABILITIES);
+    assert_minors(STARTING);
     return driver;
 }
 
@@ -73,8 +77,7 @@ TEST(a_device_starts_stops_and_goes)
         assert_status(pinion_stop_device(pdo), STATUS_INVALID_DEVICE_STATE);
         assert_success(pinion_start_device(pdo));
         assert_success(pinion_remove_device(pdo));
-        assert_minors(IRP_MN_START_DEVICE, IRP_MN_QUERY_CAPABILITIES, IRP_MN_QUERY_REMOVE_DEVICE,
-                      IRP_MN_REMOVE_DEVICE);
+        assert_minors(STARTING, IRP_MN_QUERY_REMOVE_DEVICE, IRP_MN_REMOVE_DEVICE);
         assert_null(pdo->AttachedDevice);
         assert_status(pinion_unplug_device(pdo), STATUS_INVALID_DEVICE_STATE);
     }
