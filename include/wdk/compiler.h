@@ -36,6 +36,7 @@
 #endif
 
 #define NTAPI
+#define __CRTDECL
 #define NTHALAPI
 #define NTSYSCALLAPI
 #define DECLSPEC_IMPORT

@@ -36,6 +36,33 @@
 /* The same type as LONGLONG. clang's own would be `long long`. */
 #define __int64 long
 
+/*
+ * `pointer->array`, as the pinion command writes it where that may be a structure's last array.
+ * The bounds check then sees a pointer.
+ */
+#if defined(__cplusplus) && defined(__clang__)
+template <class PinionElement, __SIZE_TYPE__ PinionCount>
+__attribute__((always_inline, nodebug)) inline constexpr PinionElement *
+pinion_unbounded(PinionElement (&array)[PinionCount])
+{
+    return array;
+}
+
+template <class PinionOther>
+__attribute__((always_inline, nodebug)) inline constexpr PinionOther &
+pinion_unbounded(PinionOther &other)
+{
+    return other;
+}
+#define PINION_RUNS_ON(pointer, array) pinion_unbounded(pointer->array)
+#else
+#define PINION_RUNS_ON(pointer, array)                                                             \
+    __builtin_choose_expr(__builtin_offsetof(__typeof__(*pointer), array) +                        \
+                                  sizeof(pointer->array) + __alignof__(__typeof__(*pointer)) >     \
+                              sizeof(*pointer),                                                    \
+                          &pointer->array[0], pointer->array)
+#endif
+
 #ifndef __clang__
 #define __int8 char
 #define __int16 short
@@ -93,4 +120,15 @@
 #define _ISOC11_SOURCE 1
 #endif
 #include <wdk/own_names.h>
+
+/* wdm.h declares these on Windows. They are built into clang. */
+#ifdef __clang__
+#ifdef __cplusplus
+extern "C" {
+#endif
+void _mm_pause(void), _mm_lfence(void), _mm_mfence(void), _mm_sfence(void);
+#ifdef __cplusplus
+}
+#endif
+#endif
 #endif

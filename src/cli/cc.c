@@ -1,15 +1,16 @@
 /* `pinion cc` */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/build/compiler.h"
+#include "cli/build/duplicates.h"
 #include "cli/build/sources.h"
 #include "cli/build/stand_ins.h"
 #include "cli/commands.h"
 #include "cli/dialect/drivers_files.h"
+#include "cli/dialect/rewrite.h"
 #include "cli/support/files.h"
 #include "cli/support/installation.h"
 #include "cli/support/jobs.h"
@@ -40,6 +41,7 @@ struct request {
     bool has_input; /* `cc -v` has none, and would try to link if it were given a library */
     bool has_cxx;
     bool stops_early;
+    struct link_merges merges;
 };
 
 static bool has_word(const struct request *request, const char *word)
@@ -95,6 +97,8 @@ static struct request read_request(int count, char **words)
         note_folder(&request.search, word, i + 1 < count ? words[i + 1] : "");
         note_setting(&request.settings, word, i + 1 < count ? words[i + 1] : "");
         request.stops_early |= is_one_of(word, stop_before_link);
+        /* Other linkers word their errors otherwise, and a partial link may lack the definition. */
+        request.merges.functions |= starts_with(word, "-fuse-ld") || same_text(word, "-r");
         request.source_count += role == ROLE_SOURCE;
         request.has_cxx |= role == ROLE_SOURCE && file_kind_of(word) == FILE_CXX;
         request.has_input |=
@@ -127,13 +131,45 @@ static void scan_sources(struct request *request)
     mark_drivers_files(request->units, count);
 }
 
-static void add_source_flags(struct word_list *command, const struct translation_unit *unit)
+/* How one run of the compiler ended. */
+struct cc_outcome {
+    int status;
+    char *messages;
+};
+
+static void begin_command(struct cli_job *job)
+{
+    *job = (struct cli_job){.attached = true};
+    job_redirect(job, STDERR_FILENO, path_join(workspace_folder(), "messages"));
+    job_set_variable(job, "LC_ALL", "C");
+    words_add(&job->command, compiler_path());
+}
+
+static struct cc_outcome run_command(struct cli_job *job)
+{
+    jobs_add(job);
+    jobs_run(1);
+    job_free(job);
+
+    char *messages = file_read(path_join(workspace_folder(), "messages"), NULL);
+    return (struct cc_outcome){WIFEXITED(job->wait_status) ? WEXITSTATUS(job->wait_status)
+                                                           : EXIT_FAULTS,
+                               messages ? messages : text_copy("")};
+}
+
+static void add_source_flags(struct word_list *command, const struct request *request,
+                             const struct translation_unit *unit)
 {
     /* Generated headers must outlast the command, since dependency files name them. */
     add_unit_flags(command, unit, cache_folder());
-    /* Microsoft's linker merges variables that have no initialiser. */
-    if (unit->is_driver && !unit->is_cxx)
+    /* An object that is linked later cannot be compiled again once its variables clash. */
+    if (!unit->is_cxx && (request->merges.variables || (request->stops_early && unit->is_driver)))
         words_add(command, "-fcommon");
+}
+
+static void add_source(struct word_list *command, const struct translation_unit *unit)
+{
+    WORDS_ADD(command, "-x", unit_language(unit), unit->path);
 }
 
 static void add_ending(struct word_list *command, const struct request *request)
@@ -141,7 +177,8 @@ static void add_ending(struct word_list *command, const struct request *request)
     add_sanitizer_exceptions(command);
     if (request->stops_early)
         return;
-    words_add(command, ALLOW_DUPLICATES);
+    if (request->merges.functions)
+        words_add(command, ALLOW_DUPLICATES);
     if (has_word(request, "-r"))
         return;
     add_link_flags(command);
@@ -149,80 +186,126 @@ static void add_ending(struct word_list *command, const struct request *request)
         WORDS_ADD(command, "-lstdc++", "-lm");
 }
 
-static void run_or_exit(struct cli_job *job)
+/* The compiler warns of a -x that no input follows. */
+static bool has_input_after(const struct request *request, int index)
 {
-    job->attached = true;
-    jobs_add(job);
-    jobs_run(1);
-    if (job->wait_status != 0)
-        exit(WIFEXITED(job->wait_status) ? WEXITSTATUS(job->wait_status) : EXIT_FAULTS);
-    job_free(job);
+    for (int i = index + 1; i < request->count; i++) {
+        if (request->roles[i] == ROLE_LINK && request->words[i][0] != '-' &&
+            is_file(request->words[i]))
+            return true;
+    }
+    return false;
 }
 
-/* If a link follows, an object takes the source's place in the request. */
-static void compile_alone(struct request *request, int index, const struct translation_unit *unit)
+/* The user's command as it is, with the flags that its one source needs, if it has one. */
+static struct cc_outcome run_whole(struct request *request)
 {
-    struct cli_job job = {0};
+    struct cli_job job;
 
-    words_add(&job.command, compiler_path());
-    add_dialect_flags(&job.command);
-    add_source_flags(&job.command, unit);
+    begin_command(&job);
+    if (request->has_input)
+        add_dialect_flags(&job.command);
+    if (request->source_count)
+        add_source_flags(&job.command, request, request->units[0]);
     for (int i = 0; i < request->count; i++) {
-        if (i == index || request->roles[i] == ROLE_FLAG)
+        if (request->roles[i] != ROLE_SOURCE || request->source_count > 1) {
+            words_add(&job.command, request->words[i]);
+            continue;
+        }
+        add_source(&job.command, request->units[0]);
+        if (has_input_after(request, i))
+            WORDS_ADD(&job.command, "-x", "none");
+    }
+    if (request->has_input)
+        add_ending(&job.command, request);
+    return run_command(&job);
+}
+
+static char *object_path(int index)
+{
+    return text_format("%s/%d.o", workspace_folder(), index);
+}
+
+static struct cc_outcome compile_alone(const struct request *request, int index,
+                                       const struct translation_unit *unit)
+{
+    struct cli_job job;
+
+    begin_command(&job);
+    add_dialect_flags(&job.command);
+    add_source_flags(&job.command, request, unit);
+    for (int i = 0; i < request->count; i++) {
+        if (request->roles[i] == ROLE_FLAG)
             words_add(&job.command, request->words[i]);
     }
     add_sanitizer_exceptions(&job.command);
-    if (!request->stops_early) {
-        request->words[index] = text_format("%s/%d.o", workspace_folder(), index);
-        WORDS_ADD(&job.command, "-c", "-o", request->words[index]);
-    }
-    run_or_exit(&job);
+    add_source(&job.command, unit);
+    if (!request->stops_early)
+        WORDS_ADD(&job.command, "-c", "-o", object_path(index));
+    return run_command(&job);
 }
 
-/* A driver and its test need different flags, which one run of the compiler cannot give them. */
-static int compile_each(struct request *request)
+static struct cc_outcome link_objects(const struct request *request)
 {
-    struct cli_job link = {0};
+    struct cli_job job;
 
-    for (int i = 0, done = 0; i < request->count; i++) {
-        if (request->roles[i] == ROLE_SOURCE)
-            compile_alone(request, i, request->units[done++]);
-    }
-    if (request->stops_early)
-        return EXIT_CLEAN;
-    words_add(&link.command, compiler_path());
+    begin_command(&job);
     if (compiler_is_clang())
-        words_add(&link.command, "-Qunused-arguments");
+        words_add(&job.command, "-Qunused-arguments");
     for (int i = 0; i < request->count; i++) {
         if (same_text(request->words[i], "-x"))
             i++;
         else
-            words_add(&link.command, request->words[i]);
+            words_add(&job.command,
+                      request->roles[i] == ROLE_SOURCE ? object_path(i) : request->words[i]);
     }
-    add_ending(&link.command, request);
-    run_or_exit(&link);
-    return EXIT_CLEAN;
+    add_ending(&job.command, request);
+    return run_command(&job);
+}
+
+/* A driver and its test need different flags, which one run of the compiler cannot give them. */
+static struct cc_outcome run_each(struct request *request)
+{
+    struct translation_unit **unit = request->units;
+    struct cc_outcome outcome = {EXIT_CLEAN};
+    struct text_stream messages;
+
+    text_begin(&messages);
+    for (int i = 0; i < request->count && outcome.status == EXIT_CLEAN; i++) {
+        if (request->roles[i] != ROLE_SOURCE)
+            continue;
+        do
+            outcome = compile_alone(request, i, *unit);
+        while (outcome.status != EXIT_CLEAN && mend_errors(*unit, outcome.messages));
+        fputs(outcome.messages, messages.to);
+        unit++;
+    }
+    if (outcome.status == EXIT_CLEAN && !request->stops_early) {
+        outcome = link_objects(request);
+        fputs(outcome.messages, messages.to);
+    }
+    return (struct cc_outcome){outcome.status, text_end(&messages)};
+}
+
+/* As in `pinion check`: an error that Microsoft's tools would not give leads to another attempt. */
+static bool can_do_better(struct request *request, const char *messages)
+{
+    return (request->source_count == 1 && mend_errors(request->units[0], messages)) ||
+           merge_duplicates(&request->merges, messages);
 }
 
 int command_cc(int argc, char **argv)
 {
     struct request request = read_request(argc - 1, argv + 1);
-    struct word_list command = {0};
+    /* Several sources for one output with no link is a mistake, which the compiler will name. */
+    bool is_split = request.source_count > 1 && !(request.stops_early && has_word(&request, "-o"));
+    struct cc_outcome outcome;
 
     workspace_open();
     scan_sources(&request);
-    /* Several sources for one output with no link is a mistake, which the compiler will name. */
-    if (request.source_count > 1 && !(request.stops_early && has_word(&request, "-o")))
-        return compile_each(&request);
-    words_add(&command, compiler_path());
-    if (request.has_input)
-        add_dialect_flags(&command);
-    if (request.source_count)
-        add_source_flags(&command, request.units[0]);
-    words_add_list(&command, (const char *const *)request.words);
-    if (request.has_input)
-        add_ending(&command, &request);
-    workspace_close();
-    execv(command.items[0], (char *const *)command.items);
-    die("cannot run %s: %s", command.items[0], strerror(errno));
+    do
+        outcome = is_split ? run_each(&request) : run_whole(&request);
+    while (outcome.status != EXIT_CLEAN && can_do_better(&request, outcome.messages));
+    fputs(outcome.messages, stderr);
+    return outcome.status;
 }

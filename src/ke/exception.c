@@ -1,78 +1,137 @@
-/* The run-time half of the macros in excpt.h. */
+/* The run-time half of the macros in excpt.h. As on Windows, filters run first, then the unwind. */
 #include "ke/exception.h"
 
 #include <setjmp.h>
 
 #include "ke/call.h"
+#include "ke/filter.h"
 
 _Static_assert(sizeof(jmp_buf) <= sizeof((struct pinion_try *)0)->jump_buffer, "no room to jump");
 _Static_assert(sizeof(struct library_call) <= sizeof((struct pinion_try *)0)->saved,
                "no room for a call");
 
-/* The exception that is in flight, or was handled last. */
-static _Thread_local struct {
-    NTSTATUS status;
-    const struct stack *origin;
-    bool reached_finally;
-} exception;
+enum {
+    MAX_NESTED_HANDLERS = 16
+};
 
-static void describe_unhandled(struct finding *finding, const char *cause)
+/*
+ * The latest exception of each function that may still be in a handler, outermost first. Nothing
+ * marks a handler's end, so an entry goes when its function or an outer one has the next exception.
+ */
+static _Thread_local struct {
+    const void *function;
+    NTSTATUS status;
+} codes[MAX_NESTED_HANDLERS];
+static _Thread_local size_t code_count;
+
+/* Passes from the end of a __try block to the start of its __finally. */
+static _Thread_local struct pinion_try *pending_handler;
+
+static void note_code(const struct pinion_try *frame)
 {
-    finding_begin(finding, RULE_UNHANDLED_EXCEPTION,
-                  "exception 0x%08X is raised%s%s, and no __except block takes it",
-                  (ULONG)exception.status, *cause ? " because " : "", cause);
-    finding->stack = exception.origin;
+    while (code_count && (code_count == MAX_NESTED_HANDLERS ||
+                          (uintptr_t)codes[code_count - 1].function <= (uintptr_t)frame->function))
+        code_count--;
+    codes[code_count].function = frame->function;
+    codes[code_count++].status = frame->status;
 }
 
-static _Noreturn void unwind(void)
+NTSTATUS pinion_exception_code(const void *function)
 {
-    struct pinion_try *frame = current_thread.innermost_try;
-    struct finding finding;
-
-    if (!frame) {
-        describe_unhandled(&finding, "");
-        finding_stop(&finding);
+    for (size_t i = 0; i < code_count; i++) {
+        if (codes[i].function == function)
+            return codes[i].status;
     }
+    return code_count ? codes[code_count - 1].status : STATUS_SUCCESS;
+}
+
+static void return_to_context_of(const struct pinion_try *frame)
+{
     current_thread.innermost_try = frame->outer;
     __builtin_memcpy(&current_call, frame->saved, sizeof current_call);
+}
+
+/* Jumps to the next __finally on the way to `handler`, or else to that. */
+static _Noreturn void unwind_to(struct pinion_try *handler)
+{
+    struct pinion_try *frame = current_thread.innermost_try;
+
+    while (frame != handler && frame->kind == PINION_EXCEPT)
+        frame = frame->outer;
+    return_to_context_of(frame);
     frame->linked = FALSE;
-    frame->raised = TRUE;
-    frame->status = exception.status;
-    frame->origin = exception.origin;
+    frame->handler = handler;
     _longjmp((void *)frame->jump_buffer, 1);
 }
 
-static bool has_handler(void)
+static int ask_filter(struct pinion_try *frame, EXCEPTION_POINTERS *information)
+{
+    struct pinion_try *innermost = current_thread.innermost_try;
+    struct library_call call = current_call;
+
+    frame->information = information;
+    frame->status = information->ExceptionRecord->ExceptionCode;
+    note_code(frame);
+    return_to_context_of(frame);
+
+    int disposition = filter_call(frame->filter_entry, frame->filter_return);
+    current_call = call;
+    current_thread.innermost_try = innermost;
+    return disposition;
+}
+
+bool raise_exception(EXCEPTION_RECORD *record, CONTEXT *context)
+{
+    EXCEPTION_POINTERS information = {record, context};
+
+    for (struct pinion_try *frame = current_thread.innermost_try; frame; frame = frame->outer) {
+        int disposition = frame->kind == PINION_EXCEPT ? ask_filter(frame, &information) : 0;
+
+        if (disposition < 0)
+            return true;
+        if (disposition > 0)
+            unwind_to(frame);
+    }
+    return false;
+}
+
+bool raise_here(NTSTATUS status, ULONG flags)
+{
+    const struct stack *stack = stack_walked();
+    const void *caller = stack_depth(stack) ? stack_frame(stack, 0) : NULL;
+    EXCEPTION_RECORD record = {status, flags, .ExceptionAddress = (PVOID)caller};
+    CONTEXT context = {.Rip = (ULONG64)caller};
+
+    return raise_exception(&record, &context);
+}
+
+bool exception_has_handler(void)
 {
     const struct pinion_try *frame = current_thread.innermost_try;
 
-    while (frame && frame->has_finally)
+    while (frame && frame->kind != PINION_EXCEPT)
         frame = frame->outer;
     return frame;
-}
-
-void raise_fault(NTSTATUS status, const struct stack *where)
-{
-    exception.status = status;
-    exception.origin = where;
-    if (has_handler())
-        unwind();
 }
 
 void raise_status(NTSTATUS status, const char *cause)
 {
     struct finding finding;
 
-    raise_fault(status, stack_here());
-    describe_unhandled(&finding, cause);
-    finding_submit(&finding);
+    if (raise_here(status, EXCEPTION_NONCONTINUABLE)) {
+        status = STATUS_NONCONTINUABLE_EXCEPTION;
+        cause = "a filter asks to continue after a call that cannot return";
+        raise_here(status, EXCEPTION_NONCONTINUABLE);
+    }
+    finding_begin(&finding, RULE_UNHANDLED_EXCEPTION,
+                  "exception 0x%08X is raised%s%s, and no __except block takes it", (ULONG)status,
+                  *cause ? " because " : "", cause);
+    finding_stop(&finding);
 }
 
 VOID ExRaiseStatus(NTSTATUS Status)
 {
-    exception.status = Status;
-    exception.origin = stack_here();
-    unwind();
+    raise_status(Status, "");
 }
 
 VOID ExRaiseAccessViolation(void)
@@ -85,13 +144,14 @@ VOID ExRaiseDatatypeMisalignment(void)
     ExRaiseStatus(STATUS_DATATYPE_MISALIGNMENT);
 }
 
-VOID pinion_try_enter(struct pinion_try *frame)
+VOID pinion_try_enter(struct pinion_try *frame, const void *function)
 {
     traps_arm();
     __builtin_memcpy(frame->saved, &current_call, sizeof current_call);
     frame->outer = current_thread.innermost_try;
+    frame->handler = NULL;
+    frame->function = function;
     frame->linked = TRUE;
-    frame->raised = FALSE;
     current_thread.innermost_try = frame;
 }
 
@@ -102,11 +162,15 @@ static void unlink_frame(struct pinion_try *frame)
     frame->linked = FALSE;
 }
 
+/* Returns whether an unwind has come here. */
 BOOLEAN pinion_try_end(struct pinion_try *frame)
 {
     unlink_frame(frame);
-    exception.reached_finally = frame->raised;
-    return frame->raised;
+    pending_handler = frame->handler;
+    /* A __finally on the way may have handled an exception of its own. */
+    if (frame->handler == frame)
+        note_code(frame);
+    return frame->handler != NULL;
 }
 
 static _Noreturn void stop_unsupported(const char *message)
@@ -120,47 +184,26 @@ static _Noreturn void stop_unsupported(const char *message)
 /* Still linked, the block was left by `return`, `goto`, `break` or `continue`. */
 VOID pinion_try_unlink(struct pinion_try *frame)
 {
-    if (frame->linked && frame->has_finally)
-        stop_unsupported("a jump leaves this __try block, and Pinion cannot run its __finally");
+    if (frame->linked && frame->kind == PINION_FINALLY)
+        stop_unsupported("a jump leaves this __try block, and this build cannot run its __finally");
     unlink_frame(frame);
-}
-
-BOOLEAN pinion_try_filter(const struct pinion_try *frame, LONG disposition)
-{
-    /* The filter may have raised and handled an exception of its own. */
-    exception.status = frame->status;
-    exception.origin = frame->origin;
-    if (disposition < 0)
-        stop_unsupported("this filter asks to continue execution, which Pinion cannot do");
-    if (disposition == EXCEPTION_CONTINUE_SEARCH)
-        unwind();
-    return TRUE;
 }
 
 struct pinion_finally pinion_finally_begin(void)
 {
-    return (struct pinion_finally){exception.origin, exception.status, TRUE,
-                                   exception.reached_finally};
+    return (struct pinion_finally){pending_handler != NULL, TRUE, pending_handler};
 }
 
 VOID pinion_finally_end(struct pinion_finally *block)
 {
     block->running = FALSE;
-    if (!block->raised)
-        return;
-    exception.status = block->status;
-    exception.origin = block->origin;
-    unwind();
+    if (block->handler)
+        unwind_to(block->handler);
 }
 
 /* The block is the body of a loop, which takes a `break` that was meant for an outer one. */
 VOID pinion_finally_check(const struct pinion_finally *block)
 {
     if (block->running)
-        stop_unsupported("a break leaves this __finally block, which Pinion cannot follow");
-}
-
-NTSTATUS pinion_exception_code(void)
-{
-    return exception.status;
+        stop_unsupported("a break leaves this __finally block, which this build cannot follow");
 }

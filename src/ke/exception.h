@@ -7,13 +7,22 @@
 #include "verify/stack.h"
 
 /*
- * Unwinds to the driver's handler, so hold no lock. With no handler it is a finding, and returns:
- * the routine then fails as best it can. `cause` goes into that finding.
+ * Unwinds to the driver's handler, so hold no lock. With no handler, a finding ends the run.
+ * `cause` goes into that finding.
  */
-void raise_status(NTSTATUS status, const char *cause);
+_Noreturn void raise_status(NTSTATUS status, const char *cause);
 
-/* The same for a fault of the processor's at `where`. Returns only if no __try is open. */
-void raise_fault(NTSTATUS status, const struct stack *where);
+/*
+ * Asks each filter in turn, and unwinds to the handler of the first that accepts. Otherwise it
+ * returns whether a filter asks to continue execution.
+ */
+bool raise_exception(EXCEPTION_RECORD *record, CONTEXT *context);
+
+/* The same for an exception with no parameters, which arises at the caller's call to Pinion. */
+bool raise_here(NTSTATUS status, ULONG flags);
+
+/* Whether the thread is inside a __try that has an __except. */
+bool exception_has_handler(void);
 
 enum trap_outcome {
     TRAP_USER_ADDRESS,   /* a handler may catch it */

@@ -71,6 +71,29 @@ static void report_bad_call(const void *target, const struct stack *where)
     finding_submit_fatal(&finding);
 }
 
+/* Returns whether a filter asks to try again, with the registers as it has left them. */
+static bool raise_access_violation(void *address, bool is_write, greg_t *registers)
+{
+    static const int in_windows_order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                           REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                           REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    EXCEPTION_RECORD record = {.ExceptionCode = STATUS_ACCESS_VIOLATION,
+                               .ExceptionAddress = (PVOID)registers[REG_RIP],
+                               .NumberParameters = 2,
+                               .ExceptionInformation = {is_write, (ULONG_PTR)address}};
+    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER,
+                       .EFlags = (ULONG)registers[REG_EFL]};
+    greg_t *saved = (greg_t *)((char *)&context + offsetof(CONTEXT, Rax));
+
+    for (size_t i = 0; i < RTL_NUMBER_OF(in_windows_order); i++)
+        saved[i] = registers[in_windows_order[i]];
+    if (!raise_exception(&record, &context))
+        return false;
+    for (size_t i = 0; i < RTL_NUMBER_OF(in_windows_order); i++)
+        registers[in_windows_order[i]] = saved[i];
+    return true;
+}
+
 /* A fault is the thread's own doing, so unlike other signals it may take locks and allocate. */
 static void on_fault(int number, siginfo_t *fault, void *context)
 {
@@ -89,7 +112,8 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL) {
         /* A jump restores no mask, and ThreadSanitizer blocks every signal round a handler. */
         pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
-        raise_fault(STATUS_ACCESS_VIOLATION, stack_of_fault(pc));
+        if (raise_access_violation(fault->si_addr, is_write, registers))
+            return;
     }
     if (outcome != TRAP_REPORTED && fault->si_code != SI_KERNEL && fault->si_addr == pc)
         report_bad_call(pc, stack_of_bad_call(registers));

@@ -14,8 +14,8 @@ VOID RtlAssert(const VOID *FailedAssertion, const VOID *FileName, ULONG LineNumb
 
 VOID DbgBreakPoint(void)
 {
-    raise_fault(STATUS_BREAKPOINT, stack_here());
-    report(RULE_BREAKPOINT, "a breakpoint is hit, with no debugger to take it");
+    if (!raise_here(STATUS_BREAKPOINT, 0))
+        report(RULE_BREAKPOINT, "a breakpoint is hit, with no debugger to take it");
 }
 
 VOID KeBugCheckEx(ULONG BugCheckCode, ULONG_PTR BugCheckParameter1, ULONG_PTR BugCheckParameter2,

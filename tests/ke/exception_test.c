@@ -1,5 +1,6 @@
 /* Structured exceptions, and the processor's faults. */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "support/ke.h"
 
@@ -20,6 +21,15 @@ static void raise_through_finally(void)
     step("!");
 }
 
+__attribute__((noinline)) static void handle_another(void)
+{
+    __try {
+        ExRaiseAccessViolation();
+    } __except (EXCEPTION_EXECUTE_HANDLER) {
+        step("h");
+    }
+}
+
 TEST(an_exception_unwinds_to_the_handler_that_wants_it)
 {
     boot("default");
@@ -30,10 +40,36 @@ TEST(an_exception_unwinds_to_the_handler_that_wants_it)
         } __except (GetExceptionCode() == STATUS_ACCESS_VIOLATION) {
             step("!");
         }
-    } __except (GetExceptionCode() == STATUS_CANCELLED) {
-        step("H");
+    } __except (step("?"), GetExceptionCode() == STATUS_CANCELLED) {
+        handle_another();
+        step(GetExceptionCode() == STATUS_CANCELLED ? "H" : "!");
     }
-    assert_string_equal(trail, "FH");
+    assert_string_equal(trail, "?FhH");
+}
+
+static int make_writable(const EXCEPTION_POINTERS *pointers, volatile char *address)
+{
+    const EXCEPTION_RECORD *record = pointers->ExceptionRecord;
+
+    assert_status(record->ExceptionCode, STATUS_ACCESS_VIOLATION);
+    assert_int_equal(record->ExceptionInformation[0], 1);
+    assert_ptr_equal(record->ExceptionInformation[1], address);
+    assert_ptr_equal(pointers->ContextRecord->Rip, record->ExceptionAddress);
+    assert_int_equal(mprotect((void *)address, PAGE_SIZE, PROT_READ | PROT_WRITE), 0);
+    return EXCEPTION_CONTINUE_EXECUTION;
+}
+
+TEST(a_filter_sees_the_fault_and_may_continue)
+{
+    boot("default");
+    volatile char *page = pinion_user_alloc(PAGE_SIZE);
+    assert_int_equal(mprotect((void *)page, PAGE_SIZE, PROT_READ), 0);
+    __try {
+        *page = 7;
+    } __except (make_writable(GetExceptionInformation(), page)) {
+        fail();
+    }
+    assert_int_equal(*page, 7);
 }
 
 TEST(leave_and_jumps_keep_their_meaning)
@@ -108,8 +144,14 @@ static void try_round_a_dpc(void)
     }
 }
 
+static void probe_with_no_handler(void)
+{
+    GUILTY(ProbeForRead((char *)pinion_user_alloc(8) + 1, 4, 4));
+}
+
 TEST(an_exception_that_nobody_takes_ends_the_run)
 {
+    assert_contains(assert_stops(probe_with_no_handler, "unhandled-exception"), "misaligned");
     assert_contains(assert_stops(raise_with_no_handler, "unhandled-exception"), "0xC0000005");
     assert_stops(raise_past_a_filter, "unhandled-exception");
     assert_stops(try_round_a_dpc, "unhandled-exception");
@@ -143,7 +185,7 @@ static void break_out_of_finally(void)
 TEST(an_unwind_that_cannot_be_followed_ends_the_run)
 {
     assert_contains(assert_stops(return_past_finally, "unsupported-unwind"), "a jump leaves");
-    assert_contains(assert_stops(continue_execution, "unsupported-unwind"), "continue execution");
+    assert_contains(assert_stops(continue_execution, "unhandled-exception"), "0xC0000025");
     assert_contains(assert_stops(break_out_of_finally, "unsupported-unwind"), "a break leaves");
 }
 
@@ -187,7 +229,8 @@ TEST(a_kernel_call_needs_a_machine)
 }
 
 RUN_TESTS(CASE(an_exception_unwinds_to_the_handler_that_wants_it),
-          CASE(leave_and_jumps_keep_their_meaning), CASE(a_fault_on_a_user_address_can_be_caught),
+          CASE(a_filter_sees_the_fault_and_may_continue), CASE(leave_and_jumps_keep_their_meaning),
+          CASE(a_fault_on_a_user_address_can_be_caught),
           CASE(an_exception_that_nobody_takes_ends_the_run),
           CASE(an_unwind_that_cannot_be_followed_ends_the_run),
           CASE(a_bad_access_or_call_is_reported_at_its_line), CASE(a_kernel_call_needs_a_machine))

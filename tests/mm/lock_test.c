@@ -258,7 +258,8 @@ TEST(a_probe_checks_access_and_a_failure_leaves_nothing_locked)
     assert_reports("0xC4/7C", MmUnlockPages(mdl));
     assert_reports("bad-argument", MmProbeAndLockPages(mdl, UserMode, 3));
     MmInitializeMdl(mdl, NULL, 1);
-    assert_reports("unhandled-exception", MmProbeAndLockPages(mdl, UserMode, IoReadAccess));
+    assert_status(RAISED_BY(MmProbeAndLockPages(mdl, UserMode, IoReadAccess)),
+                  STATUS_ACCESS_VIOLATION);
     IoFreeMdl(mdl);
     ExFreePool(pool);
     munmap(half, 2 * PAGE_SIZE);

@@ -56,8 +56,6 @@ TEST(a_user_mapping_lands_where_it_is_asked_to_or_raises)
 
     pinion_fail_next(PINION_FAULT_FAIL);
     assert_status(RAISED_BY(map(mdl)), STATUS_INSUFFICIENT_RESOURCES);
-    pinion_fail_next(PINION_FAULT_FAIL);
-    assert_reports("unhandled-exception", assert_null(map(mdl)));
     free_pages(mdl);
 }
 

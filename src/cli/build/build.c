@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/build/compiler.h"
+#include "cli/build/duplicates.h"
 #include "cli/build/gather.h"
 #include "cli/build/instrument.h"
 #include "cli/build/missing.h"
@@ -26,8 +27,7 @@ struct build {
     struct build_sources sources;
     size_t steps_done;
     /* What a failed link showed to be needed. */
-    bool merges_variables;
-    bool allows_duplicates;
+    struct link_merges merges;
     const char *stubs;
 };
 
@@ -57,6 +57,17 @@ static void show_output(const char *output)
 {
     progress_clear();
     print_lines(stderr, "", output);
+}
+
+static void show_command(const struct build *build, const struct cli_job *job)
+{
+    if (!build->options->verbose)
+        return;
+    progress_clear();
+    for (size_t i = 0; i < job->command.count; i++) {
+        print_shell_word(stderr, job->command.items[i]);
+        fputc(i + 1 < job->command.count ? ' ' : '\n', stderr);
+    }
 }
 
 /* One missing type can cause hundreds of errors. Warnings before the first one are left out. */
@@ -98,13 +109,13 @@ static void begin_compiling(struct cli_job *job, struct build *build,
     add_each(command, "-idirafter", &unit->search->last);
     if (!unit->is_test)
         add_each(command, "-include", &unit->settings->forced_includes);
-    if (build->merges_variables)
+    if (build->merges.variables)
         words_add(command, "-fcommon");
     /* So that every missing name is told. */
     if (compiler_is_clang())
         WORDS_ADD(command, "-ferror-limit=0", "-fno-spell-checking");
     /* With optimisation, locals that a __try block sets would be stale in its handler. */
-    WORDS_ADD(command, "-O0", "-x", unit->is_cxx ? "c++" : "c", unit->path);
+    WORDS_ADD(command, "-O0", "-x", unit_language(unit), unit->path);
 }
 
 static char *object_path(const struct build *build, size_t index)
@@ -148,17 +159,24 @@ static void queue_compiling(struct cli_job *job, struct build *build, size_t ind
 {
     begin_compiling(job, build, build->sources.units[index]);
     words_add(&job->command, "-c");
+    show_command(build, job);
     object_cache_add_job(job, build->sources.units[index]->path, object_path(build, index));
 }
 
-/* Compiles a unit again if what stopped it is only a warning to Microsoft's compiler. */
-static void mend_unit(struct cli_job *job, struct build *build, size_t index)
+/* Queues each unit again whose errors Microsoft's compiler would not give. False if there is none.
+ */
+static bool queue_mended(struct cli_job *jobs, struct build *build)
 {
-    while (job->wait_status != 0 && mend_errors(build->sources.units[index], job->output)) {
-        job_free(job);
-        queue_compiling(job, build, index);
-        jobs_run(1);
+    bool has_any = false;
+
+    for (size_t i = 0; i < build->sources.unit_count; i++) {
+        if (jobs[i].wait_status != 0 && mend_errors(build->sources.units[i], jobs[i].output)) {
+            job_free(&jobs[i]);
+            queue_compiling(&jobs[i], build, i);
+            has_any = true;
+        }
     }
+    return has_any;
 }
 
 /* Returns the compiler's warnings. */
@@ -172,9 +190,10 @@ static char *compile(struct build *build)
     for (size_t i = 0; i < count; i++)
         queue_compiling(&jobs[i], build, i);
     show_progress(build);
-    jobs_run(build->options->jobs);
+    do
+        jobs_run(build->options->jobs);
+    while (queue_mended(jobs, build));
     for (size_t i = 0; i < count; i++) {
-        mend_unit(&jobs[i], build, i);
         if (jobs[i].wait_status != 0)
             fail_to_compile(build, jobs, i);
     }
@@ -198,7 +217,7 @@ static void run_linker(struct cli_job *job, struct build *build, const char *pro
     words_add_list(&job->command, build->sources.to_link.items);
     if (build->stubs)
         words_add(&job->command, build->stubs);
-    if (build->allows_duplicates)
+    if (build->merges.functions)
         words_add(&job->command, ALLOW_DUPLICATES);
     if (options->allow_missing)
         words_add(&job->command, "-Wl,--no-demangle");
@@ -209,51 +228,22 @@ static void run_linker(struct cli_job *job, struct build *build, const char *pro
     add_link_flags(&job->command);
     if (build->sources.has_cxx)
         WORDS_ADD(&job->command, "-lstdc++", "-lm");
+    show_command(build, job);
     jobs_add(job);
     jobs_run(1);
-}
-
-static bool is_inline(const struct build_sources *sources, const char *symbol)
-{
-    for (size_t i = 0; i < sources->unit_count; i++) {
-        for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
-            if (declares_inline(file->text, source_name(symbol)))
-                return true;
-        }
-    }
-    return false;
-}
-
-/*
- * Microsoft's linker merges inline functions, and variables with no initialiser. Neither is asked
- * for until it is needed: the one would hide real duplicates, and ASan cannot guard the other.
- */
-static bool mend_duplicates(struct build *build, const struct word_list *symbols)
-{
-    size_t inline_count = 0;
-
-    while (inline_count < symbols->count &&
-           is_inline(&build->sources, symbols->items[inline_count]))
-        inline_count++;
-    if (inline_count == symbols->count && !build->allows_duplicates) {
-        build->allows_duplicates = true;
-        return true;
-    }
-    if (build->merges_variables)
-        return false;
-    build->merges_variables = true;
-    free(compile(build));
-    return true;
 }
 
 /* Returns whether another attempt to link could do better. */
 static bool mend_link(struct build *build, const char *output)
 {
-    struct word_list duplicates = duplicate_symbols(output);
+    bool merged_variables = build->merges.variables;
     struct missing_names missing = {0};
 
-    if (duplicates.count)
-        return mend_duplicates(build, &duplicates);
+    if (merge_duplicates(&build->merges, output)) {
+        if (build->merges.variables && !merged_variables)
+            free(compile(build));
+        return true;
+    }
     if (!build->options->allow_missing || build->stubs)
         return false;
     missing_read_linker(&missing, output);
@@ -287,7 +277,7 @@ static const char *link_program(struct build *build)
         job_free(&job);
     }
     /* The linker takes ASan's guard after a merged variable for a change of size. */
-    if (!build->merges_variables)
+    if (!build->merges.variables)
         show_output(job.output);
     job_free(&job);
     return program;
@@ -304,7 +294,7 @@ struct built_program build_program(const struct cli_options *options)
     object_cache_open(build.sources.has_cxx);
 
     char *warnings = compile(&build);
-    show_output(warnings);
+    show_warnings(warnings, options->verbose);
     free(warnings);
 
     struct built_program program = {link_program(&build)};

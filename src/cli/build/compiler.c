@@ -43,10 +43,22 @@ static void add_leniency(struct word_list *command, bool is_cxx)
     else
         WORDS_ADD(command, "-Wno-pointer-sign", "-Wno-error=implicit-function-declaration",
                   "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion");
+    /* Microsoft's compiler says nothing of these, or only at levels that drivers turn off. */
+    WORDS_ADD(command, "-Wno-switch", "-Wno-parentheses", "-Wno-unused-value", "-Wno-varargs",
+              "-Wno-int-to-pointer-cast", "-Wno-comment", "-Wno-address-of-packed-member");
     if (compiler_is_clang())
-        words_add(command, "-Wno-switch");
+        WORDS_ADD(command, "-Wno-pointer-to-int-cast", "-Wno-pointer-type-mismatch",
+                  "-Wno-incompatible-function-pointer-types", "-Wno-extra-tokens",
+                  "-Wno-duplicate-decl-specifier", "-Wno-ignored-attributes",
+                  "-Wno-enum-conversion", "-Wno-inconsistent-missing-override",
+                  "-Wno-ignored-pragmas", "-Wno-ignored-pragma-intrinsic",
+                  "-Wno-missing-declarations");
+    if (is_cxx)
+        words_add(command, "-Wno-invalid-offsetof");
+    /* Microsoft's compiler checks access less often, as for a destructor's `operator delete`. */
     if (is_cxx && compiler_is_clang())
-        WORDS_ADD(command, "-fdelayed-template-parsing", "-Wno-implicit-exception-spec-mismatch");
+        WORDS_ADD(command, "-fdelayed-template-parsing", "-Wno-implicit-exception-spec-mismatch",
+                  "-fno-access-control");
     else if (is_cxx)
         WORDS_ADD(command, "-fpermissive", "-fcheck-new");
 }
@@ -60,6 +72,10 @@ void add_language_flags(struct word_list *command, const struct translation_unit
     if (compiler_is_clang())
         WORDS_ADD(command, "-fms-compatibility", "-fgnuc-version=4.2.1", "-D__STDC__=1",
                   "-fms-compatibility-version=19.30");
+    /* Without the last flag, a __finally could change a structure that was already returned. */
+    if (unit->is_objective_c)
+        WORDS_ADD(command, "-fno-exceptions", "-fno-objc-exceptions", "-Xclang",
+                  "-fobjc-exceptions", "-fno-elide-constructors");
     if (has_drivers_code(unit))
         add_leniency(command, unit->is_cxx);
     if (!unit->is_driver)

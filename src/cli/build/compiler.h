@@ -18,8 +18,5 @@ void add_sanitizer_exceptions(struct word_list *command);
 /* Has the linker look in `folder`, and the program too when it starts. */
 void add_library_folder(struct word_list *command, const char *folder);
 
-/* Lets several objects define one symbol, as they do for a function that is inline in a header. */
-#define ALLOW_DUPLICATES "-Wl,--allow-multiple-definition"
-
 /* Links libpinion. These go after the objects. */
 void add_link_flags(struct word_list *command);

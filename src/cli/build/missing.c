@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/dialect/host_names.h"
 #include "cli/support/files.h"
 #include "cli/support/pattern.h"
 #include "cli/support/terminal.h"
@@ -12,7 +13,18 @@
 #define KERNEL_ROUTINES                                                                            \
     "@(@(Aux|Cc|Cm|Dbg|Etw|Ex|Flt|Fs|Fwpm|Fwps|Hal|Interlocked|Io|Kd|Ke|Ks|Mm|Ndis|Nmr|Nt|Ob|Pcw|" \
     "Po|Probe|Ps|Rtl|Se|Stor|Wdf|Wdm|Wmi|Wpp|Wsk|Zw)[A-Z]*|@(NDIS|NET|WDF|READ|WRITE)_*)"
-#define DRIVER_PREFIX "pinion_driver_" /* see wdk/own_names.h */
+/* The families of headers in the WDK and the SDK. Any other that is missing is the driver's own. */
+#define KIT_HEADERS                                                                                \
+    "@(@(acpi|acx|bda|bth|d3d|dot11|dxg|flt|fwp|hba|hid|iscsi|mpio|ndis|netadapter|netio|ntdd|"    \
+    "scsi|stor[pdt]|ucm|ucx|udecx|ufx|usb|wdf|wdm|wificx|wmi[dlsg]|ws2|wudf)*([a-z0-9_])|"         \
+    "@(net|ndis|preview)/*|ks?(debug|guid|media|proxy|i)|nt@(def|image|poapi|tape|stapi)|"         \
+    "win@(base|crypt|ddi|dot11|dows|error|gdi|ioctl|nt|reg|sock|user)|aux_klib|ata|bcrypt|"        \
+    "cfg?(mgr32)|classpnp|dderror|dev@(guid|pkey|propdef)|dispmprt|dmusicks|drmk|evntcons|gpio?("  \
+    "clx)|"                                                                                        \
+    "hdaudio|iddcx|ip@(ifcons|types|hlpapi)|irb|kbdmou|miniport|mmreg|mmsystem|mount@(dev|mgr)|"   \
+    "nd@(ioctl|status)|netdma|netpnp|nldef|pci@(prop|virt)|pepfx|poclass|portcls|procgrp|reshub|"  \
+    "sddl|sercx|setupapi|spb?(cx)|srb?(helper)|stdunk|strmini|strsafe|intsafe|tchar|tdi?(krnl)|"   \
+    "unknown|uuids|vhf|video|vmbus*|vpci|wchar|wpprecorder).h"
 
 enum {
     LINE_WIDTH = 100
@@ -100,15 +112,6 @@ void missing_read_linker(struct missing_names *missing, const char *output)
     collect(&missing->routines, &undefined, output);
 }
 
-struct word_list duplicate_symbols(const char *output)
-{
-    static struct line_pattern duplicate = {"multiple definition of `", "definition of `([^']+)'"};
-    struct word_list symbols = {0};
-
-    collect(&symbols, &duplicate, output);
-    return symbols;
-}
-
 const char *source_name(const char *symbol)
 {
     return starts_with(symbol, DRIVER_PREFIX) ? symbol + strlen(DRIVER_PREFIX) : symbol;
@@ -135,20 +138,30 @@ static void list(const char *heading, const struct word_list *names)
 
 void missing_report(const struct missing_names *missing)
 {
-    struct word_list kernel = {0}, others = {0};
+    struct word_list kernel = {0}, others = {0}, kit_headers = {0}, own_headers = {0};
 
+    for (size_t i = 0; i < missing->headers.count; i++) {
+        const char *name = missing->headers.items[i];
+        bool is_kits = fnmatch(KIT_HEADERS, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+
+        words_add(is_kits ? &kit_headers : &own_headers, name);
+    }
     for (size_t i = 0; i < missing->routines.count; i++) {
         const char *name = missing->routines.items[i];
 
         words_add(is_kernel_routine(name) ? &kernel : &others, name);
     }
     progress_clear();
-    list("headers that are not implemented by Pinion (if one is yours, add its folder with -I)",
-         &missing->headers);
+    list("headers that are not found (add the folder with -I, or generate them as the driver's own "
+         "build does)",
+         &own_headers);
+    list("headers of the WDK that are not implemented by Pinion", &kit_headers);
     list("kernel routines that are not implemented by Pinion", &kernel);
     list("routines that are not in the sources, and not implemented by Pinion", &others);
     list("types and constants that are not in the sources, and not implemented by Pinion",
          &missing->names);
+    words_free(&own_headers);
+    words_free(&kit_headers);
     words_free(&kernel);
     words_free(&others);
 }

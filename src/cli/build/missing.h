@@ -18,9 +18,6 @@ void missing_read_dependencies(struct missing_names *missing, const struct trans
 
 void missing_read_linker(struct missing_names *missing, const char *output);
 
-/* The symbols that the linker found in more than one object. */
-struct word_list duplicate_symbols(const char *output);
-
 /* What the source calls a symbol. */
 const char *source_name(const char *symbol);
 

@@ -4,6 +4,12 @@
 #include <string.h>
 
 #include "cli/support/base.h"
+#include "cli/support/terminal.h"
+#include "cli/support/text_table.h"
+
+enum {
+    WARNINGS_SHOWN = 5
+};
 
 static const char *next_line(const char *line)
 {
@@ -75,4 +81,31 @@ void copy_warnings(FILE *to, const char *output)
             copy_without_count(to, message);
         free(message);
     }
+}
+
+void show_warnings(const char *warnings, bool in_full)
+{
+    struct text_table *seen = NULL;
+    size_t count = 0;
+
+    progress_clear();
+    if (in_full) {
+        print_lines(stderr, "", warnings);
+        return;
+    }
+    for (const char *line = warnings; *line; line = next_line(line)) {
+        if (!line_has(line, "warning: "))
+            continue;
+
+        char *text = text_format("%.*s", (int)(next_line(line) - line), line);
+        void **slot = text_table_slot(&seen, text);
+        if (!*slot && ++count <= WARNINGS_SHOWN)
+            print_lines(stderr, "", text);
+        *slot = &seen;
+        free(text);
+    }
+    if (count > WARNINGS_SHOWN)
+        complain("%zu of the compiler's %zu warnings are shown; --verbose shows all",
+                 (size_t)WARNINGS_SHOWN, count);
+    text_table_free(&seen);
 }

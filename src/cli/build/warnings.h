@@ -1,10 +1,14 @@
-/* Warnings that Microsoft's compiler does not give, and that no flag turns off alone. */
+/* Which of the compiler's warnings a check shows, so that they do not bury its findings. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /*
  * Copies the compiler's output, less each warning about `void **` beside another pointer to a
- * pointer. The rest of that class stay, since they show where `long` was taken for 32 bits.
+ * pointer. The rest of that class stay, since they show a value of the wrong width.
  */
 void copy_warnings(FILE *to, const char *output);
+
+/* Prints the first line of the first few, each once, and counts the rest; or else all, in full. */
+void show_warnings(const char *warnings, bool in_full);

@@ -48,6 +48,13 @@ static bool is_named_in(const struct word_list *code, const char *name)
     return false;
 }
 
+static bool is_linkage_block(const struct source_text *source, const char *brace)
+{
+    const char *end = end_of_previous(source, brace);
+
+    return end > source->code && end[-1] == '"';
+}
+
 /* Whether the code names a function that the source defines for other files. */
 static bool serves(const struct source_text *source, const struct word_list *code)
 {
@@ -65,8 +72,8 @@ static bool serves(const struct source_text *source, const struct word_list *cod
             free(name);
         }
         is_static = is_word(at, "static") || (is_static && !strchr(";{", *at));
-        at = *at == '{' && end_of_previous(source, at)[-1] == ')' ? skip_spaces(skip_brackets(at))
-                                                                  : next_token(at);
+        at = *at == '{' && !is_linkage_block(source, at) ? skip_spaces(skip_brackets(at))
+                                                         : next_token(at);
     }
     return is_named;
 }

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/dialect/edits.h"
 #include "cli/dialect/includes.h"
@@ -67,7 +68,8 @@ static char *preprocess(const struct translation_unit *unit, bool as_driver)
 
     file_write(output, "");
     /* A compiler removes a file of its own making when it fails. */
-    WORDS_ADD(&job.command, "/bin/sh", "-c", "exec \"$@\" >\"$0\"", output, compiler_path());
+    job_redirect(&job, STDOUT_FILENO, output);
+    words_add(&job.command, compiler_path());
     WORDS_ADD(&job.command, "-E", "-P", "-w", "-fms-extensions", "-fshort-wchar");
     WORDS_ADD(&job.command, "-isystem", header_folder(), "-include", "wdk/dialect.h");
     if (compiler_is_clang())

@@ -2,8 +2,12 @@
 
 #include <string.h>
 
+#include "cli/dialect/casts.h"
 #include "cli/dialect/checked_new.h"
+#include "cli/dialect/finally.h"
+#include "cli/dialect/host_names.h"
 #include "cli/dialect/integers.h"
+#include "cli/dialect/last_arrays.h"
 #include "cli/dialect/prototypes.h"
 #include "cli/support/toolchain.h"
 
@@ -43,10 +47,12 @@ static void rewrite_as_drivers(struct text_edits *edits, const struct translatio
     narrow_long(edits);
     rename_long_long(edits);
     make_enumerations_int(edits, unit->is_cxx);
-    if (unit->is_cxx)
+    if (unit->is_cxx) {
         check_each_new(edits);
-    else
+        join_type_words(edits);
+    } else {
         make_inlines_bare(edits);
+    }
     if (!unit->is_driver)
         rename_for_a_test(edits);
 }
@@ -67,12 +73,15 @@ char *rewritten_text(const struct translation_unit *unit, const struct unit_file
     }
     if (is_drivers(unit, file->text))
         rewrite_as_drivers(&edits, unit);
+    follow_jumps(&edits, unit);
+    let_last_arrays_run_on(&edits, unit);
     return edits.count || file->text->is_utf16 ? edits_apply(&edits) : NULL;
 }
 
 bool mend_errors(struct translation_unit *unit, const char *output)
 {
-    return compiler_is_clang() && allow_other_parameters(&unit->files->mends, unit, output);
+    return compiler_is_clang() && (avoid_host_names(unit, output) ||
+                                   allow_other_parameters(&unit->files->mends, unit, output));
 }
 
 bool depends_on_dialect(const struct translation_unit *unit, const struct source_text *file)
@@ -102,6 +111,10 @@ void refuse_what_gcc_misreads(const struct translation_unit *unit)
             continue;
         if (text->is_utf16)
             refuse(text, text->code, "read a file that is saved as UTF-16");
+
+        const char *jump = find_return_through_finally(text);
+        if (jump)
+            refuse(text, jump, "run a __finally block when a jump leaves its __try");
         if (!is_drivers(unit, text))
             continue;
         narrow_long(&edits);

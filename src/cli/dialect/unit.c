@@ -3,7 +3,9 @@
 
 #include <fnmatch.h>
 
+#include "cli/dialect/finally.h"
 #include "cli/dialect/includes.h"
+#include "cli/dialect/last_arrays.h"
 #include "cli/dialect/probe.h"
 #include "cli/support/file_kind.h"
 
@@ -150,5 +152,14 @@ struct translation_unit *unit_scan(const char *path, bool is_cxx, const struct i
     unit->is_application = (traits & HAS_WINDOWS) && !is_kernel && !unit->is_test;
     unit->is_driver = may_be_drivers && (is_kernel || settings->is_drivers);
     unit->is_neutral = may_be_drivers && !unit->is_driver && !unit->is_application;
+    find_last_arrays(unit);
+    unit->is_objective_c = unit_needs_objective_c(unit);
     return unit;
+}
+
+const char *unit_language(const struct translation_unit *unit)
+{
+    if (unit->is_objective_c)
+        return unit->is_cxx ? "objective-c++" : "objective-c";
+    return unit->is_cxx ? "c++" : "c";
 }

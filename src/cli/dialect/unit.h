@@ -58,6 +58,11 @@ struct translation_unit {
     bool is_application; /* a program for Windows */
     bool is_driver;      /* includes the kernel's headers, and nothing that only a test would */
     bool is_neutral;     /* nothing in it tells whether it is the driver's or a test's */
+
+    /* For the copies that clang reads: see rewrite.h. */
+    bool is_objective_c;
+    struct text_table *last_arrays; /* the names of structures' last arrays */
+    struct word_list renamed;       /* the driver's names that the host has too */
 };
 
 /*
@@ -66,6 +71,9 @@ struct translation_unit {
  */
 struct translation_unit *unit_scan(const char *path, bool is_cxx, const struct include_path *search,
                                    const struct compile_settings *settings);
+
+/* What to give the compiler's -x. */
+const char *unit_language(const struct translation_unit *unit);
 
 /* Whether the unit really includes the file. It does not include its own source. */
 bool unit_includes(const struct translation_unit *unit, const struct source_text *file);

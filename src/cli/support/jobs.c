@@ -28,6 +28,12 @@ void job_set_variable(struct cli_job *job, const char *name, const char *value)
     words_add(&job->variables, value ? text_format("%s=%s", name, value) : text_copy(name));
 }
 
+void job_redirect(struct cli_job *job, int descriptor, const char *path)
+{
+    WORDS_ADD(&job->command, "/bin/sh", "-c", text_format("exec \"$@\" %d>\"$0\"", descriptor),
+              path);
+}
+
 void job_free(struct cli_job *job)
 {
     words_free_all(&job->variables);

@@ -40,6 +40,9 @@ struct cli_job {
 /* Changes the job's environment. A NULL value removes the variable. */
 void job_set_variable(struct cli_job *job, const char *name, const char *value);
 
+/* Has the job write that descriptor to a file, whole. Call it while the command is still empty. */
+void job_redirect(struct cli_job *job, int descriptor, const char *path);
+
 /* Frees what the job holds, but not the job. */
 void job_free(struct cli_job *job);
 

@@ -229,6 +229,7 @@ class Language(DialectTest):
     def test_a_real_duplicate_does_not_link(self):
         output = self.pinion("run", self.driver(""), self.driver("", name="e.c"), "t.c", status=2)
         self.assertIn("multiple definition of `Run'", output)
+        self.assertIn("multiple definition", self.pinion("cc", "d.c", "e.c", "t.c", status=1))
 
     def test_intrinsics(self):
         self.runs_silently(self.write("d.c", INTRINSICS))
@@ -415,10 +416,11 @@ class Files(DialectTest):
 class Missing(DialectTest):
     def test_headers_are_listed(self):
         self.driver("", "#include <ksdebug.h>\n#include <usbdi.h>\n#if 0\n#include <no.h>\n#endif")
-        self.driver("", "#include <hidport.h>", name="e.c")
+        self.driver("", '#include <hidport.h>\n#include "version.h"', name="e.c")
         for compiler in self.compilers():
             self.assertRegex(self.pinion("check", "d.c", "e.c", status=2),
-                             r"not implemented by Pinion.*:\n +hidport.h ksdebug.h usbdi.h\n")
+                             r"not found.*:\n +version.h\n"
+                             r".*not implemented by Pinion:\n +hidport.h ksdebug.h usbdi.h\n")
 
     def test_types_and_routines_are_listed(self):
         for name in "d.c", "d.cpp":

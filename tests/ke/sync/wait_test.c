@@ -52,7 +52,6 @@ TEST(a_semaphore_counts_up_to_its_limit)
         caught = GetExceptionCode();
     }
     assert_status(caught, STATUS_SEMAPHORE_LIMIT_EXCEEDED);
-    assert_reports("unhandled-exception", KeReleaseSemaphore(&semaphore, 0, 1, FALSE));
     assert_int_equal(KeReadStateSemaphore(&semaphore), 3);
     for (int i = 0; i < 3; i++)
         assert_success(wait_ms(&semaphore, 0));
