@@ -56,9 +56,15 @@ pinion_unbounded(PinionOther &other)
 }
 #define PINION_RUNS_ON(pointer, array) pinion_unbounded(pointer->array)
 #else
+/* An array with no size has no sizeof, so it is measured after a byte, which takes an alignment. */
+#define PINION_END_OF(pointer, array)                                                              \
+    (__builtin_offsetof(__typeof__(*pointer), array) -                                             \
+     __alignof__(__typeof__(pointer->array[0])) + sizeof(struct {                                  \
+         char pinion_byte;                                                                         \
+         __typeof__(pointer->array) pinion_array;                                                  \
+     }))
 #define PINION_RUNS_ON(pointer, array)                                                             \
-    __builtin_choose_expr(__builtin_offsetof(__typeof__(*pointer), array) +                        \
-                                  sizeof(pointer->array) + __alignof__(__typeof__(*pointer)) >     \
+    __builtin_choose_expr(PINION_END_OF(pointer, array) + __alignof__(__typeof__(*pointer)) >      \
                               sizeof(*pointer),                                                    \
                           &pointer->array[0], pointer->array)
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/build/archive.h"
 #include "cli/build/compiler.h"
 #include "cli/build/duplicates.h"
 #include "cli/build/gather.h"
@@ -170,7 +171,10 @@ static bool queue_mended(struct cli_job *jobs, struct build *build)
     bool has_any = false;
 
     for (size_t i = 0; i < build->sources.unit_count; i++) {
-        if (jobs[i].wait_status != 0 && mend_errors(build->sources.units[i], jobs[i].output)) {
+        struct translation_unit *unit = build->sources.units[i];
+
+        if (jobs[i].wait_status != 0 && (sources_fill_unset_macros(unit, jobs[i].output) ||
+                                         mend_errors(unit, jobs[i].output))) {
             job_free(&jobs[i]);
             queue_compiling(&jobs[i], build, i);
             has_any = true;
@@ -209,11 +213,15 @@ static char *compile(struct build *build)
 static void run_linker(struct cli_job *job, struct build *build, const char *program)
 {
     const struct cli_options *options = build->options;
+    struct word_list members = {0};
 
     begin_step(job, build);
     WORDS_ADD(&job->command, "-o", program);
     for (size_t i = 0; i < build->sources.unit_count; i++)
-        words_add(&job->command, object_path(build, i));
+        words_add(build->sources.units[i]->settings->library ? &members : &job->command,
+                  object_path(build, i));
+    add_archive_of(&job->command, &members);
+    words_free(&members);
     words_add_list(&job->command, build->sources.to_link.items);
     if (build->stubs)
         words_add(&job->command, build->stubs);

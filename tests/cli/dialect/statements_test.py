@@ -65,6 +65,7 @@ ARRAYS = r"""
 #include <ntddk.h>
 struct table { ULONG count, entries[2]; };
 struct outer { ULONG count; struct table inner; };
+struct unsized { ULONG count, entries[]; };
 struct middle { ULONG entries[2]; ULONG after; };
 static struct table *Same(void *Memory) { return (struct table *)Memory; }
 
@@ -77,6 +78,7 @@ EXTERN_C void Run(void)
     if (!memory)
         return;
     Same(memory)->entries[i] = ((struct table *)memory)->entries[i + 1];
+    ((struct unsized *)memory)->entries[i] = 0;
     if (i) all[0]->inner.entries[i]++;
 #ifdef FAULTY
     ((struct middle *)memory)->entries[i] = 1; /* middle */
