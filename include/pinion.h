@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pinion/driver.h>
+#include <pinion/far_side.h>
 #include <pinion/model.h>
 #include <pinion/process.h>
 #include <stdbool.h>
@@ -70,6 +71,13 @@ PVOID pinion_ndis_adapter(PDEVICE_OBJECT device);
 NTSTATUS pinion_dma_read(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, void *to, size_t length);
 NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const void *from,
                           size_t length);
+
+/*
+ * Resets one of QEMU's devices, without a word to its driver. It keeps its BARs, its messages and
+ * its command register, as a bus driver would restore them. STATUS_NOT_SUPPORTED for any other
+ * device.
+ */
+NTSTATUS pinion_reset_device(PDEVICE_OBJECT device);
 
 /*
  * The adapter breaks down under an NDK_CQ, NDK_SRQ or NDK_QP. A CQ or SRQ notifies

@@ -44,9 +44,9 @@ struct pinion_model {
 };
 
 /*
- * Gives a device a copy of `model`, once in each boot. Do it before the device is started. A real
- * device takes the model's place, so that one test serves both: the callbacks are then never
- * called.
+ * Gives a device a copy of `model`, once in each boot. Do it before the device is started. A device
+ * that the machine names with `vfio` or `qemu` takes the model's place, so that one test serves
+ * both: the callbacks are then never called.
  */
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model,
                              void *context);

@@ -53,7 +53,7 @@ NTSTATUS JoinDmaDomain(PDMA_ADAPTER DmaAdapter, HANDLE DomainHandle)
     }
     if (domain->iommu != device->domain->iommu) {
         report_refusal("%s cannot join the domain, since a real device shares one only with those "
-                       "of its IOMMU group",
+                       "of its IOMMU group, and one of QEMU's with none",
                        device->settings->name);
         return STATUS_NOT_SUPPORTED;
     }

@@ -4,6 +4,7 @@
 #include "dma/common_buffer.h"
 #include "dma/operations.h"
 #include "dma/range.h"
+#include "machine/bus.h"
 #include "mm/mdl.h"
 #include "verify/fault.h"
 
@@ -146,7 +147,7 @@ static NTSTATUS check_fit(const struct options *options, const struct device_dom
         report_refusal("read-only and write-only common buffers need DMA remapping");
         return STATUS_NOT_SUPPORTED;
     }
-    if (domain->iommu && options->access == DEVICE_WRITES) {
+    if (domain->iommu && !domain->iommu->enforces_write_only && options->access == DEVICE_WRITES) {
         report_refusal("a common buffer cannot be write-only for a real device, since the host's "
                        "IOMMU may still let it read");
         return STATUS_NOT_SUPPORTED;

@@ -65,6 +65,12 @@ static NTSTATUS start_floors(const char *layers)
         verify_stop();
         return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, error.text);
     }
+    if (!buses_power_on(&error)) {
+        buses_close();
+        machine_stop();
+        verify_stop();
+        return refuse_boot(STATUS_DEVICE_NOT_READY, error.text);
+    }
     mm_start();
     pdos_offer_dma(dma_adapter_for);
     if (kernel_start() && io_start())

@@ -43,3 +43,16 @@ NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const
     KERNEL_CALL(HIGH_LEVEL);
     return transfer(device, DEVICE_WRITES, logical, (void *)from, length);
 }
+
+NTSTATUS pinion_reset_device(PDEVICE_OBJECT device)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    const struct machine_device *found = device_require(device);
+
+    if (!found)
+        return STATUS_INVALID_PARAMETER;
+    if (!found->bus->reset)
+        return STATUS_NOT_SUPPORTED;
+    found->bus->reset(found);
+    return STATUS_SUCCESS;
+}

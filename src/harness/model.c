@@ -2,18 +2,21 @@
 #include <pinion.h>
 
 #include "io/device.h"
+#include "io/interrupt/messages.h"
 #include "ke/call.h"
+#include "machine/buses.h"
 #include "machine/simulated/simulated.h"
 
 NTSTATUS pinion_attach_model(PDEVICE_OBJECT device, const struct pinion_model *model, void *context)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    const struct machine_device *found = device_require(device);
+    struct machine_device *found = device_require(device);
 
     if (!found || !REQUIRE_POINTER(model))
         return STATUS_INVALID_PARAMETER;
+    buses_make_way_for_model(found, messages_route);
 
-    const char *cause = is_real(found->settings) ? NULL : simulated_attach(found, model, context);
+    const char *cause = found->bus->is_external ? NULL : simulated_attach(found, model, context);
     if (cause)
         report(RULE_BAD_ARGUMENT, "%s cannot use this model: %s", current_routine(), cause);
     return cause ? STATUS_INVALID_PARAMETER : STATUS_SUCCESS;
@@ -23,9 +26,10 @@ static const struct machine_device *require_simulated(const DEVICE_OBJECT *pdo)
 {
     const struct machine_device *device = device_require(pdo);
 
-    if (!device || !is_real(device->settings))
+    if (!device || !device->bus->is_external)
         return device;
-    report(RULE_BAD_ARGUMENT, "%s got a real device, which raises its own interrupts",
+    report(RULE_BAD_ARGUMENT,
+           "%s got a real device or one of QEMU's, which raises its own interrupts",
            current_routine());
     return NULL;
 }

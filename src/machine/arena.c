@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 
 enum {
     SIZE_CLASSES = 32,
+    FIRST_BUS_PAGE = 1 << 20, /* a PC has holes in its first megabyte */
     GUARD_PAGES = 2,
     QUARANTINE_PAGES = 4096,   /* of each size class */
     LARGEST_CLASS_KEPT = 6,    /* larger extents go back to the host as soon as they are free */
@@ -44,6 +46,8 @@ static struct {
     struct machine_page *pages;
     struct region regions[MEMORY_KINDS];
     size_t user_spans;
+    uint64_t bus_pages_used; /* bytes */
+    uint64_t free_bus_page;  /* each holds the offset of the next */
 } arena = {.file = -1};
 
 static char *map_file(void)
@@ -67,7 +71,7 @@ bool arena_start(void)
     /* ThreadSanitizer leaves a program little more than a terabyte of addresses. */
     const size_t most[MEMORY_KINDS] = {PAGES_IN_GIB(128), PAGES_IN_GIB(32), PAGES_IN_GIB(96)};
     size_t enough = 8 * (machine_settings->ram / PAGE_SIZE) + PAGES_IN_GIB(1);
-    size_t total = 0;
+    size_t total = ARENA_BUS_SIZE / PAGE_SIZE;
 
     for (enum memory_kind kind = 0; kind < MEMORY_KINDS; kind++) {
         arena.regions[kind] = (struct region){total, total, total + MIN(most[kind], enough)};
@@ -271,4 +275,44 @@ void arena_protect_paged(bool inaccessible)
 bool arena_has_paged(void)
 {
     return arena.regions[MEMORY_PAGED].next > arena.regions[MEMORY_PAGED].start;
+}
+
+int arena_file(void)
+{
+    return arena.file;
+}
+
+size_t arena_size(void)
+{
+    return arena.size;
+}
+
+uint64_t arena_offset_of(const struct machine_page *page)
+{
+    return index_of(page) * PAGE_SIZE;
+}
+
+void *arena_bus_page(uint64_t offset)
+{
+    return arena.bus_view + offset;
+}
+
+uint64_t arena_take_bus_page(void)
+{
+    uint64_t offset = arena.free_bus_page;
+
+    if (offset) {
+        arena.free_bus_page = *(uint64_t *)arena_bus_page(offset);
+        memset(arena_bus_page(offset), 0, PAGE_SIZE);
+    } else if (FIRST_BUS_PAGE + arena.bus_pages_used < ARENA_BUS_SIZE) {
+        offset = FIRST_BUS_PAGE + arena.bus_pages_used;
+        arena.bus_pages_used += PAGE_SIZE;
+    }
+    return offset;
+}
+
+void arena_give_back_bus_page(uint64_t offset)
+{
+    *(uint64_t *)arena_bus_page(offset) = arena.free_bus_page;
+    arena.free_bus_page = offset;
 }

@@ -27,5 +27,17 @@ bool arena_map_again(const struct machine_page *first, size_t count, void *to, i
 void arena_protect_paged(bool inaccessible);
 bool arena_has_paged(void);
 
+/*
+ * For a bus that shares the file with another process. Its first bytes are no span's, and serve as
+ * the bus's own pages, by offset. Taking one gives it zeroed, or 0 if there are no more.
+ */
+#define ARENA_BUS_SIZE (1ULL << 31)
+int arena_file(void);
+size_t arena_size(void);
+uint64_t arena_offset_of(const struct machine_page *page);
+uint64_t arena_take_bus_page(void);
+void arena_give_back_bus_page(uint64_t offset);
+void *arena_bus_page(uint64_t offset);
+
 bool arena_start(void);
 void arena_stop(void);

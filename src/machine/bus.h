@@ -37,6 +37,7 @@ typedef void bus_interrupt_handler(const struct machine_device *device, unsigned
 /* An IOMMU outside Pinion, which enforces a domain's mappings. A bus puts it in one of its own. */
 struct bus_iommu {
     const struct bus *bus;
+    bool enforces_write_only;
 };
 
 /* The caller has checked each range and alignment. No call needs a lock unless it says so. */
@@ -49,6 +50,8 @@ struct bus {
      */
     bool (*open)(struct machine_device *device, struct settings *settings,
                  struct settings_error *error);
+    /* Optional: what must wait until the machine has its memory, though none is in use yet. */
+    bool (*power_on)(const struct machine_device *device, struct settings_error *error);
     void (*close)(const struct machine_device *device);
 
     /*
@@ -56,10 +59,13 @@ struct bus {
      * first_fit: the first logical page from `page` on where `count` pages may be mapped, or 0.
      * map: enters all pages of a mapping that has its place, or else none, with a message.
      * unmap: on return the device can reach none of them.
+     * show_pages: takes the place of those without remapping. device_access_to has changed for
+     * these.
      */
     uint64_t (*first_fit)(const struct bus_iommu *iommu, uint64_t page, uint64_t count);
     bool (*map)(struct bus_iommu *iommu, const struct device_mapping *mapping);
     void (*unmap)(struct bus_iommu *iommu, const struct device_mapping *mapping);
+    void (*show_pages)(struct bus_iommu *iommu, const struct machine_page *first, size_t count);
 
     struct bus_resources (*resources)(const struct machine_device *device);
     void (*read_config)(const struct machine_device *device, uint32_t offset, void *to,
@@ -80,6 +86,9 @@ struct bus {
 
     /* The device's mappings are about to go, though its driver may not have stopped it. */
     void (*stop_mastering)(const struct machine_device *device);
+
+    /* Optional: puts the device as it was at the boot, but for its command register. */
+    void (*reset)(const struct machine_device *device);
 
     void (*start)(const struct machine_device *device, bus_interrupt_handler *handler);
     void (*stop)(const struct machine_device *device);

@@ -2,10 +2,18 @@
 
 #include <strings.h>
 
+#include "machine/bus.h"
 #include "verify/verify.h"
 
 static struct machine_device devices[SETTINGS_MAX_DEVICES];
 static struct device_domain domains[SETTINGS_MAX_DEVICES];
+
+bool devices_watch_pages;
+
+static bool watches_pages(const struct machine_device *device)
+{
+    return device->iommu && !device->domain->translates;
+}
 
 static struct device_domain *domain_for(size_t index)
 {
@@ -20,11 +28,21 @@ static struct device_domain *domain_for(size_t index)
     return &domains[index];
 }
 
+void devices_show_pages(const struct machine_page *first, size_t count)
+{
+    for (size_t i = 0; i < machine_settings->device_count; i++) {
+        if (watches_pages(&devices[i]))
+            devices[i].bus->show_pages(devices[i].iommu, first, count);
+    }
+}
+
 void devices_start(void)
 {
+    devices_watch_pages = false;
     for (size_t i = 0; i < machine_settings->device_count; i++) {
         domains[i] = (struct device_domain){0};
         devices[i].own_domain = devices[i].domain = domain_for(i);
+        devices_watch_pages |= watches_pages(&devices[i]);
     }
 }
 

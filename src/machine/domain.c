@@ -143,6 +143,8 @@ bool mapping_open(struct device_mapping *mapping, struct device_domain *domain,
         mapping->domain = NULL;
         return false;
     }
+    for (size_t i = 0; domain->iommu && !domain->translates && i < mapping->hold.count; i++)
+        pages_changed(hold_page(&mapping->hold, i), 1);
     domain->mapping_count++;
     return true;
 }
@@ -152,7 +154,7 @@ void mapping_close(struct device_mapping *mapping)
     struct device_domain *domain = mapping->domain;
     const struct page_hold *hold = &mapping->hold;
 
-    if (domain && domain->iommu)
+    if (domain && domain->iommu && domain->translates)
         domain->iommu->bus->unmap(domain->iommu, mapping);
     if (domain && domain->translates) {
         history_add(&(struct history_range){domain, mapping->first_page * PAGE_SIZE,

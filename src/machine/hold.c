@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "machine/borrowed.h"
+#include "machine/device.h"
 #include "machine/history.h"
 #include "machine/page_walk.h"
 #include "machine/span.h"
@@ -71,6 +72,8 @@ static inline void mark_run(struct page_hold *hold, struct machine_page *first, 
             link++;
         }
     }
+    if (locks)
+        pages_changed(first, count);
 }
 
 /* Appends `count` pages of one span, or one that is borrowed. */
@@ -104,6 +107,8 @@ static inline void drop_run(const struct page_hold *hold, size_t index, size_t c
             link++;
         }
     }
+    if (locks || hold->kind == HOLD_DEVICE)
+        pages_changed(first, count);
     if (!first->span)
         borrowed_page_settle(first);
     else if ((first->span->holds -= count) == 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "machine/arena.h"
+#include "machine/device.h"
 #include "machine/history.h"
 #include "machine/host_nodes.h"
 
@@ -33,6 +34,7 @@ struct page_span *span_from_frames(enum memory_kind kind, const uint64_t *frames
         frame_label(frames[i], &span->pages[i]);
     }
     host_nodes_place(span);
+    pages_changed(span->pages, count);
     return span;
 }
 
@@ -82,6 +84,7 @@ void span_free(struct page_span *span)
 {
     history_add_span(span);
     arena_close_addresses(span);
+    pages_changed(span->pages, span->count);
     if (!span->holds)
         span_release_if_freed(span);
 }

@@ -194,3 +194,36 @@ bool device_transfer(const struct machine_device *device, enum device_access acc
     move_bytes(&transfer, buffer);
     return true;
 }
+
+/* A driver that has taken the page's physical address may be using bytes that it has not mapped. */
+unsigned device_access_to(const struct machine_device *device, const struct machine_page *page)
+{
+    const struct hold_link *link = NULL;
+    unsigned access = 0;
+
+    if (!page_is_resident(page))
+        return 0;
+    while (!page->exposed_at &&
+           (link = next_mapped(device, page, (struct page_part){0, PAGE_SIZE}, link)))
+        access |= ((const struct device_mapping *)link->hold)->access;
+    return access ? access : DEVICE_READS_AND_WRITES;
+}
+
+void device_report_refusal(const struct machine_device *device,
+                           const struct device_refusal *refused)
+{
+    enum device_access access = refused->access;
+    struct bus_transfer transfer = {device, access, refused->logical, 1, refused, refused->logical};
+    enum bus_refusal refusal = judge_page(&transfer);
+
+    /* The byte is outside the mappings of its page, whose direction has held for all of it. */
+    if (refusal == NOT_REFUSED && transfer.page && !device->domain->translates &&
+        !(device_access_to(device, transfer.page) & access)) {
+        transfer.mapping = (const struct device_mapping *)next_mapped(
+                               device, transfer.page, (struct page_part){0, PAGE_SIZE}, NULL)
+                               ->hold;
+        refusal = REFUSED_DIRECTION;
+    }
+    if (!refused->is_doubtful || refusal == REFUSED_DIRECTION)
+        transfer_report(&transfer, refusal == NOT_REFUSED ? REFUSED_TOO_EARLY : refusal);
+}

@@ -13,6 +13,7 @@ enum bus_refusal {
     REFUSED_RUN_OFF,  /* the access began well, and left its memory at the end of a page */
     REFUSED_OVERRUN,
     REFUSED_DIRECTION,
+    REFUSED_TOO_EARLY, /* by a bus's IOMMU, though it is allowed by the time that it is judged */
 };
 
 struct bus_transfer {
@@ -20,6 +21,7 @@ struct bus_transfer {
     enum device_access access;
     uint64_t start;
     size_t length;
+    const struct device_refusal *refused; /* NULL unless it is judged after the event */
 
     /* The page being looked at, and the mapping that it belongs to, if they are known. */
     uint64_t address;

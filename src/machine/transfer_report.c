@@ -20,15 +20,22 @@ enum {
 static void begin(struct finding *finding, const struct bus_transfer *transfer, enum rule rule,
                   const struct stack *guilty, const char *cause)
 {
-    finding_begin(finding, rule, "%s %s %zu bytes at 0x%" PRIx64 ", %s",
-                  transfer->device->settings->name,
-                  transfer->access == DEVICE_WRITES ? "writes" : "reads", transfer->length,
-                  transfer->start, cause);
+    char amount[32] = "";
+
+    if (!transfer->refused)
+        snprintf(amount, sizeof amount, " %zu bytes", transfer->length);
+    finding_begin(finding, rule, "%s %s%s at 0x%" PRIx64 ", %s", transfer->device->settings->name,
+                  transfer->access == DEVICE_WRITES ? "writes" : "reads", amount, transfer->start,
+                  cause);
     finding_access(finding, SPACE_LOGICAL, transfer->start, transfer->length, "access");
+    if (transfer->refused)
+        finding->stack = transfer->refused->last_write;
     if (!guilty)
         return;
     if (finding->stack)
-        finding_note(finding, finding->stack, "the device made the access here");
+        finding_note(finding, finding->stack,
+                     transfer->refused ? "the driver had last written to the device here"
+                                       : "the device made the access here");
     finding->stack = guilty;
 }
 
@@ -363,6 +370,10 @@ void transfer_report(const struct bus_transfer *transfer, enum bus_refusal refus
         break;
     case REFUSED_DIRECTION:
         explain_direction(&finding, transfer);
+        break;
+    case REFUSED_TOO_EARLY:
+        begin(&finding, transfer, RULE_DMA_UNMAPPED, origin_at(transfer->device, transfer->start),
+              "before this memory was open to it");
         break;
     default:
         explain_miss(&finding, transfer);

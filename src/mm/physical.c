@@ -4,6 +4,7 @@
 
 #include "ke/call.h"
 #include "machine/borrowed.h"
+#include "machine/device.h"
 #include "machine/machine.h"
 #include "mm/mdl_state.h"
 #include "mm/pool.h"
@@ -31,8 +32,10 @@ struct machine_page *page_as_nonpaged(const void *address)
         return NULL;
 
     struct machine_page *page = borrow_page(address);
-    if (page && !is_locked_at(page, BYTE_OFFSET(address)))
+    if (page && !is_locked_at(page, BYTE_OFFSET(address))) {
         page->nonpaged = true;
+        pages_changed(page, 1);
+    }
     return page;
 }
 
@@ -47,6 +50,7 @@ PHYSICAL_ADDRESS MmGetPhysicalAddress(PVOID BaseAddress)
 
     if (page) {
         page->exposed_at = stack_here();
+        pages_changed(page, 1);
         return (PHYSICAL_ADDRESS){
             .QuadPart = (LONGLONG)(page->frame * PAGE_SIZE + BYTE_OFFSET(BaseAddress))};
     }

@@ -50,6 +50,9 @@ const struct settings_key device_keys[] = {
     {BAR(5)},
     {DEVICE(messages, KEY_NUMBER), RANGE(0, SETTINGS_MAX_MESSAGES)},
     {DEVICE(msi_x, KEY_SWITCH)},
+    {DEVICE(qemu, KEY_QEMU_MODEL)},
+    {DEVICE(qemu_ports, KEY_NUMBER), RANGE(0, SETTINGS_MAX_SERIAL_PORTS)},
+    {DEVICE(qemu_storage, KEY_SIZE), RANGE(4 * KIB, 64 * GIB)},
     {DEVICE(queues, KEY_NUMBER), RANGE(0, UINT16_MAX)},
     {DEVICE(vports, KEY_NUMBER), RANGE(0, UINT16_MAX)},
 

@@ -11,6 +11,7 @@ enum settings_key_type {
     KEY_PCI_ADDRESS,
     KEY_PCI_IDS,
     KEY_BAR,
+    KEY_QEMU_MODEL,
     KEY_ADDRESSES
 };
 

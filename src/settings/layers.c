@@ -9,6 +9,7 @@
 #include "settings/installation.h"
 #include "settings/nearest.h"
 #include "settings/pci_keys.h"
+#include "settings/qemu.h"
 #include "settings/registry.h"
 
 bool settings_fail(struct settings_error *error, const char *origin, const char *format, ...)
@@ -123,7 +124,7 @@ static bool check_device(const struct settings *settings, const struct device_se
             return settings_fail(error, "machine", "%s and %s both have vfio = %s", other->name,
                                  device->name, device->vfio);
     }
-    return check_bars(device, error);
+    return check_bars(device, error) && qemu_check_model(device, error);
 }
 
 /* Keys that depend on each other are judged last, since any layer may change either. */

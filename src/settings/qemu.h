@@ -24,3 +24,16 @@ struct qemu_model {
 
 /* NULL if Pinion knows of none. */
 const struct qemu_model *qemu_model_for(const struct pci_id *id);
+
+/* The model that the device's keys ask for, whether or not QEMU is installed; or one with no name.
+ */
+struct qemu_model qemu_model_of(const struct device_settings *device);
+
+/* Whether the machine leaves the choice to the device's id. */
+bool qemu_is_automatic(const struct device_settings *device);
+
+/* Reading and checking the keys. No value can come to be read by QEMU as anything more. */
+bool parse_qemu_model(const char *text, char name[SETTINGS_NAME_SIZE]);
+bool qemu_add_property(struct device_settings *device, const char *name, const char *value,
+                       const char *origin, struct settings_error *error);
+bool qemu_check_model(const struct device_settings *device, struct settings_error *error);

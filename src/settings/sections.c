@@ -7,6 +7,7 @@
 
 #include "settings/keys.h"
 #include "settings/nearest.h"
+#include "settings/qemu.h"
 
 enum {
     LONGEST_DEVICE_NAME = 32
@@ -99,25 +100,32 @@ static bool unknown_device(const struct settings_assignment *to, const char *nam
         nearest.best, name);
 }
 
+static bool assign_to_device(const struct settings_assignment *to, struct device_settings *device,
+                             const char *key, const char *value)
+{
+    const struct settings_key *known = key_find(device_keys, key);
+
+    if (strncasecmp(key, "qemu.", strlen("qemu.")) == 0)
+        return qemu_add_property(device, key + strlen("qemu."), value, to->origin, to->error);
+    return known ? key_assign(known, device, value, to->origin, to->error)
+                 : unknown_key(to, device_keys, key);
+}
+
 bool assign_device_key(const struct settings_assignment *to, const char *device, const char *key,
                        const char *value)
 {
     struct settings *settings = to->settings;
-    const struct settings_key *known = key_find(device_keys, key);
 
-    if (!known)
-        return unknown_key(to, device_keys, key);
     if (strcmp(device, "*") != 0) {
         struct device_settings *named = find_device(settings, device);
 
-        return named ? key_assign(known, named, value, to->origin, to->error)
-                     : unknown_device(to, device);
+        return named ? assign_to_device(to, named, key, value) : unknown_device(to, device);
     }
     for (size_t i = 0; i < settings->device_count; i++) {
-        if (!key_assign(known, &settings->devices[i], value, to->origin, to->error))
+        if (!assign_to_device(to, &settings->devices[i], key, value))
             return false;
     }
-    return key_assign(known, &settings->every_device, value, to->origin, to->error);
+    return assign_to_device(to, &settings->every_device, key, value);
 }
 
 bool assign_rule(const struct settings_assignment *to, const char *rule, const char *value)

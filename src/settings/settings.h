@@ -14,6 +14,7 @@ enum {
     SETTINGS_MAX_ADDRESSES = 8,
     SETTINGS_MAX_MESSAGES = 32,
     SETTINGS_BARS = 6,
+    SETTINGS_MAX_SERIAL_PORTS = 16,
     SETTINGS_MAX_SGE = 1024,
     SETTINGS_MAX_PRIVATE_DATA = 508, /* what iWARP's 512 leave beside the read limits */
     SETTINGS_MAX_RULES = 256,
@@ -21,6 +22,7 @@ enum {
     SETTINGS_NAME_SIZE = 64,
     SETTINGS_ID_SIZE = 201,
     SETTINGS_PCI_ADDRESS_SIZE = 24,
+    SETTINGS_PROPERTIES_SIZE = 1024,
     SETTINGS_ERROR_SIZE = 1024,
 };
 
@@ -79,6 +81,10 @@ struct device_settings {
     struct bar_settings bars[SETTINGS_BARS];
     uint64_t messages;
     bool msi_x;
+    char qemu[SETTINGS_NAME_SIZE];                  /* "auto", "off" or a model */
+    char qemu_properties[SETTINGS_PROPERTIES_SIZE]; /* as QEMU reads them, each after a comma */
+    uint64_t qemu_ports;
+    uint64_t qemu_storage;
     uint64_t queues; /* of an NDIS adapter that has no miniport, as are the VPorts */
     uint64_t vports;
 

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "settings/pci_keys.h"
+#include "settings/qemu.h"
 
 static const char units[] = "KMGT";
 
@@ -151,6 +152,11 @@ static void print_valid_values(FILE *out, const struct settings_key *key)
     case KEY_PCI_IDS:
         fputs("ids such as PCI\\VEN_8086&DEV_100E or 8086:100e, or off", out);
         break;
+    case KEY_QEMU_MODEL:
+        fputs("auto, off, or the bare name of a device such as e1000e, with each property in a "
+              "qemu.PROPERTY of its own",
+              out);
+        break;
     case KEY_BAR:
         fputs("a size up to 1T, which ports, 64-bit or prefetchable may follow, or off", out);
         break;
@@ -181,6 +187,8 @@ static bool parse_value(const struct settings_key *key, const char *text, void *
         return parse_pci_address(text, member);
     case KEY_PCI_IDS:
         return parse_pci_ids(text, member);
+    case KEY_QEMU_MODEL:
+        return parse_qemu_model(text, member);
     case KEY_BAR:
         return parse_bar(text, member);
     case KEY_ADDRESSES:

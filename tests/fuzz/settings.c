@@ -98,7 +98,7 @@ static bool try_layers(const char *layers)
     enum rule_severity severities[RULE_COUNT];
     char *machine;
 
-    REQUIRE(asprintf(&machine, "%s,*.vfio=off", layers) > 0);
+    REQUIRE(asprintf(&machine, "%s,*.vfio=off,*.qemu=off", layers) > 0);
 
     struct settings *settings = settings_load(machine, &error);
     bool is_accepted = settings && rules_configure(settings, severities, &error);
