@@ -1,4 +1,5 @@
-/* NDIS 6 as a miniport sees it. A routine that Pinion does not implement is not declared. */
+/* NDIS 6 as a miniport or a protocol sees it. A routine that Pinion does not implement is not
+ * declared. */
 #pragma once
 
 #include <ntddk.h>
@@ -13,6 +14,8 @@
 #include <wdk/ndis/memory.h>
 #include <wdk/ndis/miniport.h>
 #include <wdk/ndis/packets.h>
+#include <wdk/ndis/poll.h>
+#include <wdk/ndis/protocol.h>
 #include <wdk/ndis/requests.h>
 #include <wdk/ndis/shared_memory.h>
 #include <wdk/ndis/system.h>

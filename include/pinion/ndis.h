@@ -28,7 +28,10 @@ enum pinion_request_path {
     PINION_REQUEST_SYNCHRONOUS
 };
 
-/* Set RequestType and DATA. NDIS numbers a new queue, VPort or filter in the request's buffer. */
+/*
+ * Set RequestType and DATA. NDIS numbers a new queue, VPort or filter in the request's buffer. With
+ * a Timeout, it cancels the request by its RequestId after that many seconds.
+ */
 NDIS_STATUS pinion_ndis_request(PDEVICE_OBJECT device, PNDIS_OID_REQUEST request,
                                 enum pinion_request_path path);
 NDIS_STATUS pinion_ndis_query(PDEVICE_OBJECT device, NDIS_OID oid, void *buffer, ULONG length);
@@ -61,6 +64,12 @@ NDIS_HANDLE pinion_ndis_protocol(void);
 NDIS_HANDLE pinion_ndis_binding(PDEVICE_OBJECT device);
 
 /*
+ * Binds the protocol driver that has registered with this Name to the device's miniport, until
+ * either goes. An adapter takes one. NDIS_STATUS_INVALID_PARAMETER if there is no such driver.
+ */
+NDIS_STATUS pinion_ndis_bind(PDEVICE_OBJECT device, const char *protocol);
+
+/*
  * Makes the binding the provider for its queues and VPorts. Inside `allocate`,
  * NdisAllocateSharedMemory gives NDIS's own memory.
  */
@@ -69,6 +78,25 @@ NDIS_STATUS pinion_ndis_provide(PDEVICE_OBJECT device, ALLOCATE_SHARED_MEMORY_HA
 
 /* Hands the miniport a copy, and does not wait. NDIS_STATUS_PAUSED unless it is running. */
 NDIS_STATUS pinion_ndis_send(PDEVICE_OBJECT device, const void *frame, ULONG length);
+
+/* One frame of a call to pinion_ndis_send_many. All but the first two members may be left out. */
+struct pinion_send {
+    const void *bytes;
+    ULONG length;
+    ULONG mdl_length; /* the most bytes in each MDL after the MAC header's; 0 for no limit */
+    bool joins_list;  /* it is a further NET_BUFFER of the list before it, whose members below count
+                       */
+    NDIS_TCP_IP_CHECKSUM_NET_BUFFER_LIST_INFO checksum;
+    NDIS_TCP_LARGE_SEND_OFFLOAD_NET_BUFFER_LIST_INFO large_send;
+    PVOID cancel_id;
+};
+
+/* As pinion_ndis_send, for a chain of lists that the miniport gets in one call. */
+NDIS_STATUS pinion_ndis_send_many(PDEVICE_OBJECT device, const struct pinion_send *frames,
+                                  size_t count);
+
+/* Calls MiniportCancelSend. A list that it cancels is completed with NDIS_STATUS_SEND_ABORTED. */
+NDIS_STATUS pinion_ndis_cancel_sends(PDEVICE_OBJECT device, PVOID cancel_id);
 
 /* Waits for every send, and gives the first failure since it was last called. */
 NDIS_STATUS pinion_ndis_await_sends(PDEVICE_OBJECT device);

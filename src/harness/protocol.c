@@ -8,6 +8,7 @@
 #include "ndis/miniport/owner_requests.h"
 #include "ndis/miniport/request.h"
 #include "ndis/miniport/send.h"
+#include "ndis/protocol/binding.h"
 #include "ndis/queues/receive.h"
 #include "ndis/queues/shared_memory.h"
 #include "ndis/services/bare_adapter.h"
@@ -92,8 +93,7 @@ NDIS_STATUS pinion_ndis_request(PDEVICE_OBJECT device, PNDIS_OID_REQUEST request
                                 enum pinion_request_path path)
 {
     PROTOCOL_CALL(device);
-    if (!REQUIRE_POINTER(request) || !require_bytes(request->DATA.SET_INFORMATION.InformationBuffer,
-                                                    request_buffer_length(request)))
+    if (!REQUIRE_POINTER(request) || !request_require_buffer(request))
         return NDIS_STATUS_INVALID_PARAMETER;
     return request_send(adapter, request, path);
 }
@@ -196,12 +196,42 @@ NDIS_STATUS pinion_ndis_provide(PDEVICE_OBJECT device, ALLOCATE_SHARED_MEMORY_HA
     return NdisSetOptionalHandlers(adapter->binding, (PNDIS_DRIVER_OPTIONAL_HANDLERS)&provider);
 }
 
-NDIS_STATUS pinion_ndis_send(PDEVICE_OBJECT device, const void *frame, ULONG length)
+NDIS_STATUS pinion_ndis_bind(PDEVICE_OBJECT device, const char *protocol)
 {
     MINIPORT_CALL(device);
+    struct ndis_protocol_driver *driver =
+        REQUIRE_POINTER(protocol) ? protocol_driver_named(protocol) : NULL;
+
     IN_TURN(&adapter->changing);
-    return require_bytes(frame, length) ? send_frame(adapter, frame, length)
-                                        : NDIS_STATUS_INVALID_PARAMETER;
+    return driver ? protocol_bind(driver, adapter) : NDIS_STATUS_INVALID_PARAMETER;
+}
+
+NDIS_STATUS pinion_ndis_send_many(PDEVICE_OBJECT device, const struct pinion_send *frames,
+                                  size_t count)
+{
+    MINIPORT_CALL(device);
+    if (!count || !require_bytes(frames, count * sizeof *frames))
+        return NDIS_STATUS_INVALID_PARAMETER;
+    for (size_t i = 0; i < count; i++) {
+        if (!require_bytes(frames[i].bytes, frames[i].length))
+            return NDIS_STATUS_INVALID_PARAMETER;
+    }
+
+    IN_TURN(&adapter->changing);
+    return send_frames(adapter, frames, count);
+}
+
+NDIS_STATUS pinion_ndis_send(PDEVICE_OBJECT device, const void *frame, ULONG length)
+{
+    LIBRARY_CALL();
+    return pinion_ndis_send_many(device, &(struct pinion_send){frame, length}, 1);
+}
+
+NDIS_STATUS pinion_ndis_cancel_sends(PDEVICE_OBJECT device, PVOID cancel_id)
+{
+    MINIPORT_CALL(device);
+    sends_cancel(adapter, cancel_id);
+    return NDIS_STATUS_SUCCESS;
 }
 
 NDIS_STATUS pinion_ndis_await_sends(PDEVICE_OBJECT device)

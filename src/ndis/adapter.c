@@ -100,6 +100,13 @@ struct ndis_adapter *ndis_adapter_require_active(NDIS_HANDLE handle)
     return NULL;
 }
 
+struct ndis_binding *adapter_hold_upper(struct ndis_adapter *adapter)
+{
+    LOCKED(&memory_lock);
+    adapter->upper_calls += adapter->upper != NULL;
+    return adapter->upper;
+}
+
 static const char *state_name(const struct ndis_adapter *adapter)
 {
     static const char *const names[] = {"halted",     "initialising",  "paused",

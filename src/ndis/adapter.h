@@ -24,6 +24,7 @@ enum ndis_adapter_state {
 struct ndis_adapter_attributes {
     NDIS_MINIPORT_ADAPTER_REGISTRATION_ATTRIBUTES registration;
     NDIS_MINIPORT_ADAPTER_GENERAL_ATTRIBUTES general; /* with its pointers cleared */
+    NDIS_OFFLOAD offload; /* what is on now; zero if the miniport has not said */
     bool manages_power;
     ULONG queues; /* beside the default one, as are the VPorts */
     ULONG vports;
@@ -36,7 +37,9 @@ struct ndis_adapter {
     struct ndis_client client;
     struct machine_device *device;
     struct miniport_driver *driver; /* NULL for a bare adapter, which has no miniport */
-    struct ndis_binding *binding;
+    struct ndis_binding *binding;   /* the test's */
+    struct ndis_binding *upper;     /* a protocol driver's, while it is open */
+    atomic_uint upper_calls;        /* indications that are on their way to it */
     PDEVICE_OBJECT fdo, next_lower;
     PCM_RESOURCE_LIST raw_resources, resources;
     NDIS_HANDLE add_device_context;
@@ -58,7 +61,7 @@ struct ndis_adapter {
     bool was_warned_of_dma;
     atomic_uint allocations_pending;
 
-    struct send *sends;
+    struct ndis_send *sends;
     atomic_uint sends_pending;
     NDIS_STATUS send_status;   /* the first failure since the test last asked */
     struct ndis_frame *frames; /* copies, for the test to take */
@@ -105,6 +108,9 @@ static inline struct ndis_owner_id owner_numbered(const struct ndis_adapter *ada
     return adapter->attributes.is_sriov ? (struct ndis_owner_id){.vport = number}
                                         : (struct ndis_owner_id){.queue = number};
 }
+
+/* `upper`, which stays open until count_down(&adapter->upper_calls); or NULL. */
+struct ndis_binding *adapter_hold_upper(struct ndis_adapter *adapter);
 
 void report_wrong_state(const struct ndis_adapter *adapter);
 

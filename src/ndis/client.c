@@ -17,6 +17,13 @@ static const struct ledger_kind protocol_kind = {.name = "NDIS protocol",
 static const struct ledger_kind binding_kind = {
     .name = "NDIS binding", .opened = "opened", .closed = "closed"};
 
+const struct ledger_kind protocol_driver_kind = {.name = "protocol driver",
+                                                 .release = "NdisDeregisterProtocolDriver",
+                                                 .opened = "registered",
+                                                 .closed = "deregistered"};
+const struct ledger_kind protocol_binding_kind = {
+    .name = "protocol's binding", .opened = "bound", .closed = "unbound"};
+
 struct ndis_binding *binding_open(struct ndis_adapter *adapter)
 {
     struct ndis_binding *binding = ledger_create(&binding_kind, sizeof *binding);
@@ -36,8 +43,9 @@ struct ndis_client *ndis_protocol(void)
 
 struct ndis_client *client_require(NDIS_HANDLE handle)
 {
-    static const struct ledger_kind *const kinds[] = {&ndis_adapter_kind, &miniport_driver_kind,
-                                                      &binding_kind, &protocol_kind};
+    static const struct ledger_kind *const kinds[] = {
+        &ndis_adapter_kind, &miniport_driver_kind,  &binding_kind,
+        &protocol_kind,     &protocol_binding_kind, &protocol_driver_kind};
     static const struct ledger_kind any_kind = {.name = "NDIS handle"};
     const struct ledger_kind *expected = &any_kind;
 
@@ -54,7 +62,8 @@ struct ndis_client *client_require(NDIS_HANDLE handle)
 
 bool client_is_protocol(const struct ndis_client *client)
 {
-    return client->row.key.kind == &protocol_kind || client->row.key.kind == &binding_kind;
+    return client->row.key.kind != &ndis_adapter_kind &&
+           client->row.key.kind != &miniport_driver_kind;
 }
 
 struct miniport_driver *client_driver(struct ndis_client *client)
@@ -91,7 +100,7 @@ struct ndis_adapter *client_require_adapter(struct ndis_client *client)
 {
     if (client->row.key.kind == &ndis_adapter_kind)
         return (struct ndis_adapter *)client;
-    if (client->row.key.kind == &binding_kind)
+    if (client->row.key.kind == &binding_kind || client->row.key.kind == &protocol_binding_kind)
         return ((struct ndis_binding *)client)->adapter;
 
     struct ndis_adapter *adapter = likeliest_adapter(client_driver(client));

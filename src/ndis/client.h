@@ -1,11 +1,11 @@
-/* Whoever has an NDIS handle: a miniport driver, an adapter, the test's protocol or its binding. */
+/* Whoever has an NDIS handle: a miniport driver, an adapter, a protocol or its binding. */
 #pragma once
 
 #include <ndis.h>
 
 #include "verify/ledger.h"
 
-/* Each of the four starts with this, and its address is the handle. */
+/* Each of them starts with this, and its address is the handle. */
 struct ndis_client {
     struct ledger_row row;
     NDIS_SHARED_MEMORY_PROVIDER_CHARACTERISTICS provider; /* zero unless it is one */
@@ -14,13 +14,28 @@ struct ndis_client {
 struct ndis_binding {
     struct ndis_client client;
     struct ndis_adapter *adapter;
+    const struct ndis_binding_events *events; /* NULL for the test's own */
 };
+
+/* What a protocol driver's binding hears of. Hold no lock; for the first three, the turn
+ * `changing`. */
+struct ndis_binding_events {
+    void (*restart)(struct ndis_binding *binding);
+    void (*pause)(struct ndis_binding *binding, ULONG reason);
+    void (*unbind)(struct ndis_binding *binding);
+    void (*status)(struct ndis_binding *binding, PNDIS_STATUS_INDICATION indication);
+    void (*frames)(struct ndis_binding *binding, const NET_BUFFER_LIST *lists, ULONG count);
+    void (*sent)(struct ndis_binding *binding, PNET_BUFFER_LIST list);
+};
+
+/* Those of protocol drivers, as opposed to the test. */
+extern const struct ledger_kind protocol_driver_kind, protocol_binding_kind;
 
 /* NULL if the host is out of memory. The protocol is made when it is first asked for. */
 struct ndis_binding *binding_open(struct ndis_adapter *adapter);
 struct ndis_client *ndis_protocol(void);
 
-/* NULL, and a finding, unless `handle` is any of the four. */
+/* NULL, and a finding, unless `handle` is any of them. */
 struct ndis_client *client_require(NDIS_HANDLE handle);
 
 /* The same for the routines that only label an allocation with the handle, and so take NULL. */

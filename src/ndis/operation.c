@@ -8,10 +8,10 @@ uint64_t patience_nanoseconds(void)
     return machine_settings->close_timeout_ms * 1000 * 1000;
 }
 
-static bool await(wait_claim *claim, void *context, const char *what)
+static bool await(wait_claim *claim, void *context, uint64_t nanoseconds, const char *what)
 {
     LOCKED(&dispatcher_lock);
-    return dispatcher_wait(claim, context, monotonic_nanoseconds() + patience_nanoseconds(), what);
+    return dispatcher_wait(claim, context, monotonic_nanoseconds() + nanoseconds, what);
 }
 
 void operation_begin(struct ndis_operation *operation, const char *what, const void *handler)
@@ -24,6 +24,11 @@ void operation_begin(struct ndis_operation *operation, const char *what, const v
 static bool is_complete(void *operation)
 {
     return ((const struct ndis_operation *)operation)->status != NDIS_STATUS_PENDING;
+}
+
+bool operation_await(struct ndis_operation *operation, uint64_t nanoseconds)
+{
+    return await(is_complete, operation, nanoseconds, "a miniport");
 }
 
 bool operation_finish(struct ndis_operation *operation, NDIS_STATUS status)
@@ -53,7 +58,7 @@ bool operation_finish(struct ndis_operation *operation, NDIS_STATUS status)
 
 NDIS_STATUS operation_end(struct ndis_operation *operation, NDIS_STATUS returned)
 {
-    if (returned == NDIS_STATUS_PENDING && !await(is_complete, operation, "a miniport"))
+    if (returned == NDIS_STATUS_PENDING && !operation_await(operation, patience_nanoseconds()))
         report_handler(RULE_NDIS_NEVER_COMPLETED, operation->handler,
                        "%s returned NDIS_STATUS_PENDING, and had not completed after %lu ms",
                        operation->what, machine_settings->close_timeout_ms);
@@ -76,7 +81,7 @@ static bool is_zero(void *count)
 
 bool await_zero(atomic_uint *count, const char *what)
 {
-    return await(is_zero, count, what);
+    return await(is_zero, count, patience_nanoseconds(), what);
 }
 
 void count_down(atomic_uint *count)

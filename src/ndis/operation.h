@@ -1,4 +1,4 @@
-/* Waiting for a miniport. None of the waits may be made under a lock. */
+/* Waiting for a miniport. None of the waits may be made under the memory lock. */
 #pragma once
 
 #include <ndis.h>
@@ -20,6 +20,9 @@ void operation_begin(struct ndis_operation *operation, const char *what, const v
 
 /* For the completion routine. False, and a finding, if there is nothing to complete. */
 bool operation_finish(struct ndis_operation *operation, NDIS_STATUS status);
+
+/* Whether it has been completed within that time. */
+bool operation_await(struct ndis_operation *operation, uint64_t nanoseconds);
 
 /* Takes what the handler returned, and gives the outcome. PENDING, and a finding, if none came. */
 NDIS_STATUS operation_end(struct ndis_operation *operation, NDIS_STATUS returned);

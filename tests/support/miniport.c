@@ -206,7 +206,9 @@ static VOID return_lists(NDIS_HANDLE context, PNET_BUFFER_LIST list, ULONG flags
 
 static VOID cancel(NDIS_HANDLE context, PVOID id)
 {
-    (void)context, (void)id;
+    (void)context;
+    if (miniport.on_cancel)
+        miniport.on_cancel(id);
 }
 
 static VOID notify(NDIS_HANDLE context, PNET_DEVICE_PNP_EVENT event)

@@ -30,6 +30,7 @@ struct miniport {
     NDIS_STATUS (*on_request)(PNDIS_OID_REQUEST request);
     void (*on_send)(PNET_BUFFER_LIST list);
     void (*on_return)(void);
+    void (*on_cancel)(PVOID id); /* of a send or a request */
     void (*on_halt)(void);
     void (*on_shutdown)(void);
     MINIPORT_ALLOCATE_SHARED_MEM_COMPLETE *on_memory;

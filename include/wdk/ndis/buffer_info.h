@@ -178,6 +178,7 @@ typedef union _NDIS_RSC_NBL_INFO {
 #define PINION_LIST_HASH(list) PINION_LIST_INFO(ULONG_PTR, list, NetBufferListHashInfo)
 
 #define NDIS_GET_NET_BUFFER_LIST_CANCEL_ID(list) NET_BUFFER_LIST_INFO(list, NetBufferListCancelId)
+#define NET_BUFFER_LIST_CANCEL_ID                NDIS_GET_NET_BUFFER_LIST_CANCEL_ID
 #define NDIS_SET_NET_BUFFER_LIST_CANCEL_ID(list, id)                                               \
     (NDIS_GET_NET_BUFFER_LIST_CANCEL_ID(list) = (id))
 #define NDIS_GET_NET_BUFFER_LIST_VLAN_ID(list)     (PINION_LIST_TAG(list).VlanId)

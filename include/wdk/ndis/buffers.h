@@ -197,6 +197,20 @@ PNET_BUFFER NdisAllocateNetBuffer(NDIS_HANDLE PoolHandle, PMDL MdlChain, ULONG D
 PNET_BUFFER NdisAllocateNetBufferMdlAndData(NDIS_HANDLE PoolHandle);
 VOID NdisFreeNetBuffer(PNET_BUFFER NetBuffer);
 
+#define NDIS_CLONE_FLAGS_RESERVED          0x1
+#define NDIS_CLONE_FLAGS_USE_ORIGINAL_MDLS 0x2
+
+/* A clone describes the original's bytes, and has no context. Free it with the same flags. */
+PNET_BUFFER_LIST NdisAllocateCloneNetBufferList(PNET_BUFFER_LIST OriginalNetBufferList,
+                                                NDIS_HANDLE NetBufferListPoolHandle,
+                                                NDIS_HANDLE NetBufferPoolHandle,
+                                                ULONG AllocateCloneFlags);
+VOID NdisFreeCloneNetBufferList(PNET_BUFFER_LIST CloneNetBufferList, ULONG FreeCloneFlags);
+
+/* Copies the items of NetBufferListInfo that go with a received frame. */
+VOID NdisCopyReceiveNetBufferListInfo(PNET_BUFFER_LIST DestNetBufferList,
+                                      const NET_BUFFER_LIST *SrcNetBufferList);
+
 /* Context space is a stack, in multiples of the size of a pointer. */
 NDIS_STATUS NdisAllocateNetBufferListContext(PNET_BUFFER_LIST NetBufferList, USHORT ContextSize,
                                              USHORT ContextBackFill, ULONG PoolTag);

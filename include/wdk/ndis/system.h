@@ -57,12 +57,13 @@ ULONG NdisGetSharedDataAlignment(void);
 CCHAR NdisSystemProcessorCount(void);
 KAFFINITY NdisGroupActiveProcessorMask(USHORT Group);
 PROCESSOR_NUMBER NdisCurrentGroupAndProcessor(void);
-#define NdisSystemActiveProcessorCount KeQueryActiveProcessorCount
-#define NdisGroupActiveProcessorCount  KeQueryActiveProcessorCountEx
-#define NdisGroupMaxProcessorCount     KeQueryMaximumProcessorCountEx
-#define NdisCurrentProcessorIndex()    KeGetCurrentProcessorNumberEx(NULL)
-#define NdisActiveGroupCount()         ((USHORT)1)
-#define NdisMaxGroupCount()            ((USHORT)1)
+#define NdisSystemActiveProcessorCount     KeQueryActiveProcessorCount
+#define NdisGroupActiveProcessorCount      KeQueryActiveProcessorCountEx
+#define NdisGroupMaxProcessorCount         KeQueryMaximumProcessorCountEx
+#define NdisCurrentProcessorIndex()        KeGetCurrentProcessorNumberEx(NULL)
+#define NdisProcessorNumberToIndex(number) KeGetProcessorIndexFromNumber(&(number))
+#define NdisActiveGroupCount()             ((USHORT)1)
+#define NdisMaxGroupCount()                ((USHORT)1)
 
 /* Every processor serves RSS. A short buffer gives NDIS_STATUS_BUFFER_TOO_SHORT, and sets Size. */
 NDIS_STATUS NdisGetRssProcessorInformation(NDIS_HANDLE NdisHandle,
@@ -87,5 +88,8 @@ NDIS_STATUS NdisMQueryAdapterInstanceName(PNDIS_STRING pAdapterInstanceName,
 /* The entry goes where DbgPrint's output does. That many ULONGs follow the count. */
 VOID NdisWriteErrorLogEntry(NDIS_HANDLE NdisAdapterHandle, NDIS_ERROR_CODE ErrorCode,
                             ULONG NumberOfErrorValues, ...);
+NDIS_STATUS NdisWriteEventLogEntry(PVOID LogHandle, NDIS_STATUS EventCode, ULONG UniqueEventValue,
+                                   USHORT NumStrings, PVOID StringsList, ULONG DataSize,
+                                   PVOID Data);
 
 PINION_END_DECLS

@@ -10,6 +10,7 @@
 static void discard_buffer(struct ledger_row *row)
 {
     fronts_free((struct ndis_net_buffer *)row, false);
+    free(((struct ndis_net_buffer *)row)->pieces);
 }
 
 static void discard_list(struct ledger_row *row)
@@ -161,7 +162,9 @@ static struct ndis_net_buffer *create_buffer(struct ndis_buffer_pool *pool)
 static void end_buffer(struct ndis_net_buffer *buffer)
 {
     fronts_free(buffer, true);
-    piece_free(&buffer->piece);
+    for (size_t i = 0; i < buffer->piece_count; i++)
+        piece_free(&buffer->pieces[i]);
+    free(buffer->pieces);
     close_storage(&buffer->row, buffer->storage, buffer->pool);
 }
 
@@ -179,9 +182,38 @@ static bool describe(struct ndis_net_buffer *buffer, PMDL chain, ULONG offset, S
     return seek_data(fields);
 }
 
+struct ndis_data_piece *net_buffer_add_piece(struct ndis_net_buffer *buffer)
+{
+    struct ndis_data_piece *pieces =
+        reallocarray(buffer->pieces, buffer->piece_count + 1, sizeof *pieces);
+
+    if (!pieces)
+        return NULL;
+    buffer->pieces = pieces;
+    return memset(&pieces[buffer->piece_count++], 0, sizeof *pieces);
+}
+
 static bool give_data(struct ndis_net_buffer *buffer, ULONG size)
 {
-    return piece_allocate(&buffer->piece, size) && describe(buffer, buffer->piece.mdl, 0, size);
+    struct ndis_data_piece *piece = net_buffer_add_piece(buffer);
+
+    return piece && piece_allocate(piece, size) && describe(buffer, piece->mdl, 0, size);
+}
+
+struct ndis_net_buffer *buffer_list_append(struct ndis_buffer_list *list)
+{
+    struct ndis_net_buffer *buffer = create_buffer(NULL);
+    struct ndis_net_buffer **link = &list->own_buffer;
+    PNET_BUFFER *public_link = &list_of(list)->FirstNetBuffer;
+
+    if (!buffer)
+        return NULL;
+    for (; *link; link = &(*link)->next_part)
+        public_link = &buffer_of(*link)->Next;
+    buffer->is_part_of_list = true;
+    buffer_of(buffer)->NdisPoolHandle = list->pool;
+    *public_link = buffer_of(buffer);
+    return *link = buffer;
 }
 
 struct ndis_buffer_list *buffer_list_create(struct ndis_buffer_pool *pool, bool has_buffer)
@@ -197,25 +229,30 @@ struct ndis_buffer_list *buffer_list_create(struct ndis_buffer_pool *pool, bool 
     list->storage = storage;
     list->pool = pool;
     list_of(list)->NdisPoolHandle = pool;
-    if (!has_buffer)
+    if (!has_buffer || buffer_list_append(list))
         return list;
-    list->own_buffer = create_buffer(NULL);
-    if (!list->own_buffer) {
-        buffer_list_end(list);
-        return NULL;
-    }
-    list->own_buffer->is_part_of_list = true;
-    list_of(list)->FirstNetBuffer = buffer_of(list->own_buffer);
-    list_of(list)->FirstNetBuffer->NdisPoolHandle = pool;
-    return list;
+    buffer_list_end(list);
+    return NULL;
 }
 
 void buffer_list_end(struct ndis_buffer_list *list)
 {
+    if (list->held)
+        list->held->lose(list->held, stack_here(), "a NET_BUFFER_LIST was freed");
     contexts_free(list, true);
-    if (list->own_buffer)
-        end_buffer(list->own_buffer);
+    for (struct ndis_net_buffer *buffer; (buffer = list->own_buffer); end_buffer(buffer))
+        list->own_buffer = buffer->next_part;
     close_storage(&list->row, list->storage, list->pool);
+}
+
+struct ndis_buffer_pool *list_pool_require(NDIS_HANDLE handle)
+{
+    return ledger_require(&list_pool_kind, handle);
+}
+
+struct ndis_buffer_pool *buffer_pool_require(NDIS_HANDLE handle)
+{
+    return ledger_require(&buffer_pool_kind, handle);
 }
 
 struct ndis_net_buffer *net_buffer_require(const NET_BUFFER *buffer)
@@ -256,7 +293,7 @@ PNET_BUFFER_LIST NdisAllocateNetBufferList(NDIS_HANDLE PoolHandle, USHORT Contex
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct ndis_buffer_pool *pool = ledger_require(&list_pool_kind, PoolHandle);
+    struct ndis_buffer_pool *pool = list_pool_require(PoolHandle);
     struct ndis_buffer_list *list = pool ? take_list(pool, ContextSize, ContextBackFill) : NULL;
 
     return list ? list_or_null(list,
@@ -278,7 +315,7 @@ PNET_BUFFER_LIST NdisAllocateNetBufferAndNetBufferList(NDIS_HANDLE PoolHandle, U
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct ndis_buffer_pool *pool = ledger_require(&list_pool_kind, PoolHandle);
+    struct ndis_buffer_pool *pool = list_pool_require(PoolHandle);
 
     if (!pool || !require_pool_fits(pool, pool->gives_buffers && !pool->data_size,
                                     "fAllocateNetBuffer and no DataSize"))
@@ -295,16 +332,12 @@ VOID NdisFreeNetBufferList(PNET_BUFFER_LIST NetBufferList)
     LOCKED(&memory_lock);
     struct ndis_buffer_list *list = buffer_list_require(NetBufferList);
 
-    if (!list)
-        return;
-    if (!list->pool) {
-        report_about(RULE_BAD_ARGUMENT, &list->row, "%s got a list that the protocol has sent",
-                     current_routine());
-        return;
-    }
-    if (list->held)
-        list->held->lose(list->held, stack_here(), "a NET_BUFFER_LIST was freed");
-    buffer_list_end(list);
+    if (list && (list->is_clone || !list->pool))
+        report_about(RULE_BAD_ARGUMENT, &list->row, "%s got %s", current_routine(),
+                     list->is_clone ? "a clone, which needs NdisFreeCloneNetBufferList"
+                                    : "a list that the protocol has sent");
+    else if (list)
+        buffer_list_end(list);
 }
 
 static PNET_BUFFER buffer_or_null(struct ndis_net_buffer *buffer, bool is_whole)
@@ -316,7 +349,7 @@ static PNET_BUFFER buffer_or_null(struct ndis_net_buffer *buffer, bool is_whole)
 
 static struct ndis_net_buffer *take_buffer(NDIS_HANDLE handle, bool with_data)
 {
-    struct ndis_buffer_pool *pool = ledger_require(&buffer_pool_kind, handle);
+    struct ndis_buffer_pool *pool = buffer_pool_require(handle);
 
     return pool &&
                    require_pool_fits(pool, with_data == (pool->data_size > 0),

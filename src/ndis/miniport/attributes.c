@@ -55,6 +55,26 @@ static bool set_general(struct ndis_adapter_attributes *attributes, const void *
     return true;
 }
 
+static bool set_offload(struct ndis_adapter_attributes *attributes,
+                        const NDIS_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES *given)
+{
+    static const struct ndis_versioned_type type = {
+        "NDIS_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES",
+        NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES,
+        {0, NDIS_SIZEOF_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES_REVISION_1},
+    };
+
+    if (!header_require(given, &type))
+        return false;
+
+    const NDIS_OFFLOAD *offload = given->DefaultOffloadConfiguration;
+    if (offload &&
+        require_pointer(offload, sizeof offload->Header, "DefaultOffloadConfiguration") &&
+        require_pointer(offload, offload->Header.Size, "DefaultOffloadConfiguration"))
+        memcpy(&attributes->offload, offload, min(offload->Header.Size, sizeof *offload));
+    return true;
+}
+
 static bool set_queues(struct ndis_adapter_attributes *attributes,
                        const NDIS_RECEIVE_FILTER_CAPABILITIES *filtering)
 {
@@ -150,11 +170,6 @@ static bool set_ndk(struct ndis_adapter *adapter, const NDIS_MINIPORT_ADAPTER_ND
 static bool set_attributes(struct ndis_adapter *adapter,
                            const NDIS_MINIPORT_ADAPTER_ATTRIBUTES *given)
 {
-    static const struct ndis_versioned_type offload_type = {
-        "NDIS_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES",
-        NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES,
-        {0, NDIS_SIZEOF_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES_REVISION_1},
-    };
     UCHAR type = *(const UCHAR *)given;
 
     if (type == NDIS_OBJECT_TYPE_MINIPORT_ADD_DEVICE_REGISTRATION_ATTRIBUTES)
@@ -173,7 +188,7 @@ static bool set_attributes(struct ndis_adapter *adapter,
     case NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_GENERAL_ATTRIBUTES:
         return set_general(&adapter->attributes, given);
     case NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_OFFLOAD_ATTRIBUTES:
-        return header_require(given, &offload_type);
+        return set_offload(&adapter->attributes, (const void *)given);
     case NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_HARDWARE_ASSIST_ATTRIBUTES:
         return set_assists(&adapter->attributes, given);
     case NDIS_OBJECT_TYPE_MINIPORT_ADAPTER_NDK_ATTRIBUTES:

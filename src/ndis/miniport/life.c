@@ -146,6 +146,8 @@ void adapter_stop(struct ndis_adapter *adapter, NDIS_HALT_ACTION action)
 {
     if (!adapter_is_up(adapter))
         return;
+    if (adapter->upper)
+        adapter->upper->events->unbind(adapter->upper);
     ndk_provider_disable(adapter);
     owners_close(adapter);
     if (!adapter->is_asleep)

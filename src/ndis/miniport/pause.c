@@ -29,6 +29,8 @@ NDIS_STATUS adapter_pause(struct ndis_adapter *adapter, ULONG reason)
 
     if (adapter->state != ADAPTER_RUNNING)
         return NDIS_STATUS_INVALID_STATE;
+    if (adapter->upper)
+        adapter->upper->events->pause(adapter->upper, reason);
     adapter->state = ADAPTER_PAUSING;
     operation_begin(&adapter->pause, "MiniportPause", handler);
     received_return_later(adapter);
@@ -76,6 +78,8 @@ NDIS_STATUS adapter_restart(struct ndis_adapter *adapter)
 
     NDIS_STATUS status = operation_end(&adapter->restart, call_restart(adapter, &parameters));
     adapter->state = status == NDIS_STATUS_SUCCESS ? ADAPTER_RUNNING : ADAPTER_PAUSED;
+    if (adapter->upper && status == NDIS_STATUS_SUCCESS)
+        adapter->upper->events->restart(adapter->upper);
     return status == NDIS_STATUS_PENDING ? NDIS_STATUS_FAILURE : status;
 }
 

@@ -137,7 +137,8 @@ void protocol_exercise(struct ndis_adapter *adapter)
         IN_TURN(&adapter->changing);
         /* With no test there is no model of the hardware, which would have to finish the send. */
         if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_HARDWARE_DEVICE) &&
-            send_frame(adapter, frame, sizeof frame) == NDIS_STATUS_SUCCESS)
+            send_frames(adapter, &(struct pinion_send){frame, sizeof frame}, 1) ==
+                NDIS_STATUS_SUCCESS)
             sends_await(adapter);
     }
     work_drain();

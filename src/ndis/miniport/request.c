@@ -44,6 +44,14 @@ ULONG request_buffer_length(const NDIS_OID_REQUEST *request)
                : request_input_length(request);
 }
 
+bool request_require_buffer(const NDIS_OID_REQUEST *request)
+{
+    ULONG length = request_buffer_length(request);
+
+    return !length ||
+           require_pointer(request->DATA.SET_INFORMATION.InformationBuffer, length, "the buffer");
+}
+
 static PNDIS_OID_REQUEST copy_of(const struct oid_request *request)
 {
     return (PNDIS_OID_REQUEST)request->copy->block.address;
@@ -140,6 +148,23 @@ static void check_closed(struct oid_request *request, NDIS_STATUS status, const 
     request->closing = NULL;
 }
 
+/* NDIS cancels a request that is still pending when its Timeout, in seconds, has passed. */
+static void cancel_if_late(struct oid_request *request)
+{
+    const NDIS_MINIPORT_DRIVER_CHARACTERISTICS *handlers = handlers_of(request->adapter);
+    MINIPORT_CANCEL_OID_REQUEST *handler = request->path == PINION_REQUEST_ORDINARY
+                                               ? handlers->CancelOidRequestHandler
+                                               : handlers->CancelDirectOidRequestHandler;
+    const NDIS_OID_REQUEST *copy = copy_of(request);
+
+    if (!handler || !copy->Timeout ||
+        operation_await(&request->operation, copy->Timeout * 1000000000ULL))
+        return;
+
+    MINIPORT_ROUTINE(request->adapter, "MiniportCancelOidRequest", handler);
+    handler(context_of(request->adapter), copy->RequestId);
+}
+
 static NDIS_STATUS run_request(struct oid_request *request, MINIPORT_OID_REQUEST *handler)
 {
     bool closes_owner = request->closing;
@@ -157,6 +182,8 @@ static NDIS_STATUS run_request(struct oid_request *request, MINIPORT_OID_REQUEST
         check_closed(request, status, stack_of_routine(handler));
     if (closes_owner)
         received_return_now(request->adapter);
+    if (status == NDIS_STATUS_PENDING)
+        cancel_if_late(request);
     status = operation_end(&request->operation, status);
     check_closed(request, NDIS_STATUS_FAILURE, NULL);
     return status;

@@ -9,6 +9,9 @@
 ULONG request_input_length(const NDIS_OID_REQUEST *request);
 ULONG request_buffer_length(const NDIS_OID_REQUEST *request);
 
+/* False, and a finding, unless that many can be read. */
+bool request_require_buffer(const NDIS_OID_REQUEST *request);
+
 /* The miniport gets a copy of the request and its buffer, which ends with the request. */
 NDIS_STATUS request_send(struct ndis_adapter *adapter, PNDIS_OID_REQUEST request,
                          enum pinion_request_path path);

@@ -3,21 +3,21 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "ndis/buffers/buffer.h"
+#include "ndis/buffers/frames.h"
 
 enum {
     MAC_HEADER_SIZE = 14,
     BACKFILL = 34
 };
 
-/* It is known by its list. As a protocol's may, the header lies apart, behind unused space. */
-struct send {
+/* It is known by its list, which is either NDIS's own copy of the test's frames or a sender's. */
+struct ndis_send {
     struct ledger_row row;
     struct ndis_adapter *adapter;
-    struct ndis_buffer_list *list;
-    struct ndis_data_piece header, payload;
+    struct ndis_buffer_list *own_list;
+    struct ndis_binding *sender;
     bool is_awaited;
-    struct send *prev, *next;
+    struct ndis_send *prev, *next;
 };
 
 static const struct ledger_kind send_kind = {
@@ -28,71 +28,23 @@ static const struct ledger_kind send_kind = {
     .stale_rule = RULE_NDIS_BAD_COMPLETION,
 };
 
-static void free_frame(struct send *send)
+/* Expects the memory lock. NULL if the host is out of memory. */
+static struct ndis_send *open_send(struct ndis_adapter *adapter, PNET_BUFFER_LIST list)
 {
-    if (send->list)
-        buffer_list_end(send->list);
-    piece_free(&send->header);
-    piece_free(&send->payload);
-}
+    struct ndis_send *send = ledger_new(&send_kind, sizeof *send);
 
-static bool build_frame(struct send *send, const char *bytes, ULONG length)
-{
-    ULONG head = min(length, MAC_HEADER_SIZE);
-    ULONG offset = BACKFILL + min(send->adapter->attributes.general.DataBackFillSize, MAXUSHORT);
-
-    send->list = buffer_list_create(NULL, true);
-    if (!send->list || !piece_allocate(&send->header, offset + head) ||
-        (length > head && !piece_allocate(&send->payload, length - head)))
-        return false;
-    send->header.mdl->Next = send->payload.mdl;
-    list_of(send->list)->SourceHandle = send->adapter->binding;
-
-    PNET_BUFFER buffer = buffer_of(send->list->own_buffer);
-    buffer->MdlChain = send->header.mdl;
-    buffer->DataOffset = offset;
-    buffer->DataLength = length;
-    return seek_data(buffer) && range_write(data_of(buffer), bytes);
-}
-
-static PNET_BUFFER_LIST open_send(struct ndis_adapter *adapter, const void *bytes, ULONG length)
-{
-    LOCKED(&memory_lock);
-    struct send *send = ledger_new(&send_kind, sizeof *send);
-
-    if (!send)
-        return NULL;
-    send->adapter = adapter;
-    if (!build_frame(send, bytes, length) || !ledger_open(&send->row, list_of(send->list), 0)) {
-        free_frame(send);
+    if (!send || !ledger_open(&send->row, list, 0)) {
         free(send);
         return NULL;
     }
+    send->adapter = adapter;
     send->is_awaited = true;
     DL_APPEND(adapter->sends, send);
     adapter->sends_pending++;
-    return list_of(send->list);
+    return send;
 }
 
-NDIS_STATUS send_frame(struct ndis_adapter *adapter, const void *bytes, ULONG length)
-{
-    if (adapter->state != ADAPTER_RUNNING)
-        return NDIS_STATUS_PAUSED;
-
-    PNET_BUFFER_LIST list = open_send(adapter, bytes, length);
-    if (!list)
-        return NDIS_STATUS_RESOURCES;
-
-    MINIPORT_SEND_NET_BUFFER_LISTS *handler = handlers_of(adapter)->SendNetBufferListsHandler;
-    bool is_raised = machine_settings->completion == COMPLETION_LATE;
-    SCOPED(KIRQL, restore_irql) = irql_raise(is_raised ? DISPATCH_LEVEL : current_thread.irql);
-    MINIPORT_ROUTINE(adapter, "MiniportSendNetBufferLists", handler);
-    handler(context_of(adapter), list, NDIS_DEFAULT_PORT_NUMBER,
-            is_raised ? NDIS_SEND_FLAGS_DISPATCH_LEVEL : 0);
-    return NDIS_STATUS_SUCCESS;
-}
-
-static void stop_awaiting(struct send *send)
+static void stop_awaiting(struct ndis_send *send)
 {
     if (!send->is_awaited)
         return;
@@ -101,11 +53,139 @@ static void stop_awaiting(struct send *send)
     count_down(&send->adapter->sends_pending);
 }
 
-/* Returns the next list of the chain. */
-static PNET_BUFFER_LIST complete(const struct ndis_adapter *adapter, PNET_BUFFER_LIST list)
+static void close_send(struct ndis_send *send)
 {
-    struct send *send = ledger_require(&send_kind, list);
+    if (send->own_list)
+        buffer_list_end(send->own_list);
+    stop_awaiting(send);
+    ledger_close(&send->row);
+}
 
+/* As a protocol's may, the MAC header lies apart, behind unused space. */
+static bool add_frame(struct ndis_buffer_list *list, const struct ndis_adapter *adapter,
+                      const struct pinion_send *frame)
+{
+    struct ndis_frame_shape shape = {
+        BACKFILL + min(adapter->attributes.general.DataBackFillSize, MAXUSHORT), MAC_HEADER_SIZE,
+        frame->mdl_length};
+
+    return list_add_frame(list, frame->bytes, frame->length, shape);
+}
+
+/* Returns the send that `first` begins, or NULL. */
+static struct ndis_send *begin_list(struct ndis_adapter *adapter, const struct pinion_send *first)
+{
+    struct ndis_buffer_list *list = buffer_list_create(NULL, false);
+    struct ndis_send *send = list ? open_send(adapter, list_of(list)) : NULL;
+
+    if (!send) {
+        if (list)
+            buffer_list_end(list);
+        return NULL;
+    }
+    send->own_list = list;
+    list_of(list)->SourceHandle = adapter->binding;
+    NET_BUFFER_LIST_INFO(list_of(list), TcpIpChecksumNetBufferListInfo) = first->checksum.Value;
+    NET_BUFFER_LIST_INFO(list_of(list), TcpLargeSendNetBufferListInfo) = first->large_send.Value;
+    NDIS_SET_NET_BUFFER_LIST_CANCEL_ID(list_of(list), first->cancel_id);
+    return send;
+}
+
+/* NULL, with nothing left of it, if there is no room. */
+static PNET_BUFFER_LIST build_chain(struct ndis_adapter *adapter, const struct pinion_send *frames,
+                                    size_t count)
+{
+    PNET_BUFFER_LIST chain = NULL;
+    PNET_BUFFER_LIST *link = &chain;
+    struct ndis_send *send = NULL;
+    size_t done = 0;
+
+    LOCKED(&memory_lock);
+    for (; done < count; done++) {
+        if (!send || !frames[done].joins_list) {
+            if (!(send = begin_list(adapter, &frames[done])))
+                break;
+            *link = list_of(send->own_list);
+            link = &(*link)->Next;
+        }
+        if (!add_frame(send->own_list, adapter, &frames[done]))
+            break;
+    }
+    while (done < count && chain) {
+        send = ledger_find(&send_kind, chain);
+        chain = chain->Next;
+        close_send(send);
+    }
+    return chain;
+}
+
+static void call_send(struct ndis_adapter *adapter, PNET_BUFFER_LIST chain)
+{
+    MINIPORT_SEND_NET_BUFFER_LISTS *handler = handlers_of(adapter)->SendNetBufferListsHandler;
+    bool is_raised =
+        machine_settings->completion == COMPLETION_LATE || current_thread.irql == DISPATCH_LEVEL;
+
+    SCOPED(KIRQL, restore_irql) = irql_raise(is_raised ? DISPATCH_LEVEL : current_thread.irql);
+    MINIPORT_ROUTINE(adapter, "MiniportSendNetBufferLists", handler);
+    handler(context_of(adapter), chain, NDIS_DEFAULT_PORT_NUMBER,
+            is_raised ? NDIS_SEND_FLAGS_DISPATCH_LEVEL : 0);
+}
+
+NDIS_STATUS send_frames(struct ndis_adapter *adapter, const struct pinion_send *frames,
+                        size_t count)
+{
+    if (adapter->state != ADAPTER_RUNNING)
+        return NDIS_STATUS_PAUSED;
+
+    PNET_BUFFER_LIST chain = build_chain(adapter, frames, count);
+    if (!chain)
+        return NDIS_STATUS_RESOURCES;
+    call_send(adapter, chain);
+    return NDIS_STATUS_SUCCESS;
+}
+
+static NDIS_STATUS open_send_for(struct ndis_binding *sender, PNET_BUFFER_LIST list)
+{
+    LOCKED(&memory_lock);
+    const struct ndis_send *earlier = ledger_find(&send_kind, list);
+    if (earlier) {
+        report_about(RULE_NDIS_FRAMES_OUTSTANDING, &earlier->row,
+                     "a NET_BUFFER_LIST was sent again before its completion");
+        return NDIS_STATUS_FAILURE;
+    }
+
+    struct ndis_send *send = open_send(sender->adapter, list);
+    if (send)
+        send->sender = sender;
+    return send ? NDIS_STATUS_SUCCESS : NDIS_STATUS_RESOURCES;
+}
+
+NDIS_STATUS send_for(struct ndis_binding *sender, PNET_BUFFER_LIST list)
+{
+    NDIS_STATUS status = open_send_for(sender, list);
+
+    if (status == NDIS_STATUS_SUCCESS)
+        call_send(sender->adapter, list);
+    return status;
+}
+
+void sends_cancel(struct ndis_adapter *adapter, PVOID id)
+{
+    if (!adapter_is_up(adapter))
+        return;
+
+    MINIPORT_ROUTINE(adapter, "MiniportCancelSend", handlers_of(adapter)->CancelSendHandler);
+    handlers_of(adapter)->CancelSendHandler(context_of(adapter), id);
+}
+
+/* Returns the next list of the chain. `sender` gets whoever must now have this one, or NULL. */
+static PNET_BUFFER_LIST complete(const struct ndis_adapter *adapter, PNET_BUFFER_LIST list,
+                                 struct ndis_binding **sender)
+{
+    LOCKED(&memory_lock);
+    struct ndis_send *send = ledger_require(&send_kind, list);
+
+    *sender = send && send->sender == send->adapter->upper ? send->sender : NULL;
     if (!send)
         return NULL;
     if (send->adapter != adapter)
@@ -114,13 +194,11 @@ static PNET_BUFFER_LIST complete(const struct ndis_adapter *adapter, PNET_BUFFER
     else if (list->Status == NDIS_STATUS_PENDING)
         report_about(RULE_NDIS_BAD_COMPLETION, &send->row,
                      "%s got a list whose Status is NDIS_STATUS_PENDING", current_routine());
-    if (send->adapter->send_status == NDIS_STATUS_SUCCESS)
+    if (!send->sender && send->adapter->send_status == NDIS_STATUS_SUCCESS)
         send->adapter->send_status = list->Status;
 
     PNET_BUFFER_LIST next = list->Next;
-    free_frame(send);
-    stop_awaiting(send);
-    ledger_close(&send->row);
+    close_send(send);
     return next;
 }
 
@@ -128,14 +206,21 @@ VOID NdisMSendNetBufferListsComplete(NDIS_HANDLE MiniportAdapterHandle,
                                      PNET_BUFFER_LIST NetBufferList, ULONG SendCompleteFlags)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
-    LOCKED(&memory_lock);
     const struct ndis_adapter *adapter = ndis_adapter_require(MiniportAdapterHandle);
     PNET_BUFFER_LIST list = NetBufferList;
 
     if (SendCompleteFlags & NDIS_SEND_COMPLETE_FLAGS_DISPATCH_LEVEL)
         require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
-    while (adapter && (list = complete(adapter, list)))
-        continue;
+    if (!adapter)
+        return;
+    do {
+        struct ndis_binding *sender;
+        PNET_BUFFER_LIST next = complete(adapter, list, &sender);
+
+        if (sender)
+            sender->events->sent(sender, list);
+        list = next;
+    } while (list);
 }
 
 /* The miniport may still complete them, but nothing waits for that any more. */

@@ -294,22 +294,24 @@ static void check_single_queue(struct ndis_adapter *adapter, struct ndis_owner_i
                owner_text(id).text);
 }
 
-static void take_indication(struct ndis_adapter *adapter, PNET_BUFFER_LIST given, ULONG claimed,
-                            ULONG flags)
+/* Returns how many lists, from the first on, are sound. */
+static ULONG take_indication(struct ndis_adapter *adapter, PNET_BUFFER_LIST given, ULONG claimed,
+                             ULONG flags)
 {
     bool is_lent = flags & NDIS_RECEIVE_FLAGS_RESOURCES;
     struct ndis_owner_id first = {0};
     ULONG count = 0;
+    ULONG sound = 0;
 
     LOCKED(&memory_lock);
     do {
         struct ndis_buffer_list *list = buffer_list_require(given);
 
         if (!list)
-            return;
+            return sound;
         if (list->held) {
             report_held(list->held, stack_here(), "a NET_BUFFER_LIST was indicated again");
-            return;
+            return sound;
         }
 
         struct ndis_owner_id id = owner_named_by(adapter, given);
@@ -317,12 +319,25 @@ static void take_indication(struct ndis_adapter *adapter, PNET_BUFFER_LIST given
         check_single_queue(adapter, id, first, flags);
 
         struct dma_range data = pass_up(adapter, given, id, flags);
+        sound += data.mdl && sound == count;
         if (!is_lent)
             hold(adapter, list, id, data);
     } while (++count <= claimed && (given = given->Next));
     if (count != claimed)
         report(RULE_NDIS_BAD_INDICATION, "NumberOfNetBufferLists is %u, but the chain has %s",
                claimed, count > claimed ? "more" : "fewer");
+    return sound;
+}
+
+static void tell_protocol_driver(struct ndis_adapter *adapter, const NET_BUFFER_LIST *lists,
+                                 ULONG count)
+{
+    struct ndis_binding *upper = count ? adapter_hold_upper(adapter) : NULL;
+
+    if (!upper)
+        return;
+    upper->events->frames(upper, lists, count);
+    count_down(&adapter->upper_calls);
 }
 
 VOID NdisMIndicateReceiveNetBufferLists(NDIS_HANDLE MiniportAdapterHandle,
@@ -341,7 +356,9 @@ VOID NdisMIndicateReceiveNetBufferLists(NDIS_HANDLE MiniportAdapterHandle,
     enum ndis_adapter_state state = adapter->state;
     if (state < ADAPTER_RESTARTING || state > ADAPTER_PAUSING)
         report_wrong_state(adapter);
-    take_indication(adapter, NetBufferList, NumberOfNetBufferLists, ReceiveFlags);
+    tell_protocol_driver(
+        adapter, NetBufferList,
+        take_indication(adapter, NetBufferList, NumberOfNetBufferLists, ReceiveFlags));
     if (machine_settings->completion != COMPLETION_LATE || state != ADAPTER_RUNNING) {
         return_lists(adapter, false);
         return;

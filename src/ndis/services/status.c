@@ -54,8 +54,22 @@ static bool note_queue_state(struct ndis_adapter *adapter, const NDIS_STATUS_IND
     return true;
 }
 
-VOID NdisMIndicateStatusEx(NDIS_HANDLE MiniportAdapterHandle,
-                           PNDIS_STATUS_INDICATION StatusIndication)
+/* NDIS itself follows the link and the offloads. */
+static void note_change(struct ndis_adapter_attributes *attributes,
+                        const NDIS_STATUS_INDICATION *indication)
+{
+    const NDIS_LINK_STATE *link = indication->StatusBuffer;
+
+    if (indication->StatusCode == NDIS_STATUS_LINK_STATE &&
+        indication->StatusBufferSize >= sizeof *link)
+        attributes->general.MediaConnectState = link->MediaConnectState;
+    if (indication->StatusCode == NDIS_STATUS_TASK_OFFLOAD_CURRENT_CONFIG &&
+        indication->StatusBufferSize)
+        memcpy(&attributes->offload, indication->StatusBuffer,
+               min(indication->StatusBufferSize, sizeof attributes->offload));
+}
+
+static bool take_status(struct ndis_adapter *adapter, const NDIS_STATUS_INDICATION *indication)
 {
     static const struct ndis_versioned_type type = {
         "NDIS_STATUS_INDICATION",
@@ -63,17 +77,30 @@ VOID NdisMIndicateStatusEx(NDIS_HANDLE MiniportAdapterHandle,
         {0, NDIS_SIZEOF_STATUS_INDICATION_REVISION_1},
     };
 
-    KERNEL_CALL(DISPATCH_LEVEL);
     LOCKED(&memory_lock);
-    struct ndis_adapter *adapter = ndis_adapter_require_active(MiniportAdapterHandle);
-    const NDIS_STATUS_INDICATION *indication = StatusIndication;
-
-    if (!adapter || !header_require(indication, &type) ||
+    if (!header_require(indication, &type) ||
         (indication->StatusBufferSize &&
          !require_pointer(indication->StatusBuffer, indication->StatusBufferSize, "StatusBuffer")))
+        return false;
+    if (indication->StatusCode == NDIS_STATUS_RECEIVE_QUEUE_STATE &&
+        !note_queue_state(adapter, indication))
+        return false;
+    note_change(&adapter->attributes, indication);
+    status_record(adapter, indication->StatusCode, indication->StatusBuffer,
+                  indication->StatusBufferSize);
+    return true;
+}
+
+VOID NdisMIndicateStatusEx(NDIS_HANDLE MiniportAdapterHandle,
+                           PNDIS_STATUS_INDICATION StatusIndication)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    struct ndis_adapter *adapter = ndis_adapter_require_active(MiniportAdapterHandle);
+    struct ndis_binding *upper =
+        adapter && take_status(adapter, StatusIndication) ? adapter_hold_upper(adapter) : NULL;
+
+    if (!upper)
         return;
-    if (indication->StatusCode != NDIS_STATUS_RECEIVE_QUEUE_STATE ||
-        note_queue_state(adapter, indication))
-        status_record(adapter, indication->StatusCode, indication->StatusBuffer,
-                      indication->StatusBufferSize);
+    upper->events->status(upper, StatusIndication);
+    count_down(&adapter->upper_calls);
 }

@@ -142,3 +142,21 @@ VOID NdisWriteErrorLogEntry(NDIS_HANDLE NdisAdapterHandle, NDIS_ERROR_CODE Error
     va_end(values);
     DbgPrint("\n");
 }
+
+NDIS_STATUS NdisWriteEventLogEntry(PVOID LogHandle, NDIS_STATUS EventCode, ULONG UniqueEventValue,
+                                   USHORT NumStrings, PVOID StringsList, ULONG DataSize, PVOID Data)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    const WCHAR *string = StringsList;
+
+    if (!REQUIRE_POINTER((const DRIVER_OBJECT *)LogHandle) ||
+        (DataSize && !require_pointer(Data, DataSize, "Data")))
+        return NDIS_STATUS_INVALID_PARAMETER;
+    DbgPrint("event 0x%08X, value 0x%X", EventCode, UniqueEventValue);
+    for (struct rtl_chars text;
+         NumStrings-- && require_text(&text, string, WIDE, MAXUSHORT, "StringsList");
+         string += text.count + 1)
+        DbgPrint(" \"%ws\"", string);
+    DbgPrint("\n");
+    return NDIS_STATUS_SUCCESS;
+}
