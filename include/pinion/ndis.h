@@ -21,6 +21,12 @@ NDIS_STATUS pinion_ndis_reset(PDEVICE_OBJECT device);
 /* What MiniportCheckForHangEx says. */
 bool pinion_ndis_is_hung(PDEVICE_OBJECT device);
 
+/*
+ * Calls the handler that enables or disables the miniport's interrupt, at the device's IRQL, once
+ * for each message. NDIS_STATUS_NOT_SUPPORTED if it has no interrupt or no such handler.
+ */
+NDIS_STATUS pinion_ndis_enable_interrupts(PDEVICE_OBJECT device, bool enable);
+
 /* Which of the miniport's handlers gets a request. */
 enum pinion_request_path {
     PINION_REQUEST_ORDINARY,

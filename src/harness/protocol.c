@@ -12,6 +12,7 @@
 #include "ndis/queues/receive.h"
 #include "ndis/queues/shared_memory.h"
 #include "ndis/services/bare_adapter.h"
+#include "ndis/services/interrupt.h"
 #include "ndis/services/status.h"
 #include "settings/installation.h"
 
@@ -82,6 +83,13 @@ bool pinion_ndis_is_hung(PDEVICE_OBJECT device)
     struct ndis_adapter *adapter = adapter_of(device);
 
     return adapter && adapter->driver && adapter_is_hung(adapter);
+}
+
+NDIS_STATUS pinion_ndis_enable_interrupts(PDEVICE_OBJECT device, bool enable)
+{
+    MINIPORT_CALL(device);
+    IN_TURN(&adapter->changing);
+    return interrupt_set_enabled(adapter, enable);
 }
 
 static bool require_bytes(const void *buffer, size_t length)

@@ -51,6 +51,8 @@ struct ndis_adapter {
     bool addressing_reset;
     struct ke_work reset_later;
     bool is_asleep, resumes_running;
+    atomic_bool has_failed;           /* the miniport has asked to be removed */
+    struct ndis_interrupt *interrupt; /* the latest, while it is registered */
 
     struct ndis_turn requesting; /* a miniport gets one ordinary OID request at a time */
     ULONG packet_filter;
@@ -66,7 +68,8 @@ struct ndis_adapter {
     NDIS_STATUS send_status;   /* the first failure since the test last asked */
     struct ndis_frame *frames; /* copies, for the test to take */
     size_t frame_count;
-    struct ndis_held_list *held; /* indicated, and not yet returned */
+    const struct stack *indicated_at; /* the latest of them */
+    struct ndis_held_list *held;      /* indicated, and not yet returned */
     atomic_bool holds_frames;
     struct ke_deferred return_later;
     uint64_t return_by; /* when the held lists go back, waited for or not; or 0 */

@@ -267,6 +267,9 @@ VOID NdisMResetComplete(NDIS_HANDLE MiniportAdapterHandle, NDIS_STATUS Status,
 /* A worker thread calls MiniportResetEx. */
 VOID NdisMResetMiniport(NDIS_HANDLE MiniportAdapterHandle);
 
+/* The device has failed for good. A worker thread removes it, as if by surprise. */
+NDIS_STATUS NdisMRemoveMiniport(NDIS_HANDLE MiniportHandle);
+
 /* Each result is optional, and none is the caller's to release. */
 VOID NdisMGetDeviceProperty(NDIS_HANDLE MiniportAdapterHandle, PDEVICE_OBJECT *PhysicalDeviceObject,
                             PDEVICE_OBJECT *FunctionalDeviceObject,

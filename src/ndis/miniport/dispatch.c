@@ -3,6 +3,7 @@
 
 #include "io/device.h"
 #include "ndis/miniport/life.h"
+#include "ndis/services/memory.h"
 
 static NDIS_STATUS call_add_device(struct ndis_adapter *adapter)
 {
@@ -111,6 +112,23 @@ static NTSTATUS start_device(struct ndis_adapter *adapter, PIRP irp)
     return adapter_start(adapter);
 }
 
+/* The miniport may free the list, and put one of its own in its place. */
+static NTSTATUS filter_requirements(struct ndis_adapter *adapter, PIRP irp)
+{
+    MINIPORT_PNP_IRP *handler = adapter->driver->pnp.MiniportFilterResourceRequirementsHandler;
+
+    IoForwardIrpSynchronously(adapter->next_lower, irp);
+    if (!handler)
+        return irp->IoStatus.Status;
+
+    const void *given = (void *)irp->IoStatus.Information;
+    ndis_memory_adopt(adapter, given);
+    NTSTATUS status = call_with_irp(adapter, "MiniportFilterResourceRequirements", handler, irp);
+    ndis_memory_disown(given);
+    ndis_memory_disown((void *)irp->IoStatus.Information);
+    return status;
+}
+
 static void stop_device(struct ndis_adapter *adapter, NDIS_HALT_ACTION action)
 {
     IN_TURN(&adapter->changing);
@@ -139,6 +157,13 @@ static NTSTATUS dispatch_pnp(struct ndis_adapter *adapter, PIRP irp)
         return complete_irp(irp, start_device(adapter, irp));
     case IRP_MN_REMOVE_DEVICE:
         return remove_device(adapter, irp);
+    case IRP_MN_FILTER_RESOURCE_REQUIREMENTS:
+        return complete_irp(irp, filter_requirements(adapter, irp));
+    case IRP_MN_QUERY_PNP_DEVICE_STATE:
+        if (adapter->has_failed)
+            irp->IoStatus =
+                (IO_STATUS_BLOCK){.Information = irp->IoStatus.Information | PNP_DEVICE_FAILED};
+        break;
     case IRP_MN_STOP_DEVICE:
         stop_device(adapter, NdisHaltDeviceStopped);
         break;
@@ -191,6 +216,18 @@ NTSTATUS miniport_dispatch(PDEVICE_OBJECT device, PIRP irp)
     default:
         return complete_irp(irp, status);
     }
+}
+
+NDIS_STATUS NdisMRemoveMiniport(NDIS_HANDLE MiniportHandle)
+{
+    KERNEL_CALL(DISPATCH_LEVEL);
+    struct ndis_adapter *adapter = ndis_adapter_require_active(MiniportHandle);
+
+    if (!adapter || !adapter->driver)
+        return NDIS_STATUS_FAILURE;
+    adapter->has_failed = true;
+    IoInvalidateDeviceState(pdo_of(adapter->device));
+    return NDIS_STATUS_SUCCESS;
 }
 
 VOID NdisMGetDeviceProperty(NDIS_HANDLE MiniportAdapterHandle, PDEVICE_OBJECT *PhysicalDeviceObject,

@@ -44,6 +44,7 @@ static void report_leftovers(struct ndis_adapter *adapter)
     if (adapter->dma)
         ledger_report_leaks_of(adapter->dma);
     adapter->dma = NULL;
+    adapter->interrupt = NULL;
     adapter->ndk_enabled = false;
     blocks_disown(&adapter->default_queue);
     ledger_report_leaks_of(adapter);

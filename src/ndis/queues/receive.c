@@ -35,6 +35,7 @@ static void copy_frame(struct ndis_adapter *adapter, const NET_BUFFER *buffer,
         return;
     }
     DL_APPEND(adapter->frames, frame);
+    adapter->indicated_at = stack_here();
     if (++adapter->frame_count > PINION_FRAMES_KEPT)
         drop_oldest(adapter);
 }

@@ -1,7 +1,8 @@
 /* A miniport's interrupt: the I/O manager's, with a DPC for each message and processor. */
-#include "io/interrupt/interrupt.h"
+#include "ndis/services/interrupt.h"
 
 #include "io/device.h"
+#include "io/interrupt/interrupt.h"
 #include "ndis/adapter.h"
 #include "ndis/header.h"
 #include "verify/fault.h"
@@ -182,6 +183,7 @@ NdisMRegisterInterruptEx(NDIS_HANDLE MiniportAdapterHandle, NDIS_HANDLE Miniport
     }
     given->InterruptType = messages ? NDIS_CONNECT_MESSAGE_BASED : NDIS_CONNECT_LINE_BASED;
     given->MessageInfoTable = interrupt->table;
+    adapter->interrupt = interrupt;
     return NDIS_STATUS_SUCCESS;
 }
 
@@ -197,6 +199,8 @@ VOID NdisMDeregisterInterruptEx(NDIS_HANDLE NdisInterruptHandle)
         {.Generic = interrupt->messages ? (void *)interrupt->table : interrupt->line},
     });
     interrupt->is_ending = true;
+    if (interrupt->adapter->interrupt == interrupt)
+        interrupt->adapter->interrupt = NULL;
 
     /* A DPC that was running through the first flush may have queued one more. */
     KeFlushQueuedDpcs();
@@ -233,6 +237,53 @@ BOOLEAN NdisMSynchronizeWithInterruptEx(NDIS_HANDLE NdisInterruptHandle, ULONG M
         interrupt->table ? interrupt->table->MessageInfo : NULL;
     return KeSynchronizeExecution(entries ? entries[MessageId].InterruptObject : interrupt->line,
                                   SynchronizeFunction, SynchronizeContext);
+}
+
+struct switching {
+    const struct ndis_interrupt *interrupt;
+    bool is_enabled;
+    ULONG message;
+};
+
+/* False if the miniport has no such handler. */
+static BOOLEAN call_switch(NDIS_HANDLE context)
+{
+    const struct switching *switching = context;
+    const struct ndis_interrupt *interrupt = switching->interrupt;
+    const NDIS_MINIPORT_INTERRUPT_CHARACTERISTICS *handlers = &interrupt->handlers;
+    MINIPORT_ENABLE_INTERRUPT *for_line = switching->is_enabled ? handlers->EnableInterruptHandler
+                                                                : handlers->DisableInterruptHandler;
+    MINIPORT_ENABLE_MESSAGE_INTERRUPT *for_message = switching->is_enabled
+                                                         ? handlers->EnableMessageInterruptHandler
+                                                         : handlers->DisableMessageInterruptHandler;
+    const void *handler = interrupt->messages ? (void *)for_message : (void *)for_line;
+
+    if (!handler)
+        return FALSE;
+
+    MINIPORT_ROUTINE(interrupt->adapter,
+                     switching->is_enabled ? "MiniportEnableInterruptEx"
+                                           : "MiniportDisableInterruptEx",
+                     handler);
+    if (interrupt->messages)
+        for_message(interrupt->context, switching->message);
+    else
+        for_line(interrupt->context);
+    return TRUE;
+}
+
+NDIS_STATUS interrupt_set_enabled(struct ndis_adapter *adapter, bool is_enabled)
+{
+    struct switching switching = {adapter->interrupt, is_enabled};
+
+    if (!adapter->interrupt)
+        return NDIS_STATUS_NOT_SUPPORTED;
+    do {
+        if (!NdisMSynchronizeWithInterruptEx(adapter->interrupt, switching.message, call_switch,
+                                             &switching))
+            return NDIS_STATUS_NOT_SUPPORTED;
+    } while (++switching.message < adapter->interrupt->messages);
+    return NDIS_STATUS_SUCCESS;
 }
 
 KAFFINITY NdisMQueueDpcEx(NDIS_HANDLE NdisInterruptHandle, ULONG MessageId,

@@ -2,6 +2,8 @@
  * NDIS's pool and MDLs. They are the kernel's, with a second row for what NDIS adds: the handle,
  * the first length, and the routine that must free them.
  */
+#include "ndis/services/memory.h"
+
 #include <stdlib.h>
 
 #include "ke/call.h"
@@ -42,6 +44,26 @@ static bool adopt(const struct ledger_kind *kind, struct ledger_row *first, NDIS
     allocation->allocator = allocator;
     first->leak_reported = true;
     return true;
+}
+
+void ndis_memory_adopt(NDIS_HANDLE allocator, const void *block)
+{
+    struct ledger_row *row = ledger_find(&pool_kind, block);
+
+    if (row && !ledger_find(&ndis_memory_kind, block) &&
+        !adopt(&ndis_memory_kind, row, allocator, row->length))
+        stop_exhausted("a list of resource requirements");
+}
+
+void ndis_memory_disown(const void *block)
+{
+    struct ledger_row *second = ledger_find(&ndis_memory_kind, block);
+    struct ledger_row *first = ledger_find(&pool_kind, block);
+
+    if (second)
+        ledger_close(second);
+    if (second && first)
+        first->leak_reported = false;
 }
 
 static void *allocate(NDIS_HANDLE handle, UINT length, ULONG tag, EX_POOL_PRIORITY priority)

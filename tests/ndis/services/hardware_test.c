@@ -49,6 +49,20 @@ static BOOLEAN is_raised(NDIS_HANDLE context)
     return context == &seen && KeGetCurrentIrql() > DISPATCH_LEVEL;
 }
 
+static unsigned enabled; /* a bit for each message */
+
+static VOID enable_message(NDIS_HANDLE context, ULONG message)
+{
+    assert_true(is_raised(context));
+    enabled |= 1U << message;
+}
+
+static VOID disable_message(NDIS_HANDLE context, ULONG message)
+{
+    assert_true(is_raised(context));
+    enabled &= ~(1U << message);
+}
+
 static NDIS_STATUS register_interrupt(void)
 {
     characteristics = (NDIS_MINIPORT_INTERRUPT_CHARACTERISTICS){
@@ -58,6 +72,8 @@ static NDIS_STATUS register_interrupt(void)
         .MsiSupported = TRUE,
         .MessageInterruptHandler = serve_message,
         .MessageInterruptDpcHandler = message_dpc,
+        .EnableMessageInterruptHandler = enable_message,
+        .DisableMessageInterruptHandler = disable_message,
     };
     return NdisMRegisterInterruptEx(miniport.handle, &seen, &characteristics, &interrupt);
 }
@@ -67,12 +83,41 @@ static void deregister_interrupt(void)
     NdisMDeregisterInterruptEx(interrupt);
 }
 
+static bool drops_a_message;
+
+/* The messages come last. */
+static NDIS_STATUS filter_requirements(NDIS_HANDLE context, PIRP irp)
+{
+    PIO_RESOURCE_REQUIREMENTS_LIST given = (void *)irp->IoStatus.Information;
+    PIO_RESOURCE_REQUIREMENTS_LIST own =
+        NdisAllocateMemoryWithTagPriority(NULL, given->ListSize, TEST_TAG, NormalPoolPriority);
+
+    (void)context;
+    memcpy(own, given, given->ListSize);
+    own->List[0].Count -= drops_a_message;
+    NdisFreeMemory(given, 0, 0);
+    irp->IoStatus.Information = (ULONG_PTR)own;
+    return NDIS_STATUS_SUCCESS;
+}
+
+static NDIS_STATUS offer_filter(NDIS_HANDLE driver)
+{
+    NDIS_MINIPORT_PNP_CHARACTERISTICS pnp = {HEADER(MINIPORT_PNP_CHARACTERISTICS, pnp),
+                                             .MiniportFilterResourceRequirementsHandler =
+                                                 filter_requirements};
+
+    return NdisSetOptionalHandlers(driver, (PNDIS_DRIVER_OPTIONAL_HANDLERS)&pnp);
+}
+
 static void start_on_hardware(ULONG messages)
 {
-    const struct pinion_model model = {
-        .vendor_id = 0x1234, .bars = {{PAGE_SIZE, .is_memory = true}}, .messages = messages};
+    const struct pinion_model model = {.vendor_id = 0x1234,
+                                       .bars = {{PAGE_SIZE, .is_memory = true}},
+                                       .messages = messages,
+                                       .msi_x = drops_a_message};
 
-    prepare_miniport("processors=2", (struct miniport){.on_initialise = register_interrupt,
+    prepare_miniport("processors=2", (struct miniport){.on_options = offer_filter,
+                                                       .on_initialise = register_interrupt,
                                                        .on_halt = deregister_interrupt});
     memset(&seen, 0, sizeof seen);
     assert_success(pinion_attach_model(pdo, &model, NULL));
@@ -110,6 +155,34 @@ TEST(a_message_has_a_dpc_on_each_processor)
     assert_ptr_equal(seen.context, &interrupt);
     assert_true(NdisMSynchronizeWithInterruptEx(interrupt, 3, is_raised, &seen));
     assert_reports("bad-argument", NdisMQueueDpc(interrupt, 4, 1, NULL));
+}
+
+TEST(each_message_is_enabled_and_disabled_at_its_own_level)
+{
+    start_on_hardware(4);
+    assert_success(pinion_ndis_enable_interrupts(pdo, true));
+    assert_int_equal(enabled, 0xF);
+    assert_success(pinion_ndis_enable_interrupts(pdo, false));
+    assert_int_equal(enabled, 0);
+    start_on_hardware(0);
+    assert_status(pinion_ndis_enable_interrupts(pdo, true), NDIS_STATUS_NOT_SUPPORTED);
+}
+
+TEST(a_miniport_filters_its_requirements_in_ndis_memory)
+{
+    drops_a_message = true;
+    start_on_hardware(4);
+    drops_a_message = false;
+    assert_int_equal(characteristics.MessageInfoTable->MessageCount, 3);
+}
+
+TEST(a_miniport_can_have_itself_removed)
+{
+    start_on_hardware(0);
+    miniport_calls();
+    assert_success(NdisMRemoveMiniport(miniport.handle));
+    pinion_drain();
+    assert_contains(miniport_calls(), "halt");
 }
 
 TEST(registers_are_mapped_from_the_adapters_own_resources)
@@ -179,7 +252,10 @@ TEST(the_msi_x_table_takes_only_its_own_entries)
     assert_status(NdisMConfigMSIXTableEntry(miniport.handle, &set), NDIS_STATUS_INVALID_PARAMETER);
 }
 
-RUN_TESTS(CASE(ports_are_registered_from_the_adapters_own_resources),
+RUN_TESTS(CASE(each_message_is_enabled_and_disabled_at_its_own_level),
+          CASE(a_miniport_filters_its_requirements_in_ndis_memory),
+          CASE(a_miniport_can_have_itself_removed),
+          CASE(ports_are_registered_from_the_adapters_own_resources),
           CASE(the_msi_x_table_takes_only_its_own_entries),
           CASE(a_line_calls_the_service_routine_and_then_the_dpc),
           CASE(a_message_has_a_dpc_on_each_processor),

@@ -1,0 +1,7 @@
+/* What NDIS itself does with a miniport's interrupt. */
+#pragma once
+
+#include "ndis/adapter.h"
+
+/* Calls the handler that enables or disables the line, or each message. Hold no lock. */
+NDIS_STATUS interrupt_set_enabled(struct ndis_adapter *adapter, bool is_enabled);
