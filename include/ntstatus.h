@@ -676,6 +676,7 @@
 #define STATUS_CASE_DIFFERING_NAMES_IN_DIR                             ((NTSTATUS)0xC00004B3)
 #define STATUS_CALLBACK_BYPASS                                         ((NTSTATUS)0xC0000503)
 #define STATUS_DEVICE_UNRESPONSIVE                                     ((NTSTATUS)0xC000050A)
+#define STATUS_ALREADY_INITIALIZED                                     ((NTSTATUS)0xC0000510)
 #define STATUS_RESOURCE_IN_USE                                         ((NTSTATUS)0xC0000708)
 #define STATUS_HARDWARE_MEMORY_ERROR                                   ((NTSTATUS)0xC0000709)
 #define STATUS_ALREADY_REGISTERED                                      ((NTSTATUS)0xC0000718)

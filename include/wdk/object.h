@@ -1,6 +1,7 @@
 /* Handles and references. Each one that a driver still has at unload is a leak. */
 #pragma once
 
+#include <wdk/security.h>
 #include <wdk/types.h>
 
 PINION_BEGIN_DECLS
@@ -85,5 +86,8 @@ NTSTATUS ObReferenceObjectByPointer(PVOID Object, ACCESS_MASK DesiredAccess,
                                     POBJECT_TYPE ObjectType, KPROCESSOR_MODE AccessMode);
 
 NTSTATUS ZwClose(HANDLE Handle);
+
+/* PreviousMode finds handles as AccessMode does above. */
+NTSTATUS ObCloseHandle(HANDLE Handle, KPROCESSOR_MODE PreviousMode);
 
 PINION_END_DECLS

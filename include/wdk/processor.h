@@ -72,6 +72,7 @@ VOID KeRevertToUserAffinityThreadEx(KAFFINITY Affinity);
 #define KeQueryMaximumGroupCount()   ((USHORT)1)
 
 #define KeMemoryBarrierWithoutFence() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define MemoryBarrier()               KeMemoryBarrier()
 #define KeMemoryBarrier()             __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define YieldProcessor()              __builtin_ia32_pause()
 

@@ -168,3 +168,29 @@ NTSTATUS ZwClose(HANDLE Handle)
     object_release(object);
     return STATUS_SUCCESS;
 }
+
+NTSTATUS ObCloseHandle(HANDLE Handle, KPROCESSOR_MODE PreviousMode)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    return mode_may_use(PreviousMode, Handle) ? ZwClose(Handle) : STATUS_INVALID_HANDLE;
+}
+
+struct handle_visit {
+    handle_visitor *visit;
+    void *context;
+};
+
+static void visit_row(struct ledger_row *row, void *context)
+{
+    const struct handle_visit *visit = context;
+    const struct handle *handle = (const struct handle *)row;
+
+    if (row->key.kind == &handle_kind)
+        visit->visit((HANDLE)row->key.address, handle->object, handle->access, visit->context);
+}
+
+void handles_each(handle_visitor *visit, void *context)
+{
+    LOCKED(&handle_lock);
+    ledger_each(visit_row, &(struct handle_visit){visit, context});
+}

@@ -62,3 +62,8 @@ HANDLE handle_open_user(struct ke_object *object, ACCESS_MASK access);
  */
 NTSTATUS handle_retain(HANDLE handle, const struct _OBJECT_TYPE *type, struct ke_object **object,
                        ACCESS_MASK *access);
+
+/* Calls `visit` for each open handle. It must neither open nor close any object. */
+typedef void handle_visitor(HANDLE value, const struct ke_object *object, ACCESS_MASK access,
+                            void *context);
+void handles_each(handle_visitor *visit, void *context);
