@@ -12,6 +12,9 @@ target_link_libraries(test_support PUBLIC pinion PkgConfig::CMOCKA Threads::Thre
 add_library(san_rig OBJECT san/rig.c)
 target_link_libraries(san_rig PUBLIC test_support pinion_san)
 
+add_library(scratch_folder OBJECT cli/project/scratch.c)
+target_link_libraries(scratch_folder PUBLIC pinion_project)
+
 # Each FLOOR/NAME_test.c is a program, and the test FLOOR/NAME.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(source ${test_sources})
@@ -21,6 +24,8 @@ foreach(source ${test_sources})
   target_link_libraries(${program} PRIVATE test_support)
   if(name MATCHES "^san/")
     target_link_libraries(${program} PRIVATE san_rig)
+  elseif(name MATCHES "^cli/project/")
+    target_link_libraries(${program} PRIVATE scratch_folder)
   endif()
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)

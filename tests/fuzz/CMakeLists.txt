@@ -21,6 +21,11 @@ add_fuzz_target(iwarp_setup 1500 peer_script.c)
 add_fuzz_target(settings 500)
 target_link_libraries(fuzz_settings PRIVATE pinion_settings)
 
+foreach(name inf msbuild)
+  add_fuzz_target(${name} 300)
+  target_link_libraries(fuzz_${name} PRIVATE scratch_folder)
+endforeach()
+
 file(GLOB proxy_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/san/proxy/*.c)
 add_fuzz_target(san_ioctls 300 ${proxy_sources})
 target_compile_options(fuzz_san_ioctls PRIVATE -fshort-wchar)

@@ -34,7 +34,7 @@ static void fail(struct inf_file *file, int line, const char *cause)
 
 static const char *too_long(void)
 {
-    return arena_format("a field is longer than the limit of %d characters", INF_MAX_FIELD);
+    return arena_format("a field is longer than the limit of %d bytes", INF_MAX_FIELD);
 }
 
 /* Moves to the next line, if only a comment follows the backslash at reader->at. */
@@ -54,7 +54,7 @@ static bool continues(struct reader *reader)
 /* Reads up to one of `ends` outside quotes. Blanks count only inside the field, or in quotes. */
 static const char *read_field(struct reader *reader, const char *ends)
 {
-    char text[4 * INF_MAX_FIELD];
+    char text[INF_MAX_FIELD];
     size_t length = 0, kept = 0;
     bool is_quoted = false;
 
@@ -167,7 +167,7 @@ static const char *with_strings(const struct name_table *strings, const char *fi
 
         arena_add(&pieces, arena_slice(field, (size_t)((value ? open : close + 1) - field)));
         arena_add(&pieces, value ? value : "");
-        if (value && (length += strlen(value)) > 4 * INF_MAX_FIELD)
+        if (value && (length += strlen(value)) > INF_MAX_FIELD)
             return NULL;
     }
     arena_add(&pieces, field);

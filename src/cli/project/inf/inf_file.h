@@ -4,7 +4,7 @@
 #include "cli/project/arena.h"
 
 enum {
-    INF_MAX_FIELD = 4096 /* characters, as on Windows */
+    INF_MAX_FIELD = 4 * 4096 /* bytes: Windows allows 4,096 characters */
 };
 
 struct inf_line {
