@@ -53,6 +53,9 @@ static void add_leniency(struct word_list *command, bool is_cxx)
                   "-Wno-enum-conversion", "-Wno-inconsistent-missing-override",
                   "-Wno-ignored-pragmas", "-Wno-ignored-pragma-intrinsic",
                   "-Wno-missing-declarations");
+    if (compiler_is_clang())
+        WORDS_ADD(command, "-Wno-error=return-type", "-Wno-error=implicit-int", "-Wno-register",
+                  "-Wno-error=non-pod-varargs", "-Wno-error=address-of-temporary");
     if (is_cxx)
         words_add(command, "-Wno-invalid-offsetof");
     /* Microsoft's compiler checks access less often, as for a destructor's `operator delete`. */

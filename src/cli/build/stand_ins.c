@@ -86,6 +86,11 @@ static char *stand_in_for(const struct unit_include *include, const struct trans
         text = text_copy("#pragma GCC system_header\n"
                          "#include_next <limits.h>\n"
                          "#include <wdk/long_limits.h>\n");
+    else if (unit->is_driver && same_text(include->name, "stdlib.h")) /* as Microsoft's does */
+        text = text_copy("#pragma GCC system_header\n"
+                         "#include_next <stdlib.h>\n"
+                         "#include <limits.h>\n"
+                         "#include <wdk/long_limits.h>\n");
     else if (!same_text(lower, include->name) && fnmatch(C_HEADERS, lower, FNM_EXTMATCH) == 0)
         text = text_format("#include <%s>\n", lower);
     else if (unit->is_cxx && fnmatch(CXX_LIBRARY_HEADERS, include->name, FNM_EXTMATCH) == 0)

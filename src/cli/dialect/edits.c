@@ -17,6 +17,15 @@ void edits_insert(struct text_edits *edits, const char *at, const char *text)
     edits_replace(edits, at, 0, text);
 }
 
+bool edits_touch(const struct text_edits *edits, const char *at)
+{
+    size_t i = 0;
+
+    while (i < edits->count && edits->file->code + edits->items[i].offset != at)
+        i++;
+    return i < edits->count;
+}
+
 /* At one place, what is inserted comes before what replaces. */
 static int compare_edits(const void *first, const void *second)
 {

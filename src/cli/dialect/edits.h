@@ -23,6 +23,9 @@ struct text_edits {
 void edits_replace(struct text_edits *edits, const char *at, size_t length, const char *text);
 void edits_insert(struct text_edits *edits, const char *at, const char *text);
 
+/* Whether an edit starts at `at`. */
+bool edits_touch(const struct text_edits *edits, const char *at);
+
 /* The changed text, which the caller frees. The edits are then empty. */
 char *edits_apply(struct text_edits *edits);
 

@@ -13,7 +13,26 @@
 struct lookup {
     const char *path; /* NULL if the folder has no such file */
     bool is_exact;
+    bool is_pinions;
+    bool is_systems;
 };
+
+/* An -I may name Pinion's folder or the system's, whose headers are not the user's for that. */
+static void find_owner(struct lookup *lookup)
+{
+    static const char *pinions;
+    char *real_path = realpath(lookup->path, NULL);
+
+    if (!pinions)
+        pinions = text_format("%s/", realpath(header_folder(), NULL));
+    lookup->is_pinions = real_path && starts_with(real_path, pinions);
+    if (lookup->is_pinions)
+        lookup->path = path_join(header_folder(), real_path + strlen(pinions));
+    else if (real_path)
+        lookup->is_systems =
+            starts_with(real_path, "/usr/include/") || starts_with(real_path, "/usr/lib/");
+    free(real_path);
+}
 
 /* The file system is asked once about each name in each folder, however many units want it. */
 static const struct lookup *look_up(const char *folder, const char *name)
@@ -28,10 +47,12 @@ static const struct lookup *look_up(const char *folder, const char *name)
     struct lookup *lookup = *slot = allocate(sizeof *lookup);
     char *path = windows_path(folder, name);
     char *as_spelled = path_join(folder, name);
-    if (path && is_file(path))
+    if (path && is_file(path)) {
         *lookup = (struct lookup){path, name[0] == '/' || is_file(as_spelled)};
-    else
+        find_owner(lookup);
+    } else {
         free(path);
+    }
     free(as_spelled);
     return lookup;
 }
@@ -40,8 +61,9 @@ static bool look_in(struct unit_include *include, const char *folder)
 {
     const struct lookup *lookup = look_up(folder, include->name);
 
-    include->path = lookup->path;
-    include->needs_help = lookup->path && !lookup->is_exact;
+    include->path = lookup->is_systems ? NULL : lookup->path;
+    include->is_pinions = lookup->is_pinions;
+    include->needs_help = include->path && !lookup->is_exact;
     return lookup->path;
 }
 
@@ -60,14 +82,11 @@ static void resolve(struct unit_include *include, const struct unit_file *includ
     /* Microsoft's compiler also tries the folders of the files that included this one. */
     for (const struct unit_file *at = includer; at && include->is_quoted; at = at->includer) {
         if (look_in(include, at->folder)) {
-            include->needs_help |= at != includer;
+            include->needs_help |= include->path && at != includer;
             return;
         }
     }
-    if (look_in_each(include, &search->first))
-        return;
-    include->is_pinions = look_in(include, header_folder());
-    if (!include->is_pinions)
+    if (!look_in_each(include, &search->first) && !look_in(include, header_folder()))
         look_in_each(include, &search->last);
 }
 
@@ -92,6 +111,10 @@ static void record(struct translation_unit *unit, const struct unit_include *inc
     }
 }
 
+/* Adds a file, with all that it includes. NULL if it cannot be read. */
+static struct unit_file *add_file(struct translation_unit *unit, const char *path,
+                                  struct unit_file *includer);
+
 /* NOLINTNEXTLINE(misc-no-recursion): includes nest, and each file is entered once. */
 void unit_follow(struct translation_unit *unit, struct unit_file *file, struct unit_link *link)
 {
@@ -101,12 +124,12 @@ void unit_follow(struct translation_unit *unit, struct unit_file *file, struct u
     record(unit, &include);
     link->path = include.path;
     if (include.path && !include.is_pinions)
-        link->target = unit_add_file(unit, include.path, file);
+        link->target = add_file(unit, include.path, file);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-struct unit_file *unit_add_file(struct translation_unit *unit, const char *path,
-                                struct unit_file *includer)
+static struct unit_file *add_file(struct translation_unit *unit, const char *path,
+                                  struct unit_file *includer)
 {
     struct source_text *text = source_text_of(path);
 
@@ -135,6 +158,19 @@ struct unit_file *unit_add_file(struct translation_unit *unit, const char *path,
     return file;
 }
 
+void unit_add_forced(struct translation_unit *unit)
+{
+    const struct word_list *forced = &unit->settings->forced_includes;
+
+    for (size_t i = 0; i < forced->count; i++) {
+        struct unit_include include = {.name = forced->items[i]};
+
+        if ((look_in(&include, ".") || look_in_each(&include, &unit->search->first)) &&
+            include.path && !include.is_pinions)
+            add_file(unit, include.path, NULL);
+    }
+}
+
 struct translation_unit *unit_open(const char *path, bool is_cxx, const struct include_path *search,
                                    const struct compile_settings *settings)
 {
@@ -148,7 +184,7 @@ struct translation_unit *unit_open(const char *path, bool is_cxx, const struct i
                                       .source = source_text_of(path)};
     if (!unit->source)
         die("%s: %s", path, strerror(errno));
-    unit_add_file(unit, path, NULL);
+    add_file(unit, path, NULL);
     return unit;
 }
 

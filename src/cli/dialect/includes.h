@@ -7,9 +7,8 @@
 struct translation_unit *unit_open(const char *path, bool is_cxx, const struct include_path *search,
                                    const struct compile_settings *settings);
 
-/* Adds a file, with all that it includes. NULL if it cannot be read. */
-struct unit_file *unit_add_file(struct translation_unit *unit, const char *path,
-                                struct unit_file *includer);
+/* Adds the files that its settings force on it. */
+void unit_add_forced(struct translation_unit *unit);
 
 /* Finds the file that a link of `file` names, and adds it. */
 void unit_follow(struct translation_unit *unit, struct unit_file *file, struct unit_link *link);

@@ -41,15 +41,6 @@ static bool conflicts(const char *output, const struct translation_unit *unit, i
     return is_found;
 }
 
-static bool is_renamed(const struct text_edits *edits, const char *name)
-{
-    size_t i = 0;
-
-    while (i < edits->count && edits->file->code + edits->items[i].offset != name)
-        i++;
-    return i < edits->count;
-}
-
 bool allow_other_parameters(struct text_edits *edits, const struct translation_unit *unit,
                             const char *output)
 {
@@ -61,7 +52,7 @@ bool allow_other_parameters(struct text_edits *edits, const struct translation_u
     for (const char *at = skip_spaces(file->code); *at; at = next_token(at)) {
         char *name = word_length(at) && is_definition(at) ? word_at(at) : NULL;
 
-        if (name && !is_renamed(edits, at) &&
+        if (name && !edits_touch(edits, at) &&
             conflicts(output, unit, line_number(file, at), name)) {
             char *alias = text_format(
                 "\nextern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n",

@@ -47,11 +47,13 @@ static void rewrite_as_drivers(struct text_edits *edits, const struct translatio
     narrow_long(edits);
     rename_long_long(edits);
     make_enumerations_int(edits, unit->is_cxx);
+    align_in_casts(edits);
     if (unit->is_cxx) {
         check_each_new(edits);
         join_type_words(edits);
     } else {
         make_inlines_bare(edits);
+        convert_second_choices(edits);
     }
     if (!unit->is_driver)
         rename_for_a_test(edits);
@@ -80,8 +82,9 @@ char *rewritten_text(const struct translation_unit *unit, const struct unit_file
 
 bool mend_errors(struct translation_unit *unit, const char *output)
 {
-    return compiler_is_clang() && (avoid_host_names(unit, output) ||
-                                   allow_other_parameters(&unit->files->mends, unit, output));
+    return compiler_is_clang() &&
+           (avoid_host_names(unit, output) || allow_assignment_to_casts(unit, output) ||
+            allow_other_parameters(&unit->files->mends, unit, output));
 }
 
 bool depends_on_dialect(const struct translation_unit *unit, const struct source_text *file)

@@ -140,10 +140,8 @@ struct translation_unit *unit_scan(const char *path, bool is_cxx, const struct i
                                    const struct compile_settings *settings)
 {
     struct translation_unit *unit = unit_open(path, is_cxx, search, settings);
-    const struct word_list *forced = &settings->forced_includes;
 
-    for (size_t i = 0; i < forced->count; i++)
-        unit_add_file(unit, forced->items[i], NULL);
+    unit_add_forced(unit);
 
     unsigned traits = find_traits(unit);
     bool may_be_drivers = !unit->has_main && !(traits & (HAS_PINION | HAS_HOST));

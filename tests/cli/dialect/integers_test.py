@@ -1,7 +1,8 @@
 """The driver has Windows' `long` and enumerations, and its test agrees with it about them."""
 import unittest
+from pathlib import Path
 
-from command import CommandTest, program
+from command import PINION, CommandTest, program
 
 TYPES = r"""
 #include <ntddk.h>
@@ -48,6 +49,12 @@ class Integers(CommandTest):
     def test_in_c_and_cxx(self):
         for name in "d.c", "d.cpp":
             self.assertEqual(self.pinion("cc", "-fsyntax-only", self.write(name, TYPES)), "")
+
+    def test_pinions_and_the_systems_headers_are_never_the_drivers(self):
+        self.write("d.c", "#include <ntddk.h>\n#include <stdint.h>\n"
+                          "C_ASSERT(sizeof(LONGLONG) == 8 && sizeof(int64_t) == 8);\n")
+        self.pinion("cc", "-fsyntax-only", f"-I{Path(PINION).parents[1]}/include/pinion",
+                    "-I/usr/include", "-I/usr/include/x86_64-linux-gnu", "d.c")
 
     def test_gcc_refuses_what_it_would_get_wrong(self):
         self.environment["PINION_CC"] = "gcc"

@@ -87,8 +87,26 @@ EXTERN_C void Run(void)
 }
 """
 
+CASTS = """
+#include <ntddk.h>
+static PULONG Four = (PULONG)(__declspec(align(8)) UCHAR[]){4, 0, 0, 0};
+void Run(void)
+{
+    UCHAR bytes[8] = {0};
+    PVOID at = bytes, first = NULL;
+    PULONG second = NULL;
+
+    (PUCHAR)at += *Four;
+    *((PUCHAR)at)++ = 7;
+    *(first ? &first : &second) = at;
+    ASSERT(bytes[4] == 7 && second == (PULONG)&bytes[5]);
+}
+"""
+
 CXX = """
 #include <ntddk.h>
+#include <stdlib.h>
+C_ASSERT(ULONG_MAX == MAXULONG);
 #define u16 unsigned short
 class Base { void __CRTDECL operator delete(void *) {} };
 struct Queue : Base { virtual ~Queue() {} };
@@ -119,6 +137,7 @@ class Statements(CommandTest):
         self.assertRegex(output, rf"\A{self.place('d.c', 'middle')}: error: ")
 
     def test_what_only_microsofts_compiler_takes(self):
+        self.assertEqual(self.pinion("run", self.write("e.c", CASTS), "t.c"), "")
         self.assertEqual(self.pinion("cc", "-c", self.write("d.cpp", CXX)), "")
         self.write("d.c", "#include <ntddk.h>\nint Read(PVOID Number);\n"
                           "static int __strtok_r(int Value) { return Value; }\n"
