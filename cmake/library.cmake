@@ -98,4 +98,6 @@ endforeach()
 
 # The default `main` (target `pinion_main`), for sources that have only a DriverEntry.
 add_library(pinion_main STATIC ${PROJECT_SOURCE_DIR}/src/main/main.c)
+# It leaves by a tail call, and so no stack shows a line that is not the user's.
+target_compile_options(pinion_main PRIVATE -O2 -fno-sanitize=all)
 target_link_libraries(pinion_main PUBLIC pinion)

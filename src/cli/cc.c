@@ -157,11 +157,23 @@ static struct cc_outcome run_command(struct cli_job *job)
                                messages ? messages : text_copy("")};
 }
 
+static bool is_sanitized(const struct request *request)
+{
+    int i = 0;
+
+    while (i < request->count && !starts_with(request->words[i], "-fsanitize="))
+        i++;
+    return i < request->count;
+}
+
 static void add_source_flags(struct word_list *command, const struct request *request,
                              const struct translation_unit *unit)
 {
     /* Generated headers must outlast the command, since dependency files name them. */
     add_unit_flags(command, unit, cache_folder());
+    /* A build with no sanitizer may be meant to be fast. */
+    if (is_sanitized(request))
+        add_checking_flags(command);
     /* An object that is linked later cannot be compiled again once its variables clash. */
     if (!unit->is_cxx && (request->merges.variables || (request->stops_early && unit->is_driver)))
         words_add(command, "-fcommon");

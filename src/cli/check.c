@@ -4,6 +4,7 @@
 #include "cli/report/report_files.h"
 #include "cli/report/text.h"
 #include "cli/support/workspace.h"
+#include "cli/sweep/defects.h"
 #include "cli/sweep/machines.h"
 #include "cli/sweep/sweep.h"
 
@@ -31,5 +32,7 @@ int command_check(int argc, char **argv)
     text_report_write(stdout, &results);
     if (!written)
         return EXIT_USAGE;
+    if (results.proves_nothing)
+        return EXIT_UNPROVED;
     return results.error_count ? EXIT_FAULTS : EXIT_CLEAN;
 }

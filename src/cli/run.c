@@ -71,6 +71,8 @@ static int conclude(struct sweep_run *run, const struct cli_job *job)
         text_report_note(stderr, wait->stack, wait->message);
     if (status == EXIT_CLEAN && run_has_error(run))
         status = EXIT_FAULTS;
+    if (status == EXIT_CLEAN && run->is_lost)
+        status = EXIT_UNPROVED;
     if (status != EXIT_CLEAN) {
         run->verdict = VERDICT_FAULT;
         report_refusals(run);

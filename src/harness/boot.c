@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "dma/description.h"
+#include "harness/abandon.h"
 #include "io/driver.h"
 #include "io/loader.h"
 #include "io/manager.h"
@@ -81,6 +82,19 @@ static NTSTATUS start_floors(const char *layers)
     return refuse_boot(STATUS_INSUFFICIENT_RESOURCES, "the host is out of memory");
 }
 
+/* Who boots and shuts down is the test, and not the driver. */
+static void record_test_stack(const char *routine)
+{
+    const struct stack *stack = run_is_checked() ? stack_walked() : NULL;
+
+    if (!stack || !stack_pair_is_new(stack, NULL, routine))
+        return;
+    record_begin();
+    record_line("test", routine, NULL);
+    record_addresses(stack);
+    record_end();
+}
+
 NTSTATUS pinion_boot(const char *machine)
 {
     LIBRARY_CALL();
@@ -93,10 +107,13 @@ NTSTATUS pinion_boot(const char *machine)
         machine = "default";
 
     NTSTATUS status = start_floors(machine);
-    if (NT_SUCCESS(status))
-        record_line("boot", machine, NULL);
-    else
+    if (!NT_SUCCESS(status)) {
         settings_free(settings);
+        return status;
+    }
+    record_line("boot", machine, NULL);
+    record_test_stack(__func__);
+    abandon_watch();
     return status;
 }
 
@@ -130,6 +147,7 @@ size_t pinion_shutdown(void)
     irql_lower(PASSIVE_LEVEL);
     pinion_drain();
     drivers_unload();
+    record_test_stack(__func__);
     record_line("shutdown", NULL);
     nics_halt();
     kernel_halt();

@@ -40,13 +40,22 @@ NTSTATUS pinion_unload_driver(PDRIVER_OBJECT driver)
     return loaded ? driver_unload(loaded) : STATUS_INVALID_PARAMETER;
 }
 
+static NTSTATUS end_start(NTSTATUS status)
+{
+    ledger_device_is_starting = false;
+    if (!NT_SUCCESS(status))
+        drivers_check_removals();
+    return status;
+}
+
 NTSTATUS pinion_add_device(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     struct io_driver *loaded = require_loaded(driver);
     struct pnp_node *node = node_require(device);
 
-    return loaded && node ? pnp_add(loaded, node) : STATUS_INVALID_PARAMETER;
+    ledger_device_is_starting = true;
+    return end_start(loaded && node ? pnp_add(loaded, node) : STATUS_INVALID_PARAMETER);
 }
 
 static NTSTATUS change(NTSTATUS (*step)(struct pnp_node *), const DEVICE_OBJECT *device)
@@ -59,7 +68,8 @@ static NTSTATUS change(NTSTATUS (*step)(struct pnp_node *), const DEVICE_OBJECT 
 NTSTATUS pinion_start_device(PDEVICE_OBJECT device)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return change(pnp_start, device);
+    ledger_device_is_starting = true;
+    return end_start(change(pnp_start, device));
 }
 
 NTSTATUS pinion_stop_device(PDEVICE_OBJECT device)
@@ -71,7 +81,10 @@ NTSTATUS pinion_stop_device(PDEVICE_OBJECT device)
 NTSTATUS pinion_remove_device(PDEVICE_OBJECT device)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return change(pnp_remove, device);
+    NTSTATUS status = change(pnp_remove, device);
+
+    drivers_check_removals();
+    return status;
 }
 
 NTSTATUS pinion_unplug_device(PDEVICE_OBJECT device)

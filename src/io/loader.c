@@ -94,6 +94,33 @@ static void call_unload(struct io_driver *driver)
     driver->object.DriverUnload(&driver->object);
 }
 
+static bool is_in_a_stack(const struct io_driver *driver)
+{
+    LOCKED(&io_lock);
+    for (PDEVICE_OBJECT device = driver->object.DeviceObject; device; device = device->NextDevice) {
+        if (device_object_from(device)->lower)
+            return true;
+    }
+    return false;
+}
+
+static bool is_for_device_of(const struct ledger_row *row, const void *driver)
+{
+    return row->owner == driver && row->is_for_device;
+}
+
+void drivers_check_removals(void)
+{
+    struct io_driver *driver;
+
+    DL_FOREACH (loaded_drivers, driver) {
+        if (driver->object.DriverUnload || is_in_a_stack(driver))
+            continue;
+        work_drain();
+        ledger_report_leaks_where(is_for_device_of, &driver->object);
+    }
+}
+
 static void wind_down(struct io_driver *driver)
 {
     files_close_on(&driver->object);
@@ -134,6 +161,7 @@ void drivers_unload(void)
         continue;
     DL_FOREACH (loaded_drivers, driver) {
         wind_down(driver);
+        drivers_check_removals();
         ledger_excuse_leaks_of(&driver->object);
     }
 }

@@ -96,6 +96,8 @@ struct ke_callback callback_enter(const char *what, const void *routine, const v
                                    current_thread.regions,
                                    current_thread.attached};
 
+    if (!is_own_code(routine))
+        latest_callback = routine;
     current_thread.innermost_try = NULL;
     if (!current_thread.driver_entry)
         current_thread.driver_entry = frame;

@@ -125,7 +125,7 @@ static void record_wait(const struct waiter *waiter, bool has_ended)
         record_line("woken", thread, NULL);
     } else {
         record_line("waiting", thread, waiter->what, NULL);
-        record_frames(waiter->stack);
+        record_addresses(waiter->stack);
     }
     record_end();
     mutex_lock(&dispatcher_lock);

@@ -36,5 +36,12 @@ typedef enum trap_outcome trap_judge(void *address, bool is_write, const void *p
 void traps_start(trap_judge *judge);
 void traps_stop(void);
 
+/*
+ * An application has given this thread's driver the range, or the driver has probed it. So if it
+ * lies at NULL, a fault there is for a handler to take, and no finding, until the next request.
+ */
+void traps_offer_user_range(const void *start, size_t length);
+void traps_forget_user_ranges(void);
+
 /* Test frameworks replace signal handlers, so call this before counting on a fault. */
 void traps_arm(void);

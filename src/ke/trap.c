@@ -17,6 +17,42 @@ static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction displaced;
 static trap_judge *judge_trap;
 
+/* The end of the null region's addresses that this thread has been given by an application. */
+static _Thread_local uintptr_t offered_end;
+
+void traps_offer_user_range(const void *start, size_t length)
+{
+    uintptr_t end = length < NULL_REGION ? (uintptr_t)start + length : NULL_REGION;
+
+    if ((uintptr_t)start < NULL_REGION && end > offered_end)
+        offered_end = end;
+}
+
+void traps_forget_user_ranges(void)
+{
+    offered_end = 0;
+}
+
+static void describe_null(struct finding *finding, const void *address, bool is_write)
+{
+    finding_begin(finding, RULE_NULL_DEREFERENCE, "%s through a null pointer, at offset %zu",
+                  is_write ? "write" : "read", (size_t)address);
+}
+
+/* A __try is there for an application's pointers. Round the driver's own, it only hides a bug. */
+static void report_if_own_null(const void *address, bool is_write, const struct stack *where)
+{
+    struct finding finding;
+
+    if ((uintptr_t)address >= NULL_REGION || (uintptr_t)address < offered_end ||
+        !exception_has_handler())
+        return;
+    describe_null(&finding, address, is_write);
+    finding.stack = where;
+    finding_note(&finding, NULL, "it lies in a __try block, but no application gave this address");
+    finding_submit(&finding);
+}
+
 static void report_crash(const siginfo_t *fault, bool is_write, const struct stack *where)
 {
     const char *access = is_write ? "write" : "read";
@@ -26,8 +62,7 @@ static void report_crash(const siginfo_t *fault, bool is_write, const struct sta
     if (fault->si_code == SI_KERNEL) {
         finding_begin(&finding, RULE_CRASH, "access through a wild or uninitialised pointer");
     } else if ((uintptr_t)fault->si_addr < NULL_REGION) {
-        finding_begin(&finding, RULE_NULL_DEREFERENCE, "%s through a null pointer, at offset %zu",
-                      access, (size_t)fault->si_addr);
+        describe_null(&finding, fault->si_addr, is_write);
     } else {
         finding_begin(&finding, RULE_CRASH, "%s at %p, which is not accessible", access,
                       fault->si_addr);
@@ -112,6 +147,7 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     if (outcome == TRAP_USER_ADDRESS && current_thread.irql < DISPATCH_LEVEL) {
         /* A jump restores no mask, and ThreadSanitizer blocks every signal round a handler. */
         pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
+        report_if_own_null(fault->si_addr, is_write, stack_of_fault(pc));
         if (raise_access_violation(fault->si_addr, is_write, registers))
             return;
     }
@@ -146,6 +182,7 @@ void traps_arm(void)
 void traps_start(trap_judge *judge)
 {
     judge_trap = judge;
+    traps_forget_user_ranges();
     traps_arm();
 }
 

@@ -11,18 +11,12 @@
 #include "mm/pool.h"
 #include "verify/sanitizer.h"
 
-/* Hiding costs two system calls, so each place that raises IRQL pays only its first few times. */
-enum {
-    VISITS_CHECKED = 64
-};
-
 static unsigned threads_hiding;
 
 /* As Driver Verifier does, make paged pool fault while a thread is at DISPATCH_LEVEL. */
 static void on_dispatch_level(bool raised)
 {
-    if (raised ? !arena_has_paged() || !rule_enabled(RULE_PAGED_POOL_TOUCHED) ||
-                     stack_visit(stack_here()) >= VISITS_CHECKED
+    if (raised ? !arena_has_paged() || !rule_enabled(RULE_PAGED_POOL_TOUCHED)
                : !current_thread.hides_paged_pool)
         return;
     current_thread.hides_paged_pool = raised;

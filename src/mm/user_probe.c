@@ -36,6 +36,8 @@ static void probe_user_buffer(uintptr_t start, size_t length, ULONG alignment, b
         alignment = 1;
     }
 
+    traps_offer_user_range((const void *)start, length);
+
     const char *refusal = refusal_of(start, length, write);
     if (start % alignment)
         raise_status(STATUS_DATATYPE_MISALIGNMENT, "the buffer is misaligned");

@@ -11,6 +11,9 @@ struct library_call {
 
 extern _Thread_local struct library_call current_call;
 
+/* The routine of the driver's that this thread called last, or NULL. */
+extern _Thread_local const void *latest_callback;
+
 static inline struct library_call call_enter(const char *routine, const void *return_address)
 {
     struct library_call outer = current_call;

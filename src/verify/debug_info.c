@@ -1,5 +1,6 @@
 #include "verify/debug_info.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,7 +15,9 @@
 /* clang-format off */
 #define LIBDW_ROUTINES(X)                                                                          \
     X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_nextcu)                      \
-    X(dwfl_module_addrname) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)
+    X(dwfl_module_addrname) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) \
+    X(dwarf_getscopes) X(dwarf_getscopes_die) X(dwarf_tag) X(dwarf_diename) X(dwarf_formstring)    \
+    X(dwarf_attr_integrate) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
 /* clang-format on */
 
 /* Loaded at the first report: linking libdw would slow the start of every run that has none. */
@@ -26,7 +29,7 @@ static struct {
 struct known_address {
     UT_hash_handle hh;
     uint64_t offset;
-    struct source_place place;
+    const struct source_place *place;
 };
 
 struct known_module {
@@ -94,15 +97,14 @@ static struct known_module *module_named(const char *path)
 }
 
 /* clang writes no address index, which libdw's own look-up needs, so ask each unit in turn. */
-static Dwarf_Line *line_at(Dwfl_Module *module, Dwarf_Addr pc)
+static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr pc)
 {
-    Dwarf_Addr bias;
+    Dwarf_Die *unit = NULL;
+    Dwarf_Addr bias; /* 0: the file is read at its own addresses */
 
-    for (Dwarf_Die *unit = NULL; (unit = dw.dwfl_module_nextcu(module, unit, &bias));) {
-        if (dw.dwarf_haspc(unit, pc - bias) > 0)
-            return dw.dwarf_getsrc_die(unit, pc - bias);
-    }
-    return NULL;
+    while ((unit = dw.dwfl_module_nextcu(module, unit, &bias)) && dw.dwarf_haspc(unit, pc) <= 0)
+        continue;
+    return unit;
 }
 
 /* Cuts "Ring::Create(int) const" to "Ring::Create". */
@@ -134,16 +136,101 @@ static const char *demangled(const char *symbol)
     return name;
 }
 
-static struct source_place look_up(const struct known_module *module, uint64_t offset)
+static const char *name_of(Dwarf_Die *function)
 {
-    Dwarf_Line *line = line_at(module->elf, offset);
-    const char *file = line ? dw.dwarf_linesrc(line, NULL, NULL) : NULL;
-    const char *symbol = dw.dwfl_module_addrname(module->elf, offset);
-    struct source_place place = {module->path, symbol ? demangled(symbol) : "?"};
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dw.dwarf_formstring(dw.dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = symbol ? demangled(symbol) : dw.dwarf_diename(function);
 
-    if (file && dw.dwarf_lineno(line, &place.line) == 0 && place.line)
-        place.file = file;
-    return place;
+    return name ? name : "?";
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dw.dwarf_formudata(dw.dwarf_attr_integrate(entry, name, &attribute), &number);
+    return number;
+}
+
+static struct source_place call_of(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Files *files = NULL;
+
+    dw.dwarf_getsrcfiles(unit, &files, NULL);
+    return (struct source_place){
+        .file = dw.dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL),
+        .line = (int)number_of(inlined, DW_AT_call_line)};
+}
+
+static bool is_runtime_source(const char *file)
+{
+    return strstr(file, "/libsanitizer/") || strstr(file, "/compiler-rt/") ||
+           strstr(file, "/bits/string_fortified.h") || strstr(file, "/include/c++/");
+}
+
+/* Returns where the next place goes. */
+static const struct source_place **append(const struct source_place **end,
+                                          struct source_place place)
+{
+    struct source_place *copy =
+        place.file && !is_runtime_source(place.file) ? malloc(sizeof *copy) : NULL;
+
+    if (!copy)
+        return end;
+    *copy = place;
+    copy->file = short_path(place.file);
+    *end = copy;
+    return &copy->caller;
+}
+
+/* The scopes around `offset`, innermost first, for the caller to free. */
+static int scopes_at(Dwarf_Die *unit, uint64_t offset, Dwarf_Die **scopes)
+{
+    Dwarf_Die *lexical = NULL;
+    /* Beyond an inlined function, these go on at its definition and not at its caller. */
+    int count = dw.dwarf_getscopes(unit, offset, &lexical) > 0
+                    ? dw.dwarf_getscopes_die(lexical, scopes)
+                    : 0;
+
+    free(lexical);
+    return count;
+}
+
+static const struct source_place *look_up(const struct known_module *module, uint64_t offset)
+{
+    Dwarf_Die *unit = unit_at(module->elf, offset);
+    Dwarf_Line *line = unit ? dw.dwarf_getsrc_die(unit, offset) : NULL;
+    struct source_place place = {.file = module->path};
+    const struct source_place *first = NULL;
+    const struct source_place **end = &first;
+    Dwarf_Die *scopes = NULL;
+    int count = 0;
+
+    if (line && dw.dwarf_lineno(line, &place.line) == 0 && place.line) {
+        place.file = dw.dwarf_linesrc(line, NULL, NULL);
+        count = scopes_at(unit, offset, &scopes);
+    }
+    for (int i = 0; i < count && !place.function; i++) {
+        int tag = dw.dwarf_tag(&scopes[i]);
+
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+            place.function = name_of(&scopes[i]);
+        if (tag == DW_TAG_inlined_subroutine) {
+            end = append(end, place);
+            place = call_of(unit, &scopes[i]);
+        }
+    }
+    free(scopes);
+    if (!place.function) {
+        const char *symbol = dw.dwfl_module_addrname(module->elf, offset);
+
+        place.function = symbol ? demangled(symbol) : "?";
+    }
+    append(end, place);
+    return first;
 }
 
 static const struct source_place *place_in(struct known_module *module, uint64_t offset)
@@ -152,7 +239,7 @@ static const struct source_place *place_in(struct known_module *module, uint64_t
 
     HASH_FIND(hh, module->addresses, &offset, sizeof offset, known);
     if (known)
-        return &known->place;
+        return known->place;
     if (!(known = calloc(1, sizeof *known)))
         return NULL;
     known->offset = offset;
@@ -162,10 +249,10 @@ static const struct source_place *place_in(struct known_module *module, uint64_t
         return NULL;
     }
     known->place = look_up(module, offset);
-    return &known->place;
+    return known->place;
 }
 
-static bool is_runtime_module(const char *path)
+bool is_runtime_module(const char *path)
 {
     static const char *const names[] = {"libpinion.", "libasan.", "libubsan.", "libc."};
 
@@ -176,24 +263,14 @@ static bool is_runtime_module(const char *path)
     return false;
 }
 
-static bool is_runtime_source(const char *file)
-{
-    return strstr(file, "/libsanitizer/") || strstr(file, "/compiler-rt/") ||
-           strstr(file, "/bits/string_fortified.h");
-}
-
-bool debug_info_find(const char *module, uint64_t offset, struct source_place *place)
+const struct source_place *debug_info_find(const char *module, uint64_t offset)
 {
     pthread_mutex_lock(&modules_lock);
     struct known_module *known = is_runtime_module(module) ? NULL : module_named(module);
-    const struct source_place *found = known && known->elf ? place_in(known, offset) : NULL;
+    const struct source_place *place = known && known->elf ? place_in(known, offset) : NULL;
     pthread_mutex_unlock(&modules_lock);
 
-    if (!found || is_runtime_source(found->file))
-        return false;
-    *place = *found;
-    place->file = short_path(found->file);
-    return true;
+    return place;
 }
 
 const char *short_path(const char *file)

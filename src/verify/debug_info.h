@@ -8,14 +8,18 @@ struct source_place {
     const char *file;     /* as short_path gives it */
     const char *function; /* as it is written, such as Ring::Create */
     int line;             /* 0 without debug information: `file` then names the program */
+    const struct source_place *caller; /* where the function was inlined, or NULL */
 };
 
 /*
- * Looks up `offset` in the program or library at the path `module`, which need not be running.
- * False if that cannot be read, or the code is the C library's or a sanitizer's. The strings are
- * never freed. It needs far more stack than a signal handler has.
+ * Looks up `offset` in the program or library at the path `module`, which need not be running. NULL
+ * if that cannot be read, or the code is not the user's. The answer is never freed. It needs far
+ * more stack than a signal handler has.
  */
-bool debug_info_find(const char *module, uint64_t offset, struct source_place *place);
+const struct source_place *debug_info_find(const char *module, uint64_t offset);
+
+/* Whether it is Pinion, the C library or a sanitizer. */
+bool is_runtime_module(const char *path);
 
 /* `file` as findings name it: relative to the working folder, if it lies inside it. */
 const char *short_path(const char *file);

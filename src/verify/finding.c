@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "verify/call.h"
 #include "verify/finding_text.h"
 #include "verify/record.h"
 #include "verify/suppression.h"
@@ -90,30 +91,40 @@ static struct tally *open_tally(struct tally_key key, enum rule_severity severit
     return NULL;
 }
 
-static void announce(const struct finding *finding, enum rule_severity severity,
-                     const struct tally *tally)
+static void announce(const struct finding *finding, const struct stack *where,
+                     enum rule_severity severity, const struct tally *tally)
 {
     const char *suppressed_by = tally ? tally->suppressed_by : NULL;
 
-    if (suppressed_by)
-        finding_print_suppressed(finding);
-    else
-        finding_print(finding, severity);
-    finding_record(finding, severity, tally ? tally->serial : "0");
+    if (!run_is_checked())
+        finding_print(finding, where, severity, suppressed_by);
+    finding_record(finding, where, severity, tally ? tally->serial : "0");
     if (suppressed_by)
         record_line("suppressed", suppressed_by, NULL);
 }
 
+/* When Pinion itself notices a fault, no line of the program's may be on the stack. */
+static const struct stack *guilty_stack(const struct finding *finding)
+{
+    const struct stack *stack = finding->stack;
+
+    for (size_t i = 0; !stack_reaches_program(stack) && i < finding->note_count; i++)
+        stack = finding->notes[i].stack;
+    if (stack_reaches_program(stack))
+        return stack;
+    return latest_callback ? stack_of_routine(latest_callback) : finding->stack;
+}
+
 static void submit(const struct finding *finding, enum rule_severity severity, bool is_fatal)
 {
-    struct tally_key key = {finding->rule, finding->stack};
+    struct tally_key key = {finding->rule, guilty_stack(finding)};
     struct tally *tally;
 
     record_begin();
     HASH_FIND(hh, tallies, &key, sizeof key, tally);
     if (!tally || finding->is_leak) {
         tally = tally ? tally : open_tally(key, severity);
-        announce(finding, severity, tally);
+        announce(finding, key.stack, severity, tally);
         if (is_fatal)
             record_line("fatal", NULL);
     }
@@ -219,7 +230,7 @@ static void refuse(const char *message, bool print)
     last = here;
     if (repeats < REPEATS_SHOWN) {
         record_line("refused", message, NULL);
-        record_frames(here);
+        record_addresses(here);
         if (print)
             note_print(here, message);
     }

@@ -52,19 +52,15 @@ static void print_headline(const struct finding *finding, const char *level,
             *code ? ", " : "", code);
 }
 
-void finding_print_suppressed(const struct finding *finding)
+void finding_print(const struct finding *finding, const struct stack *where,
+                   enum rule_severity severity, bool is_suppressed)
 {
     struct source_place places[STACK_DEPTH];
+    size_t count = symbols_resolve(where, places);
 
-    print_headline(finding, "suppressed", places, symbols_resolve(finding->stack, places));
-}
-
-void finding_print(const struct finding *finding, enum rule_severity severity)
-{
-    struct source_place places[STACK_DEPTH];
-    size_t count = symbols_resolve(finding->stack, places);
-
-    print_headline(finding, severity_name(severity), places, count);
+    print_headline(finding, is_suppressed ? "suppressed" : severity_name(severity), places, count);
+    if (is_suppressed)
+        return;
     for (size_t i = 1; i < count && i <= CALLERS_SHOWN; i++)
         fprintf(stderr, "    called from %s:%d (%s)\n", places[i].file, places[i].line,
                 places[i].function);
@@ -85,17 +81,18 @@ static void record_range(const struct finding_range *range)
                 NULL);
 }
 
-void finding_record(const struct finding *finding, enum rule_severity severity, const char *serial)
+void finding_record(const struct finding *finding, const struct stack *where,
+                    enum rule_severity severity, const char *serial)
 {
     char code[16];
 
     first_code(finding->rule, code, sizeof code);
     record_line("finding", serial, severity_name(severity), rule_table[finding->rule].name, code,
                 finding->is_leak ? "1" : "0", finding->message, NULL);
-    record_frames(finding->stack);
+    record_addresses(where);
     for (size_t i = 0; i < finding->note_count; i++) {
         record_line("note", finding->notes[i].message, NULL);
-        record_frames(finding->notes[i].stack);
+        record_addresses(finding->notes[i].stack);
     }
     for (size_t i = 0; i < finding->range_count; i++)
         record_range(&finding->ranges[i]);

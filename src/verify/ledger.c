@@ -18,6 +18,7 @@ static size_t closed_count;
 
 _Thread_local const void *ledger_owner;
 const char ledger_whole;
+atomic_bool ledger_device_is_starting;
 
 void *ledger_new(const struct ledger_kind *kind, size_t size)
 {
@@ -36,6 +37,8 @@ bool ledger_open(struct ledger_row *row, const void *address, size_t length)
     row->leak_reported |= ledger_owner == &ledger_whole;
     row->routine = current_routine();
     row->opened_at = stack_here();
+    row->opened = trace_now();
+    row->is_for_device = ledger_device_is_starting;
 
     LOCKED(&ledger_lock);
     /* A live row under this key was lost by its driver. It stays listed, and ends as a leak. */
@@ -117,6 +120,8 @@ static void move_to_closed(struct ledger_row *row, const struct stack *where)
 void ledger_close(struct ledger_row *row)
 {
     move_to_closed(row, stack_here());
+    if (row->closed_at)
+        ledger_record_release(row);
     forget_closed(CLOSED_ROWS_KEPT);
 }
 

@@ -7,9 +7,16 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/hash.h"
 #include "base/scope.h"
 #include "verify/finding.h"
+#include "verify/trace.h"
+
+enum {
+    LEDGER_DESCRIPTION_SIZE = 160
+};
 
 struct ledger_row;
 
@@ -57,6 +64,8 @@ struct ledger_row {
     size_t length; /* bytes, for reports; 0 if that means nothing */
     bool live;
     bool leak_reported;
+    bool is_for_device; /* it was opened while a device was added or started */
+    struct trace_moment opened;
     const void *owner;   /* the driver that was running then, if that is known */
     const char *routine; /* the one that opened it */
     const struct stack *opened_at;
@@ -116,7 +125,10 @@ const struct ledger_row *ledger_any_at(const void *address);
 /* "common buffer of 4096 bytes". Returns `text`. */
 const char *ledger_describe(const struct ledger_row *row, char *text, size_t size);
 
-/* Adds "allocated here", and "freed here" if the object has ended. */
+/* Adds where its memory lies, for the picture. */
+void ledger_add_ranges(struct finding *finding, const struct ledger_row *row);
+
+/* Adds that, "allocated here", and "freed here" if the object has ended. */
 void ledger_add_notes(struct finding *finding, const struct ledger_row *row);
 
 /* Adds the same, and how `address` lies to the nearest memory. False if there is none. */
@@ -132,6 +144,15 @@ void ledger_each(void (*visit)(struct ledger_row *row, void *context), void *con
 /* Reports each live object that has a `release`, unless it has been reported before. */
 void ledger_report_leaks(void);
 void ledger_report_leaks_of(const void *owner);
+
+typedef bool leak_filter(const struct ledger_row *row, const void *context);
+void ledger_report_leaks_where(leak_filter *is_wanted, const void *context);
+
+/* For ledger_close. A plain run tells the command which calls release what, once for each pair. */
+void ledger_record_release(const struct ledger_row *row);
+
+/* Set while the plug-and-play manager adds or starts a device. */
+extern atomic_bool ledger_device_is_starting;
 
 /* Sees that what this owner has now is never reported as leaked. */
 void ledger_excuse_leaks_of(const void *owner);

@@ -1,13 +1,11 @@
-/* What the ledger says about its rows: wrong handles, origins and leaks. */
+/* What the ledger says about its rows: wrong handles and origins. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "verify/call.h"
 #include "verify/ledger.h"
 
 enum {
-    DESCRIPTION_SIZE = 160,
     NEARBY_BYTES = 4096
 };
 
@@ -39,7 +37,7 @@ const char *ledger_describe(const struct ledger_row *row, char *text, size_t siz
     return text;
 }
 
-static void add_ranges(struct finding *finding, const struct ledger_row *row)
+void ledger_add_ranges(struct finding *finding, const struct ledger_row *row)
 {
     const struct ledger_kind *kind = row->key.kind;
     uintptr_t start = (uintptr_t)row->key.address;
@@ -58,13 +56,13 @@ void ledger_add_notes(struct finding *finding, const struct ledger_row *row)
         finding_note(finding, row->opened_at, "%s here", opened_word(row->key.kind));
     if (!row->live && row->closed_at)
         finding_note(finding, row->closed_at, "%s here", closed_word(row->key.kind));
-    add_ranges(finding, row);
+    ledger_add_ranges(finding, row);
 }
 
 bool ledger_explain_address(struct finding *finding, const void *address)
 {
     const struct ledger_row *row = ledger_memory_near(address, NEARBY_BYTES);
-    char what[DESCRIPTION_SIZE];
+    char what[LEDGER_DESCRIPTION_SIZE];
 
     if (!row)
         return false;
@@ -75,7 +73,7 @@ bool ledger_explain_address(struct finding *finding, const void *address)
                  ledger_describe(row, what, sizeof what), opened_word(kind));
     if (!row->live)
         finding_note(finding, row->closed_at, "%s here", closed_word(kind));
-    add_ranges(finding, row);
+    ledger_add_ranges(finding, row);
     return true;
 }
 
@@ -96,7 +94,7 @@ static void report_unknown(const struct ledger_kind *kind, const void *address)
 {
     enum rule rule = or_else(kind->unknown_rule, RULE_BAD_POINTER);
     const struct ledger_row *other = ledger_any_at(address);
-    char what[DESCRIPTION_SIZE];
+    char what[LEDGER_DESCRIPTION_SIZE];
     struct finding finding;
 
     if (other) {
@@ -116,7 +114,7 @@ static void report_unknown(const struct ledger_kind *kind, const void *address)
 void *ledger_require(const struct ledger_kind *kind, const void *address)
 {
     struct ledger_row *row = ledger_find(kind, address);
-    char what[DESCRIPTION_SIZE];
+    char what[LEDGER_DESCRIPTION_SIZE];
 
     if (row)
         return row;
@@ -130,98 +128,4 @@ void *ledger_require(const struct ledger_kind *kind, const void *address)
     else
         report_unknown(kind, address);
     return NULL;
-}
-
-/* The leaks of one kind from one place, which make one report. */
-struct leak_group {
-    UT_hash_handle hh;
-    struct leak_key {
-        const struct ledger_kind *kind;
-        const struct stack *opened_at;
-    } key;
-    const struct ledger_row *first;
-    size_t count;
-};
-
-struct leak_search {
-    const void *owner; /* NULL: anyone */
-    struct leak_group *groups;
-};
-
-static void report_leak(const struct ledger_row *row, size_t count)
-{
-    const struct ledger_kind *kind = row->key.kind;
-    char what[DESCRIPTION_SIZE];
-    char others[64] = "";
-    struct finding finding;
-
-    if (count > 1)
-        snprintf(others, sizeof others, ", and so are %zu more from here", count - 1);
-    finding_begin(&finding, or_else(kind->leak_rule, RULE_LEAK), "%s from %s is leaked%s: no %s",
-                  ledger_describe(row, what, sizeof what), row->routine, others, kind->release);
-    finding.stack = row->opened_at;
-    finding.is_leak = true;
-    finding.count = count;
-    add_ranges(&finding, row);
-    finding_submit(&finding);
-}
-
-static void group_leak(struct ledger_row *row, void *context)
-{
-    struct leak_search *search = context;
-    struct leak_group **groups = &search->groups;
-    struct leak_key key = {row->key.kind, row->opened_at};
-    struct leak_group *group;
-
-    /* The owner first, since other threads may be at work on the rows of others. */
-    if ((search->owner && row->owner != search->owner) || !row->key.kind->release ||
-        row->leak_reported)
-        return;
-    row->leak_reported = true;
-    HASH_FIND(hh, *groups, &key, sizeof key, group);
-    if (group) {
-        group->count++;
-        return;
-    }
-    group = malloc(sizeof *group);
-    if (group) {
-        *group = (struct leak_group){.key = key, .first = row, .count = 1};
-        HASH_ADD(hh, *groups, key, sizeof key, group);
-    }
-    if (!group || !HASH_ADDED(group)) {
-        free(group);
-        report_leak(row, 1);
-    }
-}
-
-void ledger_report_leaks(void)
-{
-    ledger_report_leaks_of(NULL);
-}
-
-void ledger_report_leaks_of(const void *owner)
-{
-    struct leak_search search = {owner};
-    struct leak_group *group;
-    struct leak_group *next;
-
-    ledger_each(group_leak, &search);
-    group = search.groups;
-    HASH_CLEAR(hh, search.groups);
-    for (; group; group = next) {
-        next = group->hh.next;
-        report_leak(group->first, group->count);
-        free(group);
-    }
-}
-
-static void excuse(struct ledger_row *row, void *owner)
-{
-    if (row->owner == owner)
-        row->leak_reported = true;
-}
-
-void ledger_excuse_leaks_of(const void *owner)
-{
-    ledger_each(excuse, (void *)owner);
 }

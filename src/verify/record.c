@@ -1,31 +1,94 @@
 #include "verify/record.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "verify/sanitizer_output.h"
 #include "verify/symbols.h"
 
 static pthread_mutex_t record_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static pthread_once_t opened = PTHREAD_ONCE_INIT;
+static char path[PATH_MAX];
+static int descriptor;
+static struct stat opened;
+static off_t written;
 static FILE *record;
+static bool is_checked;
 static unsigned depth; /* of record_begin */
 
+/* Renaming needs neither a descriptor nor room on the disk. */
+static void mark_lost(void)
+{
+    char lost[PATH_MAX + sizeof RECORD_LOST_SUFFIX];
+
+    snprintf(lost, sizeof lost, "%s" RECORD_LOST_SUFFIX, path);
+    rename(path, lost);
+}
+
+/* A program may cut the file, or close the descriptor and get its number again for another. */
+static bool is_intact(void)
+{
+    struct stat now;
+
+    return fstat(descriptor, &now) == 0 && now.st_ino == opened.st_ino &&
+           now.st_dev == opened.st_dev && now.st_size >= written;
+}
+
+static ssize_t write_out(void *unused, const char *bytes, size_t length)
+{
+    int error = errno;
+
+    (void)unused;
+    if (!is_intact() || write(descriptor, bytes, length) != (ssize_t)length)
+        mark_lost();
+    written += (off_t)length;
+    errno = error;
+    return (ssize_t)length;
+}
+
+/* Before `main`, which may change its environment or use up its descriptors. */
 static void open_record(void)
 {
     static char buffer[BUFSIZ]; /* under ASan, each new size on the heap costs page faults */
-    const char *path = getenv(RECORD_VARIABLE);
+    const char *name = getenv(RECORD_VARIABLE);
 
-    record = path ? fopen(path, "ae") : NULL;
-    if (record)
-        setvbuf(record, buffer, _IOFBF, sizeof buffer);
+    if (!name)
+        return;
+    snprintf(path, sizeof path, "%s", name);
+    descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (descriptor < 0 || fstat(descriptor, &opened) != 0 ||
+        !(record = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_out}))) {
+        mark_lost();
+        return;
+    }
+    setvbuf(record, buffer, _IOFBF, sizeof buffer);
+    is_checked = getenv(CHECKED_VARIABLE);
+    if (is_checked)
+        sanitizers_write_to(descriptor);
+}
+
+__attribute__((constructor)) static void open_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, open_record);
 }
 
 bool recording(void)
 {
-    pthread_once(&opened, open_record);
+    open_once(); /* a static library's constructor may run after the program's */
     return record;
+}
+
+bool run_is_checked(void)
+{
+    return is_checked;
 }
 
 void record_begin(void)
@@ -43,11 +106,11 @@ void record_end(void)
 
 static void write_field(const char *field)
 {
-    fputc('\t', record);
+    fputc_unlocked('\t', record);
     for (; *field; field++) {
         if (*field == '\\' || *field == '\t' || *field == '\n')
-            fputc('\\', record);
-        fputc(*field == '\t' ? 't' : *field == '\n' ? 'n' : *field, record);
+            fputc_unlocked('\\', record);
+        fputc_unlocked(*field == '\t' ? 't' : *field == '\n' ? 'n' : *field, record);
     }
 }
 
@@ -63,25 +126,13 @@ void record_line(const char *keyword, ...)
     for (const char *field; (field = va_arg(fields, const char *));)
         write_field(field);
     va_end(fields);
-    fputc('\n', record);
+    fputc_unlocked('\n', record);
     record_end();
-}
-
-void record_frames(const struct stack *stack)
-{
-    struct source_place places[STACK_DEPTH];
-    size_t count = recording() ? symbols_resolve(stack, places) : 0;
-
-    for (size_t i = 0; i < count; i++) {
-        char line[16];
-
-        snprintf(line, sizeof line, "%d", places[i].line);
-        record_line("frame", places[i].file, line, places[i].function, NULL);
-    }
 }
 
 void record_addresses(const struct stack *stack)
 {
+    record_begin();
     for (size_t i = 0; recording() && i < stack_depth(stack); i++) {
         struct module_address address;
         char offset[24];
@@ -91,4 +142,5 @@ void record_addresses(const struct stack *stack)
             record_line("address", address.module, offset, NULL);
         }
     }
+    record_end();
 }

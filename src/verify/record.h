@@ -3,11 +3,15 @@
  *
  * The library appends to the file that $PINION_RECORD names. A line is a keyword and its fields,
  * separated by tabs; in a field, a backslash, tab and newline are written \\, \t and \n. Each entry
- * is written at once, so the record is whole up to a crash.
+ * is written at once, so the record is whole up to a crash. Under `check`, a line with no keyword
+ * is a sanitizer's.
  *
  *   boot      layers                    a machine started
  *   shutdown                            leaks follow, if there are any
- *   injected  step subject              a step of $PINION_FAULT was taken; addresses follow
+ *   test      routine                   the test boots or shuts down; frames follow
+ *   abandoned                           the test has ended, and its machine is shut down for it
+ *   halted                              that has been done
+ *   injected  step subject              a step of $PINION_FAULT was taken; frames follow
  *   refused   message                   the machine could not meet a request; frames follow
  *   finding   serial severity rule code is-leak message
  *                                       severity is "error" or "warning", is-leak 0 or 1; frames,
@@ -19,8 +23,15 @@
  *                                       "access", and the numbers are hexadecimal
  *   suppressed origin                   the machine suppresses the last finding
  *   fatal                               the last finding ends the run
- *   frame     file line function        innermost first
- *   address   module offset             a frame that has not been looked up; hexadecimal
+ *   leak      origin count call holder  belongs to the last finding. An origin stands for a kind of
+ *                                       object and a stack in every run; holder is one too, or 0.
+ *                                       trace.h explains call. All are hexadecimal.
+ *   released  origin                    a plain run has released such an object; frames follow
+ *   trace                               the calls around the failure follow, in place of earlier
+ * ones during                              a call in progress at the failure; its function follows
+ *   later                               a call that began after it; its function follows
+ *   from                                the site of that call follows
+ *   address   module offset             a frame, innermost first; the offset is hexadecimal
  *   taken     serial                    the test expected that finding
  *   waiting   thread what               a thread has been blocked for a while; frames follow
  *   woken     thread                    that wait has ended
@@ -37,7 +48,14 @@
 /* Set for a run of `pinion check` that was not meant for a real device. */
 #define NO_HARDWARE_VARIABLE "PINION_NO_HARDWARE"
 
+/* Set by `pinion check`, which shows each finding itself, and needs the sanitizers' reports too. */
+#define CHECKED_VARIABLE "PINION_CHECKED"
+
+/* A record that could not be written whole gets this added to its name. */
+#define RECORD_LOST_SUFFIX ".lost"
+
 bool recording(void);
+bool run_is_checked(void);
 
 /* Keeps other threads' lines out of a group, and Pinion's messages on standard error apart. */
 void record_begin(void);
@@ -45,7 +63,6 @@ void record_end(void);
 
 /* The fields end with NULL. */
 void record_line(const char *keyword, ...) __attribute__((sentinel));
-void record_frames(const struct stack *stack);
 
 /* Leaves the frames for the command to look up, since loading libdw costs more than most runs. */
 void record_addresses(const struct stack *stack);

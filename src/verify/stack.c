@@ -14,9 +14,13 @@ enum {
 
 struct stack {
     UT_hash_handle hh;
-    atomic_uint visits;
     size_t depth;
     const void *frames[];
+};
+
+struct stack_pair {
+    UT_hash_handle hh;
+    const void *key[3];
 };
 
 struct frame_record {
@@ -26,6 +30,7 @@ struct frame_record {
 
 static pthread_mutex_t stacks_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stack *stacks;
+static struct stack_pair *pairs;
 static _Atomic(const struct stack *) recent[RECENT_STACKS]; /* found with no lock */
 static _Thread_local uintptr_t stack_bottom, stack_top;
 
@@ -190,7 +195,18 @@ uint64_t stack_fingerprint(const struct stack *stack)
     return fingerprint;
 }
 
-unsigned stack_visit(const struct stack *stack)
+bool stack_pair_is_new(const struct stack *one, const struct stack *other, const void *subject)
 {
-    return stack ? atomic_fetch_add(&((struct stack *)stack)->visits, 1) : 0;
+    struct stack_pair key = {.key = {one, other, subject}};
+    struct stack_pair *pair;
+
+    LOCKED(&stacks_lock);
+    HASH_FIND(hh, pairs, key.key, sizeof key.key, pair);
+    if (pair || !(pair = malloc(sizeof *pair)))
+        return false;
+    *pair = key;
+    HASH_ADD(hh, pairs, key, sizeof pair->key, pair);
+    if (!HASH_ADDED(pair))
+        free(pair);
+    return true;
 }

@@ -39,8 +39,8 @@ const void *stack_frame(const struct stack *stack, size_t index);
 /* The same in every run of one program, wherever it is loaded. */
 uint64_t stack_fingerprint(const struct stack *stack);
 
-/* Counts a visit, and returns how many came before it. */
-unsigned stack_visit(const struct stack *stack);
+/* True only the first time that it is asked about these three. */
+bool stack_pair_is_new(const struct stack *one, const struct stack *other, const void *subject);
 
 bool is_on_own_stack(const void *address);
 

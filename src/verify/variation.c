@@ -7,6 +7,7 @@
 #include "base/scope.h"
 #include "verify/record.h"
 #include "verify/tally.h"
+#include "verify/trace.h"
 
 bool variations_armed;
 _Atomic bool variations_allowed = true;
@@ -102,5 +103,6 @@ unsigned variation_choose(enum variation_kind kind, const char *subject, unsigne
     if (!due || due->choice > choices)
         return 0;
     record_step(due, subject, stack);
+    trace_mark_failure();
     return due->choice;
 }

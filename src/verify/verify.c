@@ -7,6 +7,7 @@
 const struct settings *machine_settings;
 bool verify_is_off;
 _Thread_local struct library_call current_call;
+_Thread_local const void *latest_callback;
 
 bool verify_start(const struct settings *settings, struct settings_error *error)
 {
@@ -24,6 +25,7 @@ bool verify_start(const struct settings *settings, struct settings_error *error)
 void verify_stop(void)
 {
     faults_stop();
+    latest_callback = NULL;
     machine_settings = NULL;
     verify_is_off = false;
 }

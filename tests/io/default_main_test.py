@@ -8,7 +8,7 @@ DRIVER = r"""
 #include <stdio.h>
 
 static PDEVICE_OBJECT Lower;
-static PVOID Ring;
+static PVOID Ring, Queue;
 
 static NTSTATUS Pnp(PDEVICE_OBJECT Device, PIRP Irp)
 {
@@ -18,7 +18,13 @@ static NTSTATUS Pnp(PDEVICE_OBJECT Device, PIRP Irp)
     printf("pnp %d\n", minor);
     IoSkipCurrentIrpStackLocation(Irp);
     status = IoCallDriver(Lower, Irp);
+    if (minor == IRP_MN_START_DEVICE)
+        Queue = ExAllocatePool2(POOL_FLAG_NON_PAGED, 8, 'tseT'); /* started */
     if (minor == IRP_MN_REMOVE_DEVICE) {
+#ifndef KEEP_QUEUE
+        if (Queue)
+            ExFreePool(Queue);
+#endif
         IoDetachDevice(Lower);
         IoDeleteDevice(Device);
     }
@@ -55,7 +61,9 @@ NTSTATUS DriverEntry(PDRIVER_OBJECT Driver, PUNICODE_STRING Path)
     puts("entry");
     Driver->DriverExtension->AddDevice = Add;
     Driver->MajorFunction[IRP_MJ_PNP] = Pnp;
+#ifndef NO_UNLOAD
     Driver->DriverUnload = Unload;
+#endif
     Ring = MmAllocateContiguousMemory(1 << 20, (PHYSICAL_ADDRESS){.QuadPart = -1});
     return Ring ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
 }
@@ -79,6 +87,12 @@ class DefaultMain(CommandTest):
         rows = table(self.pinion("check", "--machine", "late", "--machine", "fragmented",
                                  "driver.c"))
         self.assertEqual((rows["late"][0], rows["fragmented"][0]), ("clean", "declined"))
+
+    def test_a_removal_reports_what_the_start_leaked_with_no_unload_routine(self):
+        self.assertNotIn("error", self.pinion("run", "-DNO_UNLOAD", "driver.c"))
+        output = self.pinion("run", "-DNO_UNLOAD", "-DKEEP_QUEUE", "driver.c", status=1)
+        self.assertIn(self.place("driver.c", "started") + ": error: pool block", output)
+        self.assertEqual(output.count(": error: "), 1)
 
     def test_a_leak_on_an_error_path_is_found(self):
         output = self.pinion("check", *ONE_MACHINE, "-DFORGET", "driver.c", status=1)

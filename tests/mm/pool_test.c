@@ -331,6 +331,8 @@ TEST(paged_pool_may_be_touched_at_dispatch_level_only_while_locked)
     AT_IRQL(APC_LEVEL, *block = 1);
     assert_reports("paged-pool-touched", AT_IRQL(DISPATCH_LEVEL, *block = 2));
     assert_int_equal(*block, 2);
+    for (int turn = 0; turn < 100; turn++)
+        assert_reports("paged-pool-touched", AT_IRQL(DISPATCH_LEVEL, *block = 2));
 
     PMDL mdl = lock_buffer(block, PAGE_SIZE);
     AT_IRQL(DISPATCH_LEVEL, *block = 3);

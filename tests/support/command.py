@@ -33,7 +33,7 @@ def program(body, before=""):
 
 def table(output):
     """The table of a check: {machine: (result, the rest of its row)}."""
-    rows = re.findall(r"^(\S+) +(clean|declined|fault)  +(.*)$", output, re.MULTILINE)
+    rows = re.findall(r"^(\S+) +(clean|declined|unproved|fault)  +(.*)$", output, re.MULTILINE)
     return {machine: (result, rest) for machine, result, rest in rows}
 
 

@@ -89,6 +89,14 @@ void add_language_flags(struct word_list *command, const struct translation_unit
         words_add(command, "-fsized-deallocation");
 }
 
+void add_checking_flags(struct word_list *command)
+{
+    words_add(command, "-ftrivial-auto-var-init=pattern");
+    /* See verify/trace.h. */
+    words_add(command, compiler_is_clang() ? "-finstrument-functions-after-inlining"
+                                           : "-finstrument-functions");
+}
+
 void add_sanitizer_exceptions(struct word_list *command)
 {
     /* Drivers add offsets to a null StartVa, and copy zero bytes from a null buffer. */
@@ -110,4 +118,5 @@ void add_link_flags(struct word_list *command)
 {
     add_library_folder(command, library_folder());
     WORDS_ADD(command, "-lpinion_main", "-lpinion", "-pthread");
+    words_add(command, "-Wl,--wrap=_exit,--wrap=_Exit");
 }

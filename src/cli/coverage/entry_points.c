@@ -62,12 +62,12 @@ void coverage_find_uncalled(struct driver_coverage *coverage, struct code_map *m
     }
     for (size_t i = 0; i < map->function_count; i++) {
         struct code_function *function = &map->functions[i];
-        struct source_place place;
+        const struct source_place *place;
 
         if (is_uncalled[i] && !dwarf_hasattr_integrate(&function->entry, DW_AT_artificial) &&
-            debug_info_find(map->path, function->start, &place) &&
-            code_counted_path(map, place.file))
-            ARRAY_ADD(coverage->uncalled, coverage->uncalled_count, place);
+            (place = debug_info_find(map->path, function->start)) &&
+            code_counted_path(map, place->file))
+            ARRAY_ADD(coverage->uncalled, coverage->uncalled_count, *place);
     }
     free(is_uncalled);
 }

@@ -29,7 +29,7 @@ static void write_head(FILE *to, const struct check_results *results)
            faults);
     fprintf(to, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
     markup(to, "<header><h1 class=\"%s\">%s<span>%s</span></h1>\n<p>Pinion %s checked <code>",
-           results->error_count ? "fault" : "clean", faults, rest, PINION_VERSION);
+           verdict_word(check_verdict(results)), faults, rest, PINION_VERSION);
     for (size_t i = 0; i < results->options->files.count; i++)
         markup(to, "%s%s", i ? " " : "", results->options->files.items[i]);
     fputs("</code></p></header>\n", to);
@@ -45,25 +45,34 @@ static void write_place(FILE *to, const struct result_frame *place)
     markup(to, "</code> <span class=\"quiet\">in %s</span>", place->function);
 }
 
-/* Links to the defects of one run; or, if `whole_machine`, of all runs on its machine. */
-static void write_links(FILE *to, const struct check_results *results, const struct sweep_run *run,
-                        bool whole_machine)
+static void write_machine_links(FILE *to, const struct check_results *results, const char *machine)
 {
     const char *separator = "";
-    size_t number = 1;
 
-    for (const struct result_defect *defect = results->defects; defect;
-         defect = defect->next, number++) {
+    for (const struct result_defect *defect = results->defects; defect; defect = defect->next) {
         const struct defect_sighting *seen = defect->sightings;
 
-        while (seen && (whole_machine ? seen->run->machine != run->machine : seen->run != run))
+        while (seen && seen->run->machine != machine)
             seen = seen->next;
         if (!seen)
             continue;
+        fprintf(to, "%s<a href=\"#finding-%zu\">%zu</a>", separator, defect->number,
+                defect->number);
+        separator = ", ";
+    }
+}
+
+static void write_run_links(FILE *to, const struct sweep_run *run)
+{
+    const char *separator = "";
+
+    for (const struct defect_sighting *seen = run->sightings; seen; seen = seen->next_in_run) {
+        size_t number = seen->defect->number;
+
+        if (!number)
+            continue;
         fprintf(to, "%s<a href=\"#finding-%zu\">%zu", separator, number, number);
-        if (!whole_machine)
-            markup(to, " %s", defect->problem->rule);
-        fputs("</a>", to);
+        markup(to, " %s</a>", seen->defect->problem->rule);
         separator = ", ";
     }
 }
@@ -85,7 +94,7 @@ static void write_machine(FILE *to, const struct check_results *results,
     markup(to, "<tr><td>%s</td>", machine->runs->machine);
     write_verdict(to, machine->verdict);
     markup(to, "<td>%s</td><td>", places);
-    write_links(to, results, machine->runs, true);
+    write_machine_links(to, results, machine->runs->machine);
     if (gap)
         markup(to, "<div class=\"warning\">%s</div>", gap);
     fprintf(to, "</td><td class=\"number\">%zu</td><td class=\"number\">%.2f</td></tr>\n",
@@ -205,7 +214,7 @@ static void write_defects(FILE *to, const char *heading, const struct result_def
         write_defect(to, defect, ++*number, options);
 }
 
-static void write_run(FILE *to, const struct check_results *results, const struct sweep_run *run)
+static void write_run(FILE *to, const struct sweep_run *run)
 {
     char *what = run->fault ? describe_injection(run->fault) : text_copy("no call failed");
 
@@ -217,7 +226,7 @@ static void write_run(FILE *to, const struct check_results *results, const struc
     markup(to, "</td><td><code>%s</code></td>", run->fault ? run->fault->id : "");
     write_verdict(to, run->verdict);
     fputs("<td>", to);
-    write_links(to, results, run, false);
+    write_run_links(to, run);
     if (run->ended_by_suppressed)
         fputs("<div class=\"warning\">ended by a suppressed fault</div>", to);
     fputs("</td></tr>\n", to);
@@ -235,7 +244,7 @@ static void write_runs(FILE *to, const struct check_results *results)
                "<th>at</th><th>fault id</th><th>result</th><th>new findings</th></tr>\n",
                runs->machine);
         for (const struct sweep_run *run = runs; run; run = run->next)
-            write_run(to, results, run);
+            write_run(to, run);
         fputs("</table></details>\n", to);
     }
     fputs("</div>\n", to);

@@ -10,6 +10,7 @@
 struct counts {
     size_t tests;
     size_t failures;
+    size_t errors;
     size_t skipped;
     double seconds;
 };
@@ -27,7 +28,7 @@ static const struct result_problem *failure_of(const struct sweep_run *run)
 /* Why a run that is no failure is no pass either, or NULL. */
 static const char *reason_to_skip(const struct sweep_run *run)
 {
-    if (failure_of(run))
+    if (failure_of(run) || run->verdict == VERDICT_UNPROVED)
         return NULL;
     if (run->verdict == VERDICT_FAULT)
         return "it only repeats the faults of the run with no call failed";
@@ -43,6 +44,7 @@ static void count_runs(struct counts *counts, const struct machine_result *machi
     for (const struct sweep_run *run = machine->runs; run; run = run->next) {
         counts->tests++;
         counts->failures += failure_of(run) != NULL;
+        counts->errors += run->verdict == VERDICT_UNPROVED;
         counts->skipped += reason_to_skip(run) != NULL;
         counts->seconds += run->seconds;
     }
@@ -50,23 +52,22 @@ static void count_runs(struct counts *counts, const struct machine_result *machi
 
 static void write_counts(FILE *to, const struct counts *counts)
 {
-    fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\" time=\"%.3f\">\n",
-            counts->tests, counts->failures, counts->skipped, counts->seconds);
+    fprintf(to, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
+            counts->tests, counts->failures, counts->errors, counts->skipped, counts->seconds);
 }
 
 /* A CI follows a case by its name, so that holds no line or fault id, which edits would change. */
-static char *case_name(const struct sweep_run *run, struct word_list *earlier)
+static char *case_name(const struct sweep_run *run, struct text_table **earlier)
 {
     char *what = run->fault ? describe_injection(run->fault) : text_copy("no call failed");
     char *name = run->injected_at ? text_format("%s in %s", what, run->injected_at->function)
                                   : text_copy(what);
-    size_t namesakes = 0;
+    size_t namesakes = text_table_count(earlier, name);
+    char *unique = namesakes > 1 ? text_format("%s (%zu)", name, namesakes) : text_copy(name);
 
     free(what);
-    for (size_t i = 0; i < earlier->count; i++)
-        namesakes += same_text(earlier->items[i], name);
-    words_add(earlier, name);
-    return namesakes ? text_format("%s (%zu)", name, namesakes + 1) : text_copy(name);
+    free(name);
+    return unique;
 }
 
 /* What the terminal would say of this run alone. */
@@ -74,7 +75,7 @@ static char *run_log(const struct sweep_run *run, const struct cli_options *opti
 {
     struct text_stream stream;
     FILE *to = text_begin(&stream);
-    char *gap = run->fault ? NULL : describe_gap(run);
+    char *gap = run->fault && !run->is_lost ? NULL : describe_gap(run);
 
     for (const struct result_problem *problem = run->problems; problem; problem = problem->next) {
         if (problem->is_repeat)
@@ -114,6 +115,8 @@ static void write_case(FILE *to, const struct sweep_run *run, const char *name,
     if (failure)
         markup(to, "      <failure type=\"%s\" message=\"%s\">%S</failure>\n", failure->rule,
                failure->message, log);
+    else if (run->verdict == VERDICT_UNPROVED)
+        markup(to, "      <error message=\"the run proved nothing\">%S</error>\n", log);
     else if (*log)
         markup(to, "      <system-out>%S</system-out>\n", log);
     fputs("    </testcase>\n", to);
@@ -124,7 +127,7 @@ static void write_suite(FILE *to, const struct machine_result *machine,
                         const struct cli_options *options)
 {
     struct counts counts = {0};
-    struct word_list names = {0};
+    struct text_table *names = NULL;
 
     count_runs(&counts, machine);
     markup(to, "  <testsuite name=\"%s\"", machine->runs->machine);
@@ -136,9 +139,7 @@ static void write_suite(FILE *to, const struct machine_result *machine,
         free(name);
     }
     fputs("  </testsuite>\n", to);
-    for (size_t i = 0; i < names.count; i++)
-        free((char *)names.items[i]);
-    words_free(&names);
+    text_table_free(&names);
 }
 
 void junit_write(FILE *to, const struct check_results *results)

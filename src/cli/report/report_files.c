@@ -9,14 +9,20 @@
 #include "cli/report/formats.h"
 #include "cli/support/files.h"
 
+enum {
+    MARK_WITHIN = 512
+};
+
 static const struct format {
     const char *option;
     void (*write)(FILE *to, const struct check_results *results);
+    const char *opening; /* with `mark`, how a report of any version is recognised */
+    const char *mark;
 } formats[REPORT_FORMATS] = {
-    [REPORT_COVERAGE] = {"--coverage", lcov_write},
-    [REPORT_JUNIT] = {"--junit", junit_write},
-    [REPORT_SARIF] = {"--sarif", sarif_write},
-    [REPORT_HTML] = {"--html", html_write},
+    [REPORT_COVERAGE] = {"--coverage", lcov_write, LCOV_START, ""},
+    [REPORT_JUNIT] = {"--junit", junit_write, "<?xml", "<testsuites name=\"pinion\""},
+    [REPORT_SARIF] = {"--sarif", sarif_write, "{\n  \"$schema\"", "\"name\": \"Pinion\""},
+    [REPORT_HTML] = {"--html", html_write, "<!DOCTYPE html>", ": pinion check</title>"},
 };
 
 /* The file that `path` names or would name, with no symbolic link on the way. */
@@ -89,22 +95,20 @@ static int obstacle_to(const char *path)
     return error;
 }
 
-/* In `pinion check --html *.c`, the option takes the first source for its value. */
-static bool is_input(const char *path, const struct cli_options *options)
+/* In `pinion check --html *`, the option takes the first of the user's files for its value. */
+static bool is_replaceable(const char *path)
 {
-    static const char *const suffixes[] = {".c",   ".cc", ".cpp", ".cxx", ".h",      ".hpp",
-                                           ".ini", ".o",  ".a",   ".so",  ".vcxproj"};
-    const char *suffix = strrchr(basename(path), '.');
+    char start[MARK_WITHIN + 1] = "";
+    FILE *file = fopen(path, "re");
 
-    for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++) {
-        if (strcasecmp(suffix, suffixes[i]) == 0)
-            return true;
-    }
-    for (size_t i = 0; i < options->files.count; i++) {
-        if (is_same_file(path, options->files.items[i]))
-            return true;
-    }
-    return false;
+    if (!file)
+        return false;
+
+    bool is_report = fread(start, 1, MARK_WITHIN, file) == 0 && !ferror(file);
+    fclose(file);
+    for (size_t i = 0; i < REPORT_FORMATS; i++)
+        is_report |= starts_with(start, formats[i].opening) && strstr(start, formats[i].mark);
+    return is_report;
 }
 
 void report_files_check(const struct cli_options *options)
@@ -114,8 +118,9 @@ void report_files_check(const struct cli_options *options)
 
         if (!path)
             continue;
-        if (is_file(path) && is_input(path, options))
-            die("%s would overwrite %s; give it the name of the report", formats[i].option, path);
+        if (is_file(path) && !is_stream(path) && !is_replaceable(path))
+            die("%s would overwrite %s, which is no earlier report; give it another name",
+                formats[i].option, path);
         for (size_t other = 0; other < i; other++) {
             if (options->reports[other] && !is_stream(path) &&
                 is_same_file(path, options->reports[other]))

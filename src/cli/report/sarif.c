@@ -1,11 +1,14 @@
 /* SARIF 2.1.0: a result for each defect. Section numbers are those of the OASIS standard. */
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/sarif_place.h"
+#include "cli/support/file_kind.h"
 #include "cli/support/files.h"
+#include "cli/support/text_table.h"
 #include "cli/sweep/explain.h"
 
 #define SCHEMA                                                                                     \
@@ -60,24 +63,41 @@ static json_t *location_of(const struct result_frame *frame)
                      "name", string_from(printable_text(frame->function)), "kind", "function");
 }
 
-/* The first file that was checked; for a folder, its first C or C++ source. */
-static json_t *first_input(const struct cli_options *options)
+static int by_name(const FTSENT **one, const FTSENT **other)
 {
-    const char *file = options->files.items[0];
-    struct word_list entries = is_folder(file) ? folder_entries(file) : (struct word_list){0};
+    return strcmp((*one)->fts_name, (*other)->fts_name);
+}
 
-    for (size_t i = entries.count; i-- > 0;) {
-        const char *suffix = strrchr(entries.items[i], '.');
+/* The first C or C++ source among `paths` or below them, for the caller to free; or NULL. */
+static char *first_source(const struct word_list *paths)
+{
+    FTS *walk = fts_open((char *const *)paths->items, FTS_LOGICAL, by_name);
+    char *source = NULL;
 
-        if (suffix && is_one_of(suffix, (const char *[]){".c", ".cc", ".cpp", ".cxx", NULL}))
-            file = entries.items[i];
+    for (FTSENT *entry; walk && !source && (entry = fts_read(walk));) {
+        enum file_kind kind = file_kind_of(entry->fts_path);
+
+        if (entry->fts_info == FTS_F && (kind == FILE_C || kind == FILE_CXX))
+            source = text_copy(entry->fts_path);
     }
+    if (walk)
+        fts_close(walk);
+    return source;
+}
 
-    json_t *place = sarif_place(file, 1);
-    for (size_t i = 0; i < entries.count; i++)
-        free((char *)entries.items[i]);
-    words_free(&entries);
-    return place;
+/* Where the test boots; or else a source, or failing that a file, among those that were checked. */
+static json_t *last_resort(const struct sweep_run *run, const struct cli_options *options)
+{
+    const struct result_note *boot = plain_run_of(run)->test_calls;
+    const char *first = options->files.items[0];
+
+    if (boot && has_line(boot->stack))
+        return location_of(boot->stack);
+
+    char *source = first_source(&options->files);
+    json_t *place = source || !is_folder(first) ? sarif_place(source ? source : first, 1) : NULL;
+    free(source);
+    return json_pack("{so*}", "physicalLocation", place);
 }
 
 /* Code scanning refuses a result that has no place, so one without takes the nearest there is. */
@@ -88,8 +108,7 @@ static json_t *main_location(const struct result_defect *defect, const struct cl
     for (const struct result_note *note = defect->notes; note && !has_line(place);
          note = note->next)
         place = note->stack;
-    return has_line(place) ? location_of(place)
-                           : json_pack("{so}", "physicalLocation", first_input(options));
+    return has_line(place) ? location_of(place) : last_resort(defect->sightings->run, options);
 }
 
 static json_t *stacks_of(const struct result_frame *stack)
@@ -220,19 +239,24 @@ void sarif_write(FILE *to, const struct check_results *results)
     json_t *rules = json_array();
     json_t *found = json_array();
     struct word_list rule_names = {0};
+    struct text_table *taken = NULL;
 
     for (const struct result_defect *defect = results->defects; defect; defect = defect->next) {
         if (!defect->problem->is_error && problem_is(defect->problem, RUN_DECLINED))
             continue;
 
         size_t rule = index_of_rule(defect->problem->rule, &rule_names, rules);
-        json_array_append_new(found, result_of(defect, rule, results->options));
+        json_t *result = result_of(defect, rule, results->options);
+        json_object_set_new(result, "partialFingerprints",
+                            sarif_fingerprints(defect->problem, &taken));
+        json_array_append_new(found, result);
     }
+    text_table_free(&taken);
     words_free(&rule_names);
 
     json_t *tool = json_pack("{s{ss ss so}}", "driver", "name", "Pinion", "semanticVersion",
                              PINION_VERSION, "rules", rules);
-    json_t *invocation = json_pack("{sb so}", "executionSuccessful", true,
+    json_t *invocation = json_pack("{sb so}", "executionSuccessful", !results->proves_nothing,
                                    "toolExecutionNotifications", notifications_of(results));
     json_t *run = json_pack("{so s[o] s{so} so s{sI sI}}", "tool", tool, "invocations", invocation,
                             "originalUriBaseIds", SOURCE_ROOT, sarif_root(), "results", found,

@@ -1,10 +1,13 @@
 #include "cli/report/sarif_place.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "cli/support/files.h"
 
 static const char *working_folder(void)
@@ -87,4 +90,44 @@ json_t *sarif_place(const char *file, int line)
 
     free(path);
     return json_pack("{so s{si}}", "artifactLocation", artifact, "region", "startLine", line);
+}
+
+/* Spaces are left out, so that formatting changes nothing. */
+static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = isspace((unsigned char)text[i]) ? hash : hash_mix(hash, (unsigned char)text[i]);
+    return hash_mix(hash, 0);
+}
+
+static uint64_t hash_frame(uint64_t hash, const struct result_frame *frame)
+{
+    char *path = absolute_path(frame->file);
+    const char *name =
+        starts_with(path, root_folder()) ? path + strlen(root_folder()) : basename(path);
+    char *source = frame->line ? file_read(path, NULL) : NULL;
+    const char *line = source ? source : "";
+
+    for (int number = 1; number < frame->line && strchr(line, '\n'); number++)
+        line = strchr(line, '\n') + 1;
+    hash = hash_text(hash, name, strlen(name));
+    hash = hash_text(hash, frame->function, strlen(frame->function));
+    hash = hash_text(hash, line, strcspn(line, "\n"));
+    free(source);
+    free(path);
+    return hash;
+}
+
+json_t *sarif_fingerprints(const struct result_problem *problem, struct text_table **taken)
+{
+    uint64_t hash = hash_text(1, problem->rule, strlen(problem->rule));
+    char text[48];
+
+    if (problem->stack && !problem->place_varies)
+        hash = hash_frame(hash, problem->stack);
+    if (problem->is_leak && helper_caller(problem))
+        hash = hash_frame(hash, helper_caller(problem));
+    snprintf(text, sizeof text, "%016" PRIx64, hash);
+    snprintf(text, sizeof text, "%016" PRIx64 ":%zu", hash, text_table_count(taken, text));
+    return json_pack("{ss}", "sourceLine/v1", text);
 }

@@ -12,6 +12,11 @@ enum {
     INJECTIONS_SHOWN = 4
 };
 
+static const enum terminal_style verdict_styles[] = {[VERDICT_CLEAN] = STYLE_GREEN,
+                                                     [VERDICT_DECLINED] = STYLE_YELLOW,
+                                                     [VERDICT_UNPROVED] = STYLE_YELLOW,
+                                                     [VERDICT_FAULT] = STYLE_RED};
+
 static void print_styled(FILE *to, enum terminal_style style, const char *text)
 {
     set_style(to, style);
@@ -119,16 +124,13 @@ static void print_defect(FILE *to, const struct result_defect *defect,
 static void print_row(FILE *to, const struct machine_result *machine, int width,
                       const struct cli_options *options)
 {
-    static const enum terminal_style styles[] = {[VERDICT_CLEAN] = STYLE_GREEN,
-                                                 [VERDICT_DECLINED] = STYLE_YELLOW,
-                                                 [VERDICT_FAULT] = STYLE_RED};
     const char *word = verdict_word(machine->verdict);
     char *places = describe_sweep(machine, options);
     char *gap = describe_gap(machine->runs);
 
     print_text(to, machine->runs->machine);
     fprintf(to, "%*s", width - (int)strlen(machine->runs->machine), "");
-    print_styled(to, styles[machine->verdict], word);
+    print_styled(to, verdict_styles[machine->verdict], word);
     fprintf(to, "%*s%s", 10 - (int)strlen(word), "", places);
     if (gap) {
         fputs("  ", to);
@@ -167,7 +169,7 @@ static void print_summary(FILE *to, const struct check_results *results)
     if (untried)
         fprintf(to, "%s\n", untried);
     free(untried);
-    print_styled(to, results->error_count ? STYLE_RED : STYLE_GREEN, faults);
+    print_styled(to, verdict_styles[check_verdict(results)], faults);
     fprintf(to, "%s\n", rest);
     free(faults);
     free(rest);

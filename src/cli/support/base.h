@@ -11,6 +11,7 @@ enum cli_exit_status {
     EXIT_CLEAN = 0,
     EXIT_FAULTS = 1,
     EXIT_USAGE = 2, /* also a failed build, and anything else that kept the command from its job */
+    EXIT_UNPROVED = 3,
 };
 
 /* Prints "pinion: message" on standard error. */

@@ -100,7 +100,8 @@ static _Noreturn void show_help(enum cli_command command)
     puts(command == COMMAND_CHECK
              ? "Builds the sources with sanitizers, or takes one built program. Runs it on each\n"
                "machine, then again for each call that can fail, failing that call.\n"
-               "Exits with 0 if all is clean, 1 for faults, 2 for bad usage or a failed build.\n"
+               "Exits with 0 if all is clean, 1 for faults, 2 for bad usage or a failed build,\n"
+               "and 3 if nothing was proved.\n"
              : "Builds as `pinion check` does, and runs the program once, with its own output.\n"
                "Exits with the program's status, or with 1 if that is 0 but there were errors.\n");
     for (EACH_ROW(row)) {

@@ -25,6 +25,14 @@ void **text_table_slot(struct text_table **table, const char *key)
     return &entry->value;
 }
 
+size_t text_table_count(struct text_table **table, const char *key)
+{
+    void **count = text_table_slot(table, key);
+
+    *count = (void *)((size_t)*count + 1);
+    return (size_t)*count;
+}
+
 void *text_table_find(struct text_table *table, const char *key)
 {
     struct text_table *entry;

@@ -65,6 +65,8 @@ char *describe_injection(const struct sweep_variation *variation)
 
 char *describe_gap(const struct sweep_run *run)
 {
+    if (run->is_lost)
+        return text_copy("the run's record was lost, or cut short");
     if (run->ended_by_suppressed)
         return text_copy("a suppressed fault ended the program, so the rest of it did not run");
     if (!run->boots)
@@ -76,25 +78,18 @@ char *describe_gap(const struct sweep_run *run)
     return NULL;
 }
 
-static bool same_injection(const struct sweep_run *one, const struct sweep_run *other)
+static bool is_new_injection(struct text_table **known, const struct sweep_run *run)
 {
-    return one->injected && other->injected && same_line(one->injected_at, other->injected_at) &&
-           one->fault->step.kind == other->fault->step.kind;
-}
+    struct text_stream stream;
+    FILE *to = text_begin(&stream);
 
-static bool same_machine(const struct sweep_run *one, const struct sweep_run *other)
-{
-    return one->machine == other->machine;
-}
+    fprintf(to, "%d ", run->fault->step.kind);
+    write_line_key(to, run->injected_at);
 
-static bool is_first(const struct result_defect *defect, const struct defect_sighting *sighting,
-                     bool (*alike)(const struct sweep_run *, const struct sweep_run *))
-{
-    const struct defect_sighting *first = defect->sightings;
-
-    while (first != sighting && !alike(first->run, sighting->run))
-        first = first->next;
-    return first == sighting;
+    char *key = text_end(&stream);
+    bool is_new = text_table_count(known, key) == 1;
+    free(key);
+    return is_new;
 }
 
 static void add_injection(struct result_note **notes, const char *lead, const struct sweep_run *run)
@@ -112,17 +107,19 @@ struct result_note *describe_injections(const struct result_defect *defect)
 {
     const struct defect_sighting *seen;
     struct result_note *notes = NULL;
+    struct text_table *known = NULL;
 
     if (!defect->sightings->run->injected)
         return NULL;
     DL_FOREACH (defect->sightings, seen) {
-        if (!seen->run->injected || !is_first(defect, seen, same_injection))
+        if (!seen->run->injected || !is_new_injection(&known, seen->run))
             continue;
         add_injection(&notes, notes ? "also after" : "after", seen->run);
         for (const struct sweep_run *run = seen->run->fault->after; run->fault;
              run = run->fault->after)
             add_injection(&notes, "which was reached after", run);
     }
+    text_table_free(&known);
     return notes;
 }
 
@@ -131,10 +128,11 @@ char *describe_machines(const struct result_defect *defect)
     struct text_stream stream;
     FILE *to = text_begin(&stream);
     const struct defect_sighting *seen;
+    struct text_table *known = NULL;
     bool injected = defect->sightings->run->injected;
 
     DL_FOREACH (defect->sightings, seen) {
-        if (!is_first(defect, seen, same_machine))
+        if (text_table_count(&known, seen->run->machine) > 1)
             continue;
         if (seen->run->injected && !injected)
             fputs("; after an injected failure, also on:", to);
@@ -143,6 +141,7 @@ char *describe_machines(const struct result_defect *defect)
             fputc(' ', to);
         print_shell_word(to, seen->run->machine);
     }
+    text_table_free(&known);
     return text_end(&stream);
 }
 
@@ -176,6 +175,41 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+/* Its machine was running when it ended, and could not be shut down for it. */
+static bool was_left_unchecked(const struct sweep_run *run)
+{
+    return run->injected && run->verdict == VERDICT_CLEAN && !run->ended_by_suppressed &&
+           run->shutdowns < run->boots && !run->was_halted;
+}
+
+void remark_on_early_stops(struct check_results *results)
+{
+    size_t objects = 0;
+    size_t stopped = 0;
+    size_t unchecked = 0;
+
+    for (size_t i = 0; i < results->machine_count; i++) {
+        for (const struct sweep_run *run = results->machines[i].runs; run; run = run->next) {
+            objects += run->leftover_count;
+            stopped += run->leftover_count > 0;
+            unchecked += was_left_unchecked(run);
+        }
+    }
+    if (stopped)
+        note_add(&results->remarks,
+                 text_format("the test stopped early in %zu run%s, with %zu object%s in all from "
+                             "calls that had succeeded; that is no leak",
+                             stopped, plural(stopped), objects, plural(objects)),
+                 NULL);
+    if (unchecked)
+        note_add(
+            &results->remarks,
+            text_format(
+                "%zu run%s ended where no shutdown could follow, and so went unchecked for leaks",
+                unchecked, plural(unchecked)),
+            NULL);
+}
+
 char *describe_untried(const struct check_results *results)
 {
     size_t count = results->untried_count;
@@ -191,6 +225,8 @@ char *describe_faults(const struct check_results *results)
 {
     size_t count = results->error_count;
 
+    if (results->proves_nothing)
+        return text_copy("Nothing proved");
     return count ? text_format("%zu fault%s", count, plural(count)) : text_copy("No faults");
 }
 
@@ -208,6 +244,8 @@ char *describe_totals(const struct check_results *results)
             results->machine_count, plural(results->machine_count));
     if (declined)
         fprintf(to, ", %zu of them declined", declined);
+    if (results->lost_count)
+        fprintf(to, "; %zu record%s lost", results->lost_count, plural(results->lost_count));
     if (results->suppressed_count)
         fprintf(to, "; %zu finding%s suppressed", results->suppressed_count,
                 plural(results->suppressed_count));
@@ -217,8 +255,10 @@ char *describe_totals(const struct check_results *results)
 
 const char *verdict_word(enum run_verdict verdict)
 {
-    static const char *const words[] = {
-        [VERDICT_CLEAN] = "clean", [VERDICT_DECLINED] = "declined", [VERDICT_FAULT] = "fault"};
+    static const char *const words[] = {[VERDICT_CLEAN] = "clean",
+                                        [VERDICT_DECLINED] = "declined",
+                                        [VERDICT_UNPROVED] = "unproved",
+                                        [VERDICT_FAULT] = "fault"};
 
     return words[verdict];
 }

@@ -21,6 +21,9 @@ char *describe_machines(const struct result_defect *defect);
 /* How many places were failed on the machine, or why none were. */
 char *describe_sweep(const struct machine_result *machine, const struct cli_options *options);
 
+/* Counts, among the remarks, what tests that stopped early left, and runs with no leak check. */
+void remark_on_early_stops(struct check_results *results);
+
 /* A sentence on the variations that got no run, or NULL. */
 char *describe_untried(const struct check_results *results);
 

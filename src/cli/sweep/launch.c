@@ -35,6 +35,7 @@ char *launch_prepare(struct cli_job *job, const struct sweep_run *run, const cha
     job->timeout = options->timeout;
     job->fixed_addresses = true;
     job_set_variable(job, RECORD_VARIABLE, record);
+    job_set_variable(job, CHECKED_VARIABLE, job->attached ? NULL : "1");
     job_set_variable(job, MACHINE_VARIABLE, run->machine);
     job_set_variable(job, FAULT_VARIABLE, run->fault ? run->fault->id : NULL);
     job_set_variable(job, TALLY_VARIABLE, NULL);

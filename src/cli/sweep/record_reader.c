@@ -1,10 +1,12 @@
 #include "cli/sweep/record_reader.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "verify/debug_info.h"
+#include "cli/support/files.h"
+#include "verify/record.h"
 
 enum {
     MAX_FIELDS = 7
@@ -14,7 +16,10 @@ struct reader {
     struct sweep_run *run;
     struct result_problem *finding; /* where notes and ranges go */
     struct result_frame **stack;    /* where frames go */
+    struct result_call *call;       /* whose site comes next */
     bool shutting_down;
+    bool is_past_test;
+    FILE *other_lines;
 };
 
 static void read_boot(struct reader *reader, char **fields)
@@ -22,7 +27,7 @@ static void read_boot(struct reader *reader, char **fields)
     struct sweep_run *run = reader->run;
 
     run->boots++;
-    reader->shutting_down = false;
+    reader->shutting_down = reader->is_past_test = false;
     if (same_text(fields[0], run->machine))
         run->booted_as_asked = true;
     else if (!run->own_machine)
@@ -32,7 +37,7 @@ static void read_boot(struct reader *reader, char **fields)
 static void read_shutdown(struct reader *reader, char **fields)
 {
     (void)fields;
-    reader->run->shutdowns++;
+    reader->run->shutdowns += !reader->is_past_test;
     reader->shutting_down = true;
 }
 
@@ -77,7 +82,9 @@ static void read_finding(struct reader *reader, char **fields)
         .message = text_copy(fields[5]),
         .at_shutdown = reader->shutting_down,
     };
-    DL_APPEND(reader->run->problems, finding);
+    /* Once the test has ended, its stack frames are gone, and it plays no device. */
+    if (finding->is_leak || !reader->is_past_test)
+        DL_APPEND(reader->run->problems, finding);
     reader->finding = finding;
     reader->stack = &finding->stack;
 }
@@ -113,19 +120,78 @@ static void read_fatal(struct reader *reader, char **fields)
         reader->finding->is_fatal = true;
 }
 
-static void read_frame(struct reader *reader, char **fields)
-{
-    if (reader->stack)
-        stack_add(reader->stack, fields[0], (int)strtol(fields[1], NULL, 10), fields[2]);
-}
-
-/* With no debug information, the first address is all that tells one place from another. */
 static void read_address(struct reader *reader, char **fields)
 {
-    if (reader->stack &&
-        !stack_add_address(reader->stack, fields[0], strtoull(fields[1], NULL, 16)) &&
-        !*reader->stack)
-        stack_add(reader->stack, short_path(fields[0]), 0, text_format("0x%s", fields[1]));
+    if (reader->stack)
+        stack_add_address(reader->stack, fields[0], strtoull(fields[1], NULL, 16));
+}
+
+static void read_test(struct reader *reader, char **fields)
+{
+    reader->stack = &note_add(&reader->run->test_calls, fields[0], NULL)->stack;
+}
+
+static void read_released(struct reader *reader, char **fields)
+{
+    reader->stack = &note_add(&reader->run->releases, fields[0], NULL)->stack;
+}
+
+static void read_abandoned(struct reader *reader, char **fields)
+{
+    (void)fields;
+    reader->run->was_abandoned = reader->is_past_test = true;
+}
+
+static void read_halted(struct reader *reader, char **fields)
+{
+    (void)fields;
+    reader->run->was_halted = true;
+    reader->is_past_test = false;
+}
+
+static void read_trace(struct reader *reader, char **fields)
+{
+    (void)fields;
+    reader->run->calls_during = reader->run->calls_later = NULL;
+}
+
+static void add_call(struct reader *reader, struct result_call **calls)
+{
+    reader->call = allocate(sizeof *reader->call);
+    DL_APPEND(*calls, reader->call);
+    reader->stack = &reader->call->function;
+}
+
+static void read_during(struct reader *reader, char **fields)
+{
+    (void)fields;
+    add_call(reader, &reader->run->calls_during);
+}
+
+static void read_later(struct reader *reader, char **fields)
+{
+    (void)fields;
+    add_call(reader, &reader->run->calls_later);
+}
+
+static void read_from(struct reader *reader, char **fields)
+{
+    (void)fields;
+    reader->stack = reader->call ? &reader->call->site : NULL;
+}
+
+static void read_leak(struct reader *reader, char **fields)
+{
+    struct result_problem *leak = reader->finding;
+    const struct result_call *call = reader->run->calls_during;
+
+    if (!leak)
+        return;
+    leak->origin = text_copy(fields[0]);
+    leak->count = strtoul(fields[1], NULL, 16);
+    leak->holder = text_copy(fields[3]);
+    for (size_t number = strtoul(fields[2], NULL, 16); number && call; number--, call = call->next)
+        leak->failing_call = call->function;
 }
 
 static void read_taken(struct reader *reader, char **fields)
@@ -175,7 +241,15 @@ static const struct {
     {"finding", 6, read_finding},
     {"note", 1, read_note},
     {"range", 5, read_range},
-    {"frame", 3, read_frame},
+    {"test", 1, read_test},
+    {"released", 1, read_released},
+    {"abandoned", 0, read_abandoned},
+    {"halted", 0, read_halted},
+    {"trace", 0, read_trace},
+    {"during", 0, read_during},
+    {"later", 0, read_later},
+    {"from", 0, read_from},
+    {"leak", 4, read_leak},
     {"address", 2, read_address},
     {"taken", 1, read_taken},
     {"declined", 0, read_declined},
@@ -204,30 +278,72 @@ static void read_line(struct reader *reader, char *line)
     const char *keyword = strsep(&line, "\t");
     char *fields[MAX_FIELDS];
     size_t count = 0;
+    size_t row = 0;
 
+    while (row < COUNT_OF(keywords) && !same_text(keyword, keywords[row].keyword))
+        row++;
+    if (row == COUNT_OF(keywords)) {
+        if (!reader->is_past_test)
+            fprintf(reader->other_lines, "%s\n", keyword);
+        return;
+    }
     while (line && count < MAX_FIELDS)
         fields[count++] = unescape(strsep(&line, "\t"));
-    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
-        if (same_text(keyword, keywords[i].keyword) && count >= keywords[i].field_count)
-            keywords[i].read(reader, fields);
+    if (count >= keywords[row].field_count)
+        keywords[row].read(reader, fields);
+    else
+        reader->run->is_lost = true;
+}
+
+static void read_lines(struct sweep_run *run, FILE *file)
+{
+    struct text_stream others;
+    struct reader reader = {.run = run, .other_lines = text_begin(&others)};
+    char *line = NULL;
+    size_t size = 0;
+
+    for (ssize_t length; (length = getline(&line, &size, file)) > 0;) {
+        bool is_whole = line[length - 1] == '\n';
+
+        line[length - 1] = '\0';
+        if (is_whole)
+            read_line(&reader, line);
+        run->is_lost |= !is_whole;
     }
+    free(line);
+    run->is_lost |= ferror(file);
+    run->sanitizer_text = text_end(&others);
+}
+
+/* If the folder takes no more, the other runs would fare no better. */
+static void require_room(const char *path, size_t size)
+{
+    static const char block[BUFSIZ];
+    FILE *trial = fopen(path, "ae");
+
+    if (!trial || fwrite(block, size, 1, trial) != 1 || fclose(trial) != 0)
+        die("cannot write a run's record in %s: %s", folder_of(path), strerror(errno));
 }
 
 void record_read(struct sweep_run *run, const char *path)
 {
-    struct reader reader = {.run = run};
-    FILE *file = fopen(path, "re");
-    char *line = NULL;
-    size_t size = 0;
+    char *lost = text_format("%s" RECORD_LOST_SUFFIX, path);
+    FILE *file = fopen(lost, "re");
 
+    run->is_lost = file;
     if (!file)
-        return;
-    while (getline(&line, &size, file) > 0) {
-        line[strcspn(line, "\n")] = '\0';
-        read_line(&reader, line);
+        file = fopen(path, "re");
+
+    bool exists = file;
+    if (exists) {
+        read_lines(run, file);
+        fclose(file);
     }
-    free(line);
-    fclose(file);
+    /* A program that does not load the library has none, and so has no place to vary either. */
+    run->is_lost |= run->fault && run->fault->after && !run->boots;
+    if (run->is_lost || !exists)
+        require_room(lost, exists ? BUFSIZ : 1);
+    free(lost);
     if (run->fault)
         find_last_step(run);
 }

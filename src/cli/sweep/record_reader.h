@@ -3,5 +3,5 @@
 
 #include "cli/sweep/results.h"
 
-/* Fills in the record's part of `run`. A program that wrote no record leaves it empty. */
+/* Fills in the record's part of `run`. Exits if there was no room to write the record. */
 void record_read(struct sweep_run *run, const char *path);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 #include <utlist.h>
 
 #include "cli/coverage/coverage.h"
 #include "cli/support/options.h"
+#include "cli/support/text_table.h"
 #include "verify/run_rules.h"
 #include "verify/variation_table.h"
 
@@ -51,7 +53,20 @@ struct result_problem {
     bool is_leak;
     bool at_shutdown;  /* a leak can also be found earlier, when a driver unloads */
     bool place_varies; /* the stack is a sample, as of a hang: the next run may give another */
+
+    /* Of a leak from the ledger. verify/record.h explains them. */
+    const char *origin;
+    const char *holder;
+    const struct result_frame *failing_call;
+    size_t count;
     struct result_problem *prev, *next;
+};
+
+/* A call that the program made to one of its own functions. Either frame may be missing. */
+struct result_call {
+    struct result_frame *function;
+    struct result_frame *site;
+    struct result_call *prev, *next;
 };
 
 /* One thing to do to a run, such as failing one call. Under `pinion run` it has only an id. */
@@ -77,6 +92,7 @@ static inline bool variation_is_first(const struct sweep_variation *variation)
 enum run_verdict {
     VERDICT_CLEAN,
     VERDICT_DECLINED,
+    VERDICT_UNPROVED, /* it booted no machine, or its record was lost */
     VERDICT_FAULT
 };
 
@@ -97,7 +113,19 @@ struct sweep_run {
     bool booted_as_asked;
     const char *own_machine; /* one that the program named itself */
     bool driver_declined;
+    bool is_lost;
+    const char *sanitizer_text; /* or NULL */
 
+    /* From the record too, for judging leaks. */
+    struct result_note *test_calls; /* its boots and shutdowns; the message names which */
+    struct result_note *releases;   /* a plain run's; the message is the object's origin */
+    struct result_call *calls_during;
+    struct result_call *calls_later;
+    bool was_abandoned; /* the test ended with its machine running, after a failure */
+    bool was_halted;    /* the shutdown that followed came to its end */
+
+    size_t leftover_count; /* what it still held when it stopped early, and is no leak */
+    struct defect_sighting *sightings;
     enum run_verdict verdict;
     bool timed_out;
     bool ended_by_suppressed;
@@ -119,12 +147,16 @@ struct machine_result {
 
 struct defect_sighting {
     const struct sweep_run *run;
+    const struct result_defect *defect;
     struct defect_sighting *prev, *next;
+    struct defect_sighting *prev_in_run, *next_in_run;
 };
 
 /* One problem, and the runs that showed it. The first of them is the one to replay. */
 struct result_defect {
-    const struct result_problem *problem;
+    struct result_problem *problem;
+    struct result_defect *holder; /* the leak under which this one is shown, or NULL */
+    size_t number;                /* in the list of defects; 0 if it is not there */
     struct defect_sighting *sightings;
     struct result_note *notes;      /* the problem's, and then the injections */
     struct result_note *injections; /* each failed call that it followed */
@@ -147,16 +179,25 @@ struct check_results {
     size_t error_count;
     size_t warning_count; /* declined machines are not among them */
     size_t suppressed_count;
+    size_t lost_count;
+    bool proves_nothing; /* and found no fault either */
 };
 
 /* Adds a frame at the outer end, unless it lies in Pinion's own headers. Copies the strings. */
 void stack_add(struct result_frame **stack, const char *file, int line, const char *function);
 
-/* The same for the code at `offset` in the file `module`. False if the file has no line for it. */
-bool stack_add_address(struct result_frame **stack, const char *module, uint64_t offset);
+/* The same for the code at `offset` in `module`. Code with no line is added only for want of any.
+ */
+void stack_add_address(struct result_frame **stack, const char *module, uint64_t offset);
 
 /* Whether both stacks start at one line, or are both empty. */
 bool same_line(const struct result_frame *one, const struct result_frame *other);
+
+/* Writes a line of text that is equal for two frames just if same_line holds. */
+void write_line_key(FILE *to, const struct result_frame *frame);
+
+/* Every leak through a driver's own allocation helper starts at one line: the caller differs. */
+const struct result_frame *helper_caller(const struct result_problem *leak);
 
 struct result_note *note_add(struct result_note **notes, const char *message,
                              struct result_frame *stack);
@@ -166,6 +207,7 @@ bool problem_is(const struct result_problem *problem, enum run_rule rule);
 bool problem_is_fault(const struct result_problem *problem); /* an error that is not suppressed */
 void run_drop_problem(struct sweep_run *run, struct result_problem *problem);
 bool run_has_error(const struct sweep_run *run);
+const struct sweep_run *plain_run_of(const struct sweep_run *run);
 
-/* Once every run is judged: merges their problems into defects, and sums up. */
-void results_conclude(struct check_results *results);
+/* Of the whole check, once it is concluded. It is never VERDICT_DECLINED. */
+enum run_verdict check_verdict(const struct check_results *results);

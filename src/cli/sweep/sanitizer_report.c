@@ -30,7 +30,8 @@ static struct result_frame *read_stack(const char *text)
         stack_add_address(&stack, match.groups[1], strtoull(match.groups[2], NULL, 16));
         text = match.end;
     }
-    return stack;
+    /* With no line, the first frame may be the sanitizer's own, linked into the program. */
+    return stack && stack->line ? stack : NULL;
 }
 
 static void read_origins(struct result_problem *problem, const char *text)

@@ -58,8 +58,7 @@ static void read_tally(struct attempt *attempt)
     attempt->news.has_new_code = reach_add_run(sweep->reach, tally);
     if (sweep->options->no_faults || attempt->machine->is_spared)
         return;
-    attempt->machine->has_lost_places |= tally->place_count > tally->layout.place_room ||
-                                         (attempt->run->boots && !tally->was_opened);
+    attempt->machine->has_lost_places |= tally->place_count > tally->layout.place_room;
     plan_read_tally(sweep->plan, attempt->run, tally, &attempt->news);
 }
 
@@ -70,6 +69,7 @@ static void attempt_finished(struct cli_job *job)
 
     record_read(attempt->run, attempt->record);
     unlink(attempt->record);
+    attempt->run->is_lost |= attempt->run->boots && !attempt->tally->tally->was_opened;
     judge_run(attempt->run, job, sweep->options->strict);
     read_tally(attempt);
     tally_file_give_back(attempt->tally);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "cli/sweep/frameworks.h"
+#include "cli/sweep/leaks.h"
 #include "cli/sweep/sanitizer_report.h"
 #include "cli/sweep/suppress.h"
 
@@ -18,7 +19,8 @@ enum {
 struct ending {
     const struct cli_job *job;
     struct sanitizer_report report;
-    int signal; /* 0 if the program exited */
+    const char *output_end; /* of what the program itself wrote */
+    int signal;             /* 0 if the program exited */
     int status;
 };
 
@@ -27,7 +29,7 @@ static const char *last_output(const struct ending *ending)
 {
     const char *output = ending->job->output;
     const char *banner = strstr(output, "AddressSanitizer:DEADLYSIGNAL");
-    const char *end = banner && banner < ending->report.start ? banner : ending->report.start;
+    const char *end = banner && banner < ending->output_end ? banner : ending->output_end;
     const char *start = end;
 
     for (int lines = 0; start > output && end - start < OUTPUT_BYTES; start--) {
@@ -122,18 +124,6 @@ static void add_death(struct sweep_run *run, const struct ending *ending)
     DL_APPEND(run->problems, death);
 }
 
-/* A test that stops at an assertion skips its own clean-up, which is not the driver's fault. */
-static void drop_excused_leaks(struct sweep_run *run, const char *output)
-{
-    struct result_problem *problem;
-    struct result_problem *next;
-
-    DL_FOREACH_SAFE (run->problems, problem, next) {
-        if (problem->is_leak && problem->at_shutdown && assertion_explains_leak(output, problem))
-            run_drop_problem(run, problem);
-    }
-}
-
 static struct result_problem *test_failure(const struct sweep_run *run, const struct ending *ending)
 {
     const char *message;
@@ -151,7 +141,7 @@ static struct result_problem *test_failure(const struct sweep_run *run, const st
     if (ending->report.is_abort)
         problem->stack = ending->report.problem->stack;
     if (!problem->stack)
-        problem->stack = failed_assertion_place(ending->job->output);
+        find_failed_assertion(ending->job->output, &problem->stack);
     problem->output = last_output(ending);
     return problem;
 }
@@ -194,27 +184,42 @@ static void explain_null_pointers(struct sweep_run *run)
     }
 }
 
+static struct ending ending_of(const struct sweep_run *run, const struct cli_job *job)
+{
+    /* A report is in the output only if it came before the library was loaded. */
+    struct sanitizer_report printed = sanitizer_report_read(job->output);
+    struct sanitizer_report recorded =
+        sanitizer_report_read(run->sanitizer_text ? run->sanitizer_text : "");
+    /* How a shutdown that the test never asked for ends is not the test's doing. */
+    int end = run->was_abandoned ? 0 : job->wait_status;
+
+    return (struct ending){
+        .job = job,
+        .report = recorded.problem || run->was_abandoned ? recorded : printed,
+        .output_end = printed.start,
+        .signal = WIFSIGNALED(end) ? WTERMSIG(end) : 0,
+        .status = WIFEXITED(end) ? WEXITSTATUS(end) : 0,
+    };
+}
+
 void judge_run(struct sweep_run *run, const struct cli_job *job, bool strict)
 {
-    struct ending ending = {
-        .job = job,
-        .report = sanitizer_report_read(job->output),
-        .signal = WIFSIGNALED(job->wait_status) ? WTERMSIG(job->wait_status) : 0,
-        .status = WIFEXITED(job->wait_status) ? WEXITSTATUS(job->wait_status) : 0,
-    };
+    struct ending ending = ending_of(run, job);
 
-    run->timed_out = job->timed_out;
+    run->timed_out = job->timed_out && !run->was_abandoned;
     run->seconds = job->seconds;
     suppress_problems(run);
     add_death(run, &ending);
     suppress_problems(run);
-    /* With nothing injected, the failed test is reported in place of the leaks that it caused. */
+    /* With nothing injected, a failed test is reported in place of the leaks that it caused. */
     if (run->injected || (job->wait_status != 0 && ending.status != STATUS_DECLINED))
-        drop_excused_leaks(run, job->output);
+        judge_leaks(run, job);
     if (!run->injected && run_has_error(run))
         explain_null_pointers(run);
-    else if (!run->injected && !run->ended_by_suppressed)
+    else if (!run->injected && !run->ended_by_suppressed && !run->is_lost)
         judge_exit(run, &ending, strict);
     if (run_has_error(run))
         run->verdict = VERDICT_FAULT;
+    else if (run->is_lost || (!run->fault && !run->boots && run->verdict == VERDICT_CLEAN))
+        run->verdict = VERDICT_UNPROVED;
 }

@@ -4,6 +4,7 @@
 #include "io/irp/file.h"
 #include "io/irp/visit.h"
 #include "ke/clock.h"
+#include "ke/exception.h"
 
 static struct pinion_request *requests;
 
@@ -56,6 +57,10 @@ static void send(struct pinion_request *request, struct io_irp *packet,
         LOCKED(&io_lock);
         request->packet = packet;
     }
+
+    traps_forget_user_ranges();
+    traps_offer_user_range(arguments->input, arguments->input_length);
+    traps_offer_user_range(arguments->output, arguments->output_length);
 
     CALLED_FROM(packet->irp->RequestorMode);
     packet_send(packet, top);

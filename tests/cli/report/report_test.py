@@ -80,7 +80,7 @@ class Formats(ReportTest):
             ("clean",): (0, [[], []], []),
             ("fault",): (1, [["failure"], ["skipped"]], ["error"]),
             ("fault", "--with", "rules.pool-bad-free=warn"): (0, [["system-out"], []], ["warning"]),
-            ("decline",): (0, [["skipped", "system-out"], []], []),
+            ("decline",): (3, [["skipped", "system-out"], []], []),
             ("decline", "--strict"): (1, [["failure"], []], ["error"]),
         }
         for (mode, *options), (status, children, levels) in cases.items():
@@ -90,7 +90,25 @@ class Formats(ReportTest):
                 self.assertEqual([tags for _, tags in outcomes(self.junit()[0])], children)
                 self.assertEqual([result["level"] for result in self.sarif()["results"]], levels)
                 self.assertEqual(self.html().find(".//h1").get("class"),
-                                 "fault" if status else "clean")
+                                 {0: "clean", 1: "fault", 3: "unproved"}[status])
+
+    def test_sarif_fingerprints_outlast_edits_elsewhere(self):
+        def fingerprints(body):
+            self.pinion("check", *ONE_MACHINE, "--no-faults", *ALL_REPORTS,
+                        self.write("t.c", program(body)), status=1)
+            return [value for result in self.sarif()["results"]
+                    for value in result["partialFingerprints"].values()]
+
+        before = fingerprints("ALLOCATE(8);\nALLOCATE(8);")
+        after = fingerprints("ALLOCATE(9);\n\nALLOCATE( 8 );\nALLOCATE(8);")
+        self.assertEqual((len(set(after)), after[1:]), (3, before))
+
+    def test_sarif_never_names_a_folder(self):
+        self.write("driver/sys/entry.c", "#include <ntddk.h>\n"
+                   "NTSTATUS DriverEntry(PDRIVER_OBJECT d, PUNICODE_STRING p) { return -1; }\n")
+        self.pinion("check", *ONE_MACHINE, *ALL_REPORTS, "driver", status=1)
+        (result,) = self.sarif()["results"]
+        self.assertRegex(place_of(result["locations"][0]), r"^driver/sys/entry.c:\d+$")
 
     def test_sarif_paths_start_at_the_top_of_the_checkout(self):
         top = self.folder
@@ -137,8 +155,11 @@ class Formats(ReportTest):
         (result,) = self.sarif()["results"]
         self.assertEqual(result["properties"]["output"], printed + "\n")
         self.assertIn(r"\[x\](1){{0}}", result["message"]["text"])
-        self.assertEqual(place_of(result["locations"][0]), "t:1")
+        self.assertRegex(place_of(result["locations"][0]), rf"^{re.escape(uri)}:\d+$")
         self.assertEqual(text_of(self.html().find(".//pre[@class='output']")).strip(), printed)
+
+
+EARLIER = "<!DOCTYPE html>\n<title>No faults: pinion check</title>"
 
 
 class Files(ReportTest):
@@ -162,26 +183,37 @@ class Files(ReportTest):
                 self.assertRegex(output, rf"^pinion: {re.escape(message)}.*\n$")
         self.assertEqual((self.names(), self.read("u.c")), (["t.c", "u.c"], "precious"))
 
+    def test_only_a_report_or_an_empty_file_is_replaced(self):
+        for name, text in ("a.inf", "[Version]"), ("a.html", "<!DOCTYPE html>"), ("a.xml", "<?xml"):
+            self.assertIn("no earlier report", self.pinion(
+                "check", "--html", self.write(name, text), "/bin/true", status=2))
+            self.assertEqual(self.read(name), text)
+        self.write("r.xml", "")
+        for _ in range(2):
+            self.pinion("check", *ONE_MACHINE, *ALL_REPORTS, "/bin/true", status=3)
+        self.assertEqual(self.junit().get("errors"), "1")
+        self.assertFalse(self.sarif()["invocations"][0]["executionSuccessful"])
+
     def test_an_earlier_report_outlives_a_failure(self):
-        self.write("r.html", "earlier")
+        self.write("r.html", EARLIER)
         self.pinion("check", *ALL_REPORTS, self.write("t.c", "#error\n"), status=2)
-        self.assertEqual((self.names(), self.read("r.html")), (["r.html", "t.c"], "earlier"))
+        self.assertEqual((self.names(), self.read("r.html")), (["r.html", "t.c"], EARLIER))
 
         # A limit on the size of files stands in for a full disk.
         output = self.execute("bash", "-c", 'trap "" XFSZ; ulimit -f 3; exec "$@"', "-", PINION,
                               "check", *ONE_MACHINE, *ALL_REPORTS, "--no-faults", "/bin/true",
                               status=2)
         self.assertIn("--html: cannot write r.html: File too large", output)
-        self.assertIn("No faults", output)
+        self.assertIn("Nothing proved", output)
         self.assertEqual((self.names(), self.read("r.html")),
-                         (["r.html", "r.sarif", "r.xml", "t.c"], "earlier"))
+                         (["r.html", "r.sarif", "r.xml", "t.c"], EARLIER))
 
     def test_links_permissions_and_streams_are_kept(self):
-        target = self.folder / self.write("kept/page", "earlier")
+        target = self.folder / self.write("kept/page", EARLIER)
         target.chmod(0o600)
         (self.folder / "r.html").symlink_to(target)
         output = self.pinion("check", *ONE_MACHINE, "--html", "r.html", "--junit", "/dev/stdout",
-                             "/bin/true")
+                             "/bin/true", status=3)
         self.assertIn("</testsuites>", output)
         self.assertTrue((self.folder / "r.html").is_symlink())
         self.assertEqual(target.stat().st_mode & 0o777, 0o600)

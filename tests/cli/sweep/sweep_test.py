@@ -104,7 +104,7 @@ class Sweep(CommandTest):
         self.build(PRELUDE + """int main(int argc, char **argv) {
             if (MODE("own")) { pinion_boot("numa"); pinion_shutdown(); }
         }""")
-        self.assertIn("never booted", table(self.pinion("check", "t"))["default"][1])
+        self.assertIn("never booted", table(self.pinion("check", "t", status=3))["default"][1])
         rows = table(self.pinion("check", "t", "--", "own"))
         self.assertIn("booted its own machine, 'numa'", rows["iommu"][1])
         self.assertEqual(rows["numa"], ("clean", "0"))

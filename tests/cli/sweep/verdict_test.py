@@ -5,6 +5,7 @@ from command import ONE_MACHINE, CommandTest, program, table
 
 DEATHS = program("""
     char *heap = malloc(8); /* malloc */
+    freopen("/dev/null", "w", stderr);
     if (MODE("divide")) argc /= argc - 2; /* divide */
     if (MODE("recurse")) Recurse();
     if (MODE("bad-free")) free(heap + 1); /* bad-free */
@@ -33,6 +34,37 @@ WAITS = program("""
         KeWaitForSingleObject(&event, Executive, KernelMode, FALSE, NULL); /* wait */
     }
 """)
+
+LEFT_ATTACHED = """
+#include <ntddk.h>
+static PDEVICE_OBJECT own, lower;
+static inline __attribute__((always_inline)) NTSTATUS Make(PDRIVER_OBJECT driver)
+{
+    return IoCreateDevice(driver, 0, NULL, FILE_DEVICE_UNKNOWN, 0, FALSE, &own); /* made */
+}
+struct Filter {
+    static NTSTATUS Add(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
+    {
+        struct { PDEVICE_OBJECT device; } made;
+        if (NT_SUCCESS(Make(driver)))
+            made.device = own;
+        made.device->Flags = 0; /* unset */
+        lower = IoAttachDeviceToDeviceStack(own, pdo);
+        return lower ? STATUS_SUCCESS : STATUS_NO_SUCH_DEVICE;
+    }
+};
+static NTSTATUS Pnp(PDEVICE_OBJECT device, PIRP irp)
+{
+    IoSkipCurrentIrpStackLocation(irp);
+    return IoCallDriver(lower, irp);
+}
+extern "C" NTSTATUS DriverEntry(PDRIVER_OBJECT driver, PUNICODE_STRING path)
+{
+    driver->DriverExtension->AddDevice = Filter::Add;
+    driver->MajorFunction[IRP_MJ_PNP] = Pnp;
+    return STATUS_SUCCESS;
+}
+"""
 
 FAILED_ASSERTIONS = {
     "cmocka": "[   LINE   ] --- other.c:12: error: Failure!",
@@ -123,6 +155,29 @@ class Verdicts(CommandTest):
                                  {"default": ("clean", "1"), "fragmented": (result, "1")})
                 self.assertIn(note, output)
                 self.assertIn(note, self.replay(output, status=int(arguments.split()[-1])))
+
+    def test_a_check_that_proves_nothing_is_no_pass(self):
+        self.build(program("""
+            void *block = ALLOCATE(8);
+            if (block) ExFreePool(block);
+            if (MODE("decline")) return 77;
+            if (!block && MODE("close")) closefrom(3);
+            if (!block && MODE("remove")) unlink(getenv("PINION_RECORD"));
+            if (!block && MODE("cut")) _exit(truncate(getenv("PINION_RECORD"), 16));
+        """))
+        self.assertRegex(self.check("t", "--", "decline", status=3), "Nothing proved.*declined")
+        for mode in "close", "remove", "cut":
+            with self.subTest(mode):
+                output = self.check("t", "--", mode, status=3)
+                self.assertRegex(output, "Nothing proved.*1 record lost")
+                self.assertEqual(table(output)["default"][0], "unproved")
+
+    def test_a_finding_stands_in_the_driver_under_its_own_name(self):
+        self.write("t.cpp", LEFT_ATTACHED)
+        output = self.check("t.cpp", status=1)
+        self.assertRegex(output, rf"(?m)^{self.place('t.cpp', 'made')}: error: .*no IoDetachDevice")
+        self.assertIn("(Filter::Add)", output)
+        self.assertIn(self.place("t.cpp", "unset") + ": error: access through a wild or un", output)
 
     def test_taken_findings_and_warnings_do_not_fail(self):
         self.build(program("""

@@ -1,0 +1,16 @@
+/* What the compiler and the linker make a program call. No test calls these itself. */
+#pragma once
+
+#include <wdm.h>
+
+PINION_BEGIN_DECLS
+
+/* They tell `pinion check` which call into the driver had failed, and what the test did next. */
+VOID __cyg_profile_func_enter(PVOID function, PVOID call_site);
+VOID __cyg_profile_func_exit(PVOID function, PVOID call_site);
+
+/* They stand in for _exit and _Exit, after which nothing else could look for leaks. */
+DECLSPEC_NORETURN VOID __wrap__exit(int status);
+DECLSPEC_NORETURN VOID __wrap__Exit(int status);
+
+PINION_END_DECLS
