@@ -46,10 +46,18 @@ BOOLEAN KeAreAllApcsDisabled(void)
     return current_thread.regions.guarded || current_thread.irql >= APC_LEVEL;
 }
 
+/* Loading and plug and play borrow a test's thread, where Windows would use one of its own. */
+static bool is_system_thread(void)
+{
+    return current_thread.in_system_process ||
+           (current_thread.attached && current_thread.previous_mode == KernelMode &&
+            PsGetCurrentProcess() == PsInitialSystemProcess);
+}
+
 /* Nothing can suspend a thread of the System process, so Windows lets those off. */
 void require_apcs_disabled(void)
 {
     if (!regions_depth(current_thread.regions) && current_thread.irql == PASSIVE_LEVEL &&
-        !current_thread.in_system_process)
+        !is_system_thread())
         report(RULE_APCS_ENABLED, "%s was called outside a critical region", current_routine());
 }

@@ -224,7 +224,26 @@ TEST(rundown_waits_for_the_last_user_and_admits_no_more)
     KeLowerIrql(PASSIVE_LEVEL);
 }
 
-RUN_TESTS(CASE(a_kernel_mutex_is_recursive_for_its_owner_alone),
+static NTSTATUS lock_while_loading(PDRIVER_OBJECT driver, PUNICODE_STRING path)
+{
+    EX_PUSH_LOCK lock;
+
+    (void)driver, (void)path;
+    ExInitializePushLock(&lock);
+    ExAcquirePushLockShared(&lock);
+    ExReleasePushLockShared(&lock);
+    return STATUS_UNSUCCESSFUL;
+}
+
+TEST(what_windows_runs_on_a_system_thread_needs_no_critical_region)
+{
+    boot("default");
+    assert_status(pinion_load_driver("driver", lock_while_loading, NULL), STATUS_UNSUCCESSFUL);
+    assert_no_findings();
+}
+
+RUN_TESTS(CASE(what_windows_runs_on_a_system_thread_needs_no_critical_region),
+          CASE(a_kernel_mutex_is_recursive_for_its_owner_alone),
           CASE(a_fast_mutex_raises_irql_and_is_not_recursive),
           CASE(regions_nest_and_a_guarded_mutex_is_one),
           CASE(a_resource_is_recursive_but_not_from_shared_to_exclusive),
