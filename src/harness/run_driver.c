@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "harness/framework.h"
+#include "io/device.h"
+#include "machine/simulated/simulated.h"
 #include "verify/call.h"
 #include "verify/record.h"
 
@@ -12,6 +14,18 @@ static bool succeeded(const char *step, NTSTATUS status)
     if (!NT_SUCCESS(status))
         fprintf(stderr, "pinion: %s failed with status 0x%08X\n", step, (ULONG)status);
     return NT_SUCCESS(status);
+}
+
+/* A driver that gives up on a blank function is right to, so the machine is then declined. */
+static bool start(PDEVICE_OBJECT device)
+{
+    const struct machine_device *hardware = device_of(device);
+    bool started = succeeded("IRP_MN_START_DEVICE", pinion_start_device(device));
+
+    if (!started && simulated_is_blank(hardware))
+        report_refusal("%s is a blank function, which answers nothing: a test can give it a model",
+                       hardware->settings->name);
+    return started;
 }
 
 static bool live_once(PDRIVER_INITIALIZE entry)
@@ -23,8 +37,7 @@ static bool live_once(PDRIVER_INITIALIZE entry)
         return false;
 
     bool started = !driver->DriverExtension->AddDevice ||
-                   (succeeded("AddDevice", pinion_add_device(driver, device)) &&
-                    succeeded("IRP_MN_START_DEVICE", pinion_start_device(device)));
+                   (succeeded("AddDevice", pinion_add_device(driver, device)) && start(device));
     const struct driver_framework *framework = framework_of(driver, device);
     if (started && framework->exercise)
         framework->exercise(driver, device);

@@ -224,6 +224,13 @@ static bool open_slot(struct machine_device *device, struct settings *settings,
     return !cause || settings_fail(error, device->settings->name, "%s", cause);
 }
 
+bool simulated_is_blank(const struct machine_device *device)
+{
+    LOCKED(&config_lock);
+    return device->bus == &simulated_bus && has_blank_function(device->settings) &&
+           !slots[device->index].has_model;
+}
+
 unsigned simulated_messages(const struct machine_device *device)
 {
     LOCKED(&config_lock);

@@ -13,6 +13,9 @@ void simulated_interrupt(const struct machine_device *device, unsigned message, 
 /* How many messages the device has, whatever it was granted. */
 unsigned simulated_messages(const struct machine_device *device);
 
+/* Whether the blank function stands in for the device, whichever bus that is on. */
+bool simulated_is_blank(const struct machine_device *device);
+
 /* blank.c and config.c */
 struct pinion_model blank_model(const struct device_settings *settings);
 void fill_config(uint8_t *config, const struct pinion_model *model,

@@ -81,6 +81,42 @@ AddReg = Values
 HKR,, Size, 0x10001, 64
 """
 
+UNANSWERED = """\
+#include <ntddk.h>
+static PDEVICE_OBJECT Lower;
+static VOID Unload(PDRIVER_OBJECT Driver) {}
+static NTSTATUS Pnp(PDEVICE_OBJECT Device, PIRP Irp)
+{
+    UCHAR minor = IoGetCurrentIrpStackLocation(Irp)->MinorFunction;
+
+    IoForwardIrpSynchronously(Lower, Irp);
+    NTSTATUS status = minor == IRP_MN_START_DEVICE ? STATUS_IO_TIMEOUT : Irp->IoStatus.Status;
+    Irp->IoStatus.Status = status;
+    IoCompleteRequest(Irp, IO_NO_INCREMENT);
+    if (minor == IRP_MN_REMOVE_DEVICE) {
+        IoDetachDevice(Lower);
+        IoDeleteDevice(Device);
+    }
+    return status;
+}
+static NTSTATUS Add(PDRIVER_OBJECT Driver, PDEVICE_OBJECT Pdo)
+{
+    PDEVICE_OBJECT device;
+
+    IoCreateDevice(Driver, 0, NULL, FILE_DEVICE_UNKNOWN, 0, FALSE, &device);
+    Lower = IoAttachDeviceToDeviceStack(device, Pdo);
+    device->Flags &= ~DO_DEVICE_INITIALIZING;
+    return STATUS_SUCCESS;
+}
+NTSTATUS DriverEntry(PDRIVER_OBJECT Driver, PUNICODE_STRING Path)
+{
+    Driver->DriverExtension->AddDevice = Add;
+    Driver->MajorFunction[IRP_MJ_PNP] = Pnp;
+    Driver->DriverUnload = Unload;
+    return STATUS_SUCCESS;
+}
+"""
+
 RELEASE = ("repository/sys", "--configuration", "release")
 
 
@@ -99,6 +135,13 @@ class Project(CommandTest):
         self.assertIn(r"Services\Carte 64 42 abcd0001 3", self.replay(output))
         self.assertIn(r"Services\Carte 8 42",
                       self.pinion("run", *RELEASE, "--with", r"registry.services\driver\Size=8"))
+
+    def test_a_driver_that_gives_up_on_a_blank_function_declines_the_machine(self):
+        self.write("blank/d.c", UNANSWERED)
+        self.write("blank/d.inf", "[Manufacturer]\nM = Cards\n[Cards]\nC = I, PCI\\VEN_1234\n[I]")
+        output = self.pinion("check", *ONE_MACHINE, "--no-faults", "--strict", "blank", status=1)
+        self.assertIn("the driver failed to start, and cleaned up", output)
+        self.assertIn("nic0 is a blank function", output)
 
     def test_a_wrong_configuration_is_refused(self):
         self.assertIn("has no configuration 'Free' for x64; it has 'Debug', 'Release'",
