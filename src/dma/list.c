@@ -222,10 +222,10 @@ static NTSTATUS open_list(struct dma_adapter *adapter, const struct dma_list_ord
 
 NTSTATUS list_get(struct dma_adapter *adapter, const struct dma_list_order *order)
 {
-    struct list *list;
+    struct list *list = NULL;
     NTSTATUS status = open_list(adapter, order, &list);
 
-    if (NT_SUCCESS(status))
+    if (list)
         request_proceed(&list->request);
     return status;
 }

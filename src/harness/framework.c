@@ -1,20 +1,6 @@
 #include "harness/framework.h"
 
-#include "io/device.h"
-#include "ndis/miniport/protocol.h"
-
-static bool is_miniport(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
-{
-    const struct ndis_adapter *adapter = ndis_adapter_on(device_of(pdo));
-
-    return adapter && driver_object_of(adapter) == driver;
-}
-
-static void exercise_miniport(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
-{
-    (void)driver;
-    protocol_exercise(ndis_adapter_on(device_of(pdo)));
-}
+#include "harness/miniport.h"
 
 static bool is_any_driver(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
 {
@@ -24,7 +10,7 @@ static bool is_any_driver(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
 
 /* The first that recognises a driver has it, so WDM, which the others are built on, comes last. */
 static const struct driver_framework frameworks[] = {
-    {is_miniport, exercise_miniport},
+    {miniport_is_driving, miniport_exercise},
     {is_any_driver},
 };
 

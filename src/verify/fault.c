@@ -14,6 +14,7 @@ static const struct {
 };
 
 atomic_bool faults_armed;
+atomic_bool fault_was_injected;
 static _Atomic enum pinion_fault requested;
 
 void pinion_fail_next(enum pinion_fault fault)
@@ -24,6 +25,7 @@ void pinion_fail_next(enum pinion_fault fault)
 
 void faults_start(void)
 {
+    fault_was_injected = false;
     variations_start();
     faults_armed = variations_armed || requested != PINION_FAULT_NONE;
 }
@@ -41,11 +43,15 @@ enum pinion_fault fault_choose_armed(unsigned ways)
 
     if (current_call.nested || !variations_allowed)
         return PINION_FAULT_NONE;
-    if ((ways & next) && atomic_compare_exchange_strong(&requested, &next, PINION_FAULT_NONE))
+    if ((ways & next) && atomic_compare_exchange_strong(&requested, &next, PINION_FAULT_NONE)) {
+        fault_was_injected = true;
         return next;
+    }
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if ((ways & kinds[i].way) && variation_choose(kinds[i].kind, current_routine(), 1))
             chosen = kinds[i].way;
     }
+    if (chosen)
+        fault_was_injected = true;
     return chosen;
 }

@@ -22,5 +22,8 @@ static inline bool fault_injected(void)
     return fault_choose(PINION_FAULT_FAIL) != PINION_FAULT_NONE;
 }
 
+/* Since the machine booted. */
+extern atomic_bool fault_was_injected;
+
 void faults_start(void);
 void faults_stop(void);

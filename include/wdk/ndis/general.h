@@ -336,3 +336,32 @@ typedef struct _NDIS_GUID {
     ULONG Size;
     ULONG Flags;
 } NDIS_GUID, *PNDIS_GUID;
+
+/* For OID_GEN_NETWORK_LAYER_ADDRESSES. Each AddressType is an NDIS_PROTOCOL_ID. */
+typedef struct _NETWORK_ADDRESS {
+    USHORT AddressLength;
+    USHORT AddressType;
+    UCHAR Address[1];
+} NETWORK_ADDRESS, *PNETWORK_ADDRESS;
+
+typedef struct _NETWORK_ADDRESS_LIST {
+    LONG AddressCount;
+    USHORT AddressType;
+    NETWORK_ADDRESS Address[1];
+} NETWORK_ADDRESS_LIST, *PNETWORK_ADDRESS_LIST;
+
+typedef struct _NETWORK_ADDRESS_IP {
+    USHORT sin_port;
+    ULONG in_addr;
+    UCHAR sin_zero[8];
+} NETWORK_ADDRESS_IP, *PNETWORK_ADDRESS_IP;
+
+typedef struct _NETWORK_ADDRESS_IP6 {
+    USHORT sin6_port;
+    ULONG sin6_flowinfo;
+    USHORT sin6_addr[8];
+    ULONG sin6_scope_id;
+} NETWORK_ADDRESS_IP6, *PNETWORK_ADDRESS_IP6;
+
+#define NETWORK_ADDRESS_LENGTH_IP  sizeof(NETWORK_ADDRESS_IP)
+#define NETWORK_ADDRESS_LENGTH_IP6 sizeof(NETWORK_ADDRESS_IP6)

@@ -1,13 +1,7 @@
 #include "ndis/miniport/protocol.h"
 
-#include "ndis/miniport/life.h"
 #include "ndis/miniport/owner_requests.h"
 #include "ndis/miniport/request.h"
-#include "ndis/miniport/send.h"
-
-enum {
-    SHORTEST_FRAME = 60
-};
 
 #define FIRST_REVISION(type)                                                                       \
     {                                                                                              \
@@ -112,40 +106,4 @@ NDIS_STATUS filter_set(struct ndis_adapter *adapter, struct ndis_owner_id owner,
 
     memcpy(filter.field.FieldValue.FieldByteArrayValue, address, ETH_LENGTH_OF_ADDRESS);
     return request_method(adapter, OID_RECEIVE_FILTER_SET_FILTER, &filter, sizeof filter);
-}
-
-static bool open_owner(struct ndis_adapter *adapter, struct ndis_owner_id *owner)
-{
-    if (adapter->attributes.is_sriov)
-        return vport_create(adapter, &owner->vport) == NDIS_STATUS_SUCCESS &&
-               vport_activate(adapter, owner->vport) == NDIS_STATUS_SUCCESS;
-    return queue_allocate(adapter, NULL, &owner->queue) == NDIS_STATUS_SUCCESS;
-}
-
-void protocol_exercise(struct ndis_adapter *adapter)
-{
-    /* A locally administered destination, and the EtherType that is kept for experiments. */
-    UCHAR frame[SHORTEST_FRAME] = {0x02, 0, 0, 0, 0, 0x01, [12] = 0x88, 0xB5};
-    struct ndis_owner_id owner = {0};
-
-    memcpy(frame + ETH_LENGTH_OF_ADDRESS, adapter->attributes.general.CurrentMacAddress,
-           ETH_LENGTH_OF_ADDRESS);
-    adapter->holds_frames = true;
-    if (open_owner(adapter, &owner))
-        filter_set(adapter, owner, frame);
-    {
-        IN_TURN(&adapter->changing);
-        /* With no test there is no model of the hardware, which would have to finish the send. */
-        if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_HARDWARE_DEVICE) &&
-            send_frames(adapter, &(struct pinion_send){frame, sizeof frame}, 1) ==
-                NDIS_STATUS_SUCCESS)
-            sends_await(adapter);
-    }
-    work_drain();
-    if (!is_default_owner(owner))
-        owner_close(adapter, owner);
-
-    IN_TURN(&adapter->changing);
-    if (adapter_pause(adapter, NDIS_PAUSE_BIND_PROTOCOL) == NDIS_STATUS_SUCCESS)
-        adapter_restart(adapter);
 }

@@ -9,6 +9,3 @@ NDIS_STATUS vport_create(struct ndis_adapter *adapter, NDIS_NIC_SWITCH_VPORT_ID 
 NDIS_STATUS vport_activate(struct ndis_adapter *adapter, NDIS_NIC_SWITCH_VPORT_ID vport);
 NDIS_STATUS filter_set(struct ndis_adapter *adapter, struct ndis_owner_id owner,
                        const UCHAR *address);
-
-/* The default main's use of a running miniport: a queue or a VPort, a frame, and a pause. */
-void protocol_exercise(struct ndis_adapter *adapter);
