@@ -179,8 +179,24 @@ static bool is_kernel_library(const struct build_sources *sources,
     return false;
 }
 
+/* The folder's own driver, if it has one, comes before those in its subfolders. */
+static struct word_list nearest_of(const struct word_list *drivers, const char *folder)
+{
+    struct word_list own = {0};
+
+    for (size_t i = 0; i < drivers->count; i++) {
+        if (same_text(path_folder(path_from_host(drivers->items[i])), path_from_host(folder)))
+            arena_add(&own, drivers->items[i]);
+    }
+    for (size_t i = 0; own.count == 1 && i < drivers->count; i++) {
+        if (drivers->items[i] != own.items[0])
+            complain("%s builds another driver, which is left out", drivers->items[i]);
+    }
+    return own.count == 1 ? own : *drivers;
+}
+
 static const struct msbuild_project *driver_among(const struct build_sources *sources,
-                                                  const struct word_list *paths)
+                                                  const char *folder, const struct word_list *paths)
 {
     struct word_list drivers = {0}, others = {0};
 
@@ -190,16 +206,16 @@ static const struct msbuild_project *driver_among(const struct build_sources *so
         if (entry_source_of(project))
             arena_add(project->is_for_user_mode ? &others : &drivers, project->path);
     }
-    if (!drivers.count)
-        drivers = others;
+    drivers = nearest_of(drivers.count ? &drivers : &others, folder);
     require_at_most_one(&drivers, "projects that build a driver");
     return drivers.count ? read_project(sources, drivers.items[0]) : NULL;
 }
 
 /* A driver that names no library of its own may get those beside it from its solution. */
-static bool add_projects(struct build_sources *sources, const struct word_list *paths)
+static bool add_projects(struct build_sources *sources, const char *folder,
+                         const struct word_list *paths)
 {
-    const struct msbuild_project *driver = driver_among(sources, paths);
+    const struct msbuild_project *driver = driver_among(sources, folder, paths);
     bool names_libraries = driver && add_project(sources, driver);
     bool has_project = driver;
 
@@ -227,7 +243,7 @@ static bool add_projects(struct build_sources *sources, const struct word_list *
 void sources_add_folder(struct build_sources *sources, const char *path)
 {
     struct contents contents = search_folder(sources, path);
-    bool has_project = add_projects(sources, &contents.projects);
+    bool has_project = add_projects(sources, path, &contents.projects);
 
     if (!has_project && !contents.sources.count)
         die("%s holds no C or C++ source of a driver or a test", path);

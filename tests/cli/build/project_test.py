@@ -143,9 +143,12 @@ class Project(CommandTest):
         self.assertIn("the driver failed to start, and cleaned up", output)
         self.assertIn("nic0 is a blank function", output)
 
-    def test_a_wrong_configuration_is_refused(self):
-        self.assertIn("has no configuration 'Free' for x64; it has 'Debug', 'Release'",
-                      self.pinion("check", "repository/sys", "--configuration", "Free", status=2))
+    def test_the_folders_own_project_is_taken_and_a_wrong_configuration_refused(self):
+        self.write("repository/sys/filter/filter.vcxproj",
+                   '<Project><ItemGroup><ClCompile Include="../card.c"/></ItemGroup></Project>')
+        output = self.pinion("check", "repository/sys", "--configuration", "Free", status=2)
+        self.assertIn("filter.vcxproj builds another driver, which is left out", output)
+        self.assertIn("has no configuration 'Free' for x64; it has 'Debug', 'Release'", output)
 
     def test_a_header_that_cannot_be_made_says_why(self):
         self.write("repository/sys/card.mof", "class A {\n uint8 };")
