@@ -126,16 +126,21 @@ static void close_lane(struct lane lane)
 
 void bench_race(struct contender *contenders, size_t count)
 {
+    bench_race_briefly(contenders, count, ROUNDS);
+}
+
+void bench_race_briefly(struct contender *contenders, size_t count, size_t rounds)
+{
     double times[MOST_CONTENDERS][ROUNDS];
     struct lane lanes[MOST_CONTENDERS] = {0};
     int processor = sched_getcpu();
 
-    BENCH_REQUIRE(count <= MOST_CONTENDERS);
+    BENCH_REQUIRE(count <= MOST_CONTENDERS && rounds <= ROUNDS);
     for (size_t i = 0; i < count; i++) {
         if (contenders[i].prepare)
             lanes[i] = open_lane(&contenders[i], processor);
     }
-    for (size_t round = 0; round < ROUNDS; round++) {
+    for (size_t round = 0; round < rounds; round++) {
         for (size_t i = 0; i < count; i++)
             times[i][round] =
                 lanes[i].process ? time_round_in(lanes[i]) : time_round(&contenders[i]);
@@ -143,7 +148,7 @@ void bench_race(struct contender *contenders, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (lanes[i].process)
             close_lane(lanes[i]);
-        contenders[i].nanoseconds = bench_median(times[i], ROUNDS);
+        contenders[i].nanoseconds = bench_median(times[i], rounds);
     }
 }
 

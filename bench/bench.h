@@ -43,6 +43,9 @@ struct contender {
 /* Times the contenders in interleaved rounds, so that the host's moods touch them alike. */
 void bench_race(struct contender *contenders, size_t count);
 
+/* The same in fewer rounds, for contenders that take seconds. */
+void bench_race_briefly(struct contender *contenders, size_t count, size_t rounds);
+
 enum bound {
     AT_MOST,
     AT_LEAST

@@ -40,6 +40,13 @@ else()
   list(APPEND kernel_sources ${no_verbs})
 endif()
 
+# See base/heap.c. A sanitizer that checks the library itself needs its whole stacks.
+if(PINION_SANITIZE)
+  list(FILTER kernel_sources EXCLUDE REGEX "/src/base/heap\\.c$")
+else()
+  set(heap_wrappers --wrap=malloc --wrap=calloc --wrap=free)
+endif()
+
 add_library(pinion_kernel OBJECT ${kernel_sources})
 
 foreach(part pinion_settings pinion_kernel)
@@ -75,7 +82,7 @@ set(whole_object ${PROJECT_BINARY_DIR}/pinion.o)
 add_custom_command(
   OUTPUT ${whole_object}
   COMMAND ${PINION_GNU_LD} -r --force-group-allocation -T ${CMAKE_CURRENT_LIST_DIR}/own_text.ld
-          -o ${whole_object} ${part_objects}
+          ${heap_wrappers} -o ${whole_object} ${part_objects}
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole_object}
   DEPENDS pinion_settings pinion_kernel ${part_objects}
           ${CMAKE_CURRENT_LIST_DIR}/own_text.ld

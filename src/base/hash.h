@@ -26,6 +26,15 @@ static inline unsigned hash_words(const void *key, size_t size)
     return (unsigned)state;
 }
 
+/* For qsort and bsearch, of items that start with a uint64_t. */
+static inline int compare_words(const void *one, const void *other)
+{
+    uint64_t a = *(const uint64_t *)one;
+    uint64_t b = *(const uint64_t *)other;
+
+    return (a > b) - (a < b);
+}
+
 #define HASH_FUNCTION(key, size, result) ((result) = hash_words((key), (size)))
 #define HASH_NONFATAL_OOM                1
 #include <uthash.h>

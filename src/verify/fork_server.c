@@ -1,4 +1,4 @@
-/* The server allocates nothing, so that each run finds the heap as a new process would. */
+/* The server allocates nothing between runs, so each finds the heap in the same state. */
 #include "verify/fork_server.h"
 
 #include <errno.h>
@@ -9,6 +9,8 @@
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "verify/stack.h"
 
 /* putenv keeps pointers into it. */
 static char request[FORK_REQUEST_SIZE];
@@ -89,5 +91,7 @@ __attribute__((constructor(101))) static void serve_if_asked(void)
 
     int channel = (int)strtol(number, NULL, 10);
     unsetenv(FORK_SERVER_VARIABLE);
+    /* The C library reads /proc/self/maps to answer this, and the answer is kept. */
+    is_on_own_stack(__builtin_frame_address(0));
     serve(channel);
 }

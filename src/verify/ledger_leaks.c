@@ -6,6 +6,7 @@
 
 #include "verify/ledger.h"
 #include "verify/record.h"
+#include "verify/tally.h"
 
 enum {
     BYTES_SEARCHED = 64 * 1024 /* of each block, for pointers to other leaks */
@@ -30,6 +31,8 @@ struct leak_search {
     const void *context;
     struct leak_group *groups;
     struct leak_group *addresses;
+    /* The leaks that the command knows already, and will not show again, make one group a rule. */
+    struct leak_group *known[RULE_COUNT];
 };
 
 static uint64_t origin_of(const struct ledger_row *row)
@@ -60,6 +63,11 @@ void ledger_record_release(const struct ledger_row *row)
     record_end();
 }
 
+static enum rule leak_rule_of(const struct ledger_kind *kind)
+{
+    return kind->leak_rule != RULE_NONE ? kind->leak_rule : RULE_LEAK;
+}
+
 static void report_group(const struct leak_group *group)
 {
     const struct ledger_row *row = group->first;
@@ -70,9 +78,8 @@ static void report_group(const struct leak_group *group)
 
     if (group->count > 1)
         snprintf(others, sizeof others, ", and so are %zu more from here", group->count - 1);
-    finding_begin(&finding, kind->leak_rule != RULE_NONE ? kind->leak_rule : RULE_LEAK,
-                  "%s from %s is leaked%s: no %s", ledger_describe(row, what, sizeof what),
-                  row->routine, others, kind->release);
+    finding_begin(&finding, leak_rule_of(kind), "%s from %s is leaked%s: no %s",
+                  ledger_describe(row, what, sizeof what), row->routine, others, kind->release);
     finding.stack = row->opened_at;
     finding.is_leak = true;
     finding.count = group->count;
@@ -108,6 +115,13 @@ static void group_leak(struct ledger_row *row, void *context)
         return;
     row->leak_reported = true;
 
+    struct leak_group **known =
+        tally_knows_leak(origin_of(row)) ? &search->known[leak_rule_of(row->key.kind)] : NULL;
+    if (known && *known) {
+        (*known)->count++;
+        return;
+    }
+
     struct leak_group alone = {
         .key = {row->key.kind, row->opened_at, trace_failing_call(row->opened)},
         .first = row,
@@ -123,6 +137,8 @@ static void group_leak(struct ledger_row *row, void *context)
     }
     if (group && HASH_ADDED(group)) {
         index_address(search, group);
+        if (known)
+            *known = group;
         return;
     }
     free(group);

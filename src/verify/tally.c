@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+
 enum {
     BUCKETS = 1024
 };
@@ -68,6 +70,18 @@ void __wrap___sanitizer_cov_trace_pc(void)
 bool tally_is_open(void)
 {
     return tally;
+}
+
+void tally_add_cost(unsigned runs)
+{
+    if (tally)
+        tally->extra_cost += runs;
+}
+
+bool tally_knows_leak(uint64_t origin)
+{
+    return tally && bsearch(&origin, tally_known_leaks(tally), tally->known_leak_count,
+                            sizeof origin, compare_words);
 }
 
 static uint16_t *link_to(uint64_t place, enum variation_kind kind)

@@ -38,7 +38,9 @@ struct tally_layout {
 struct run_tally {
     struct tally_layout layout;
     bool was_opened;
-    atomic_uint place_count; /* above place_room, if some found none */
+    unsigned extra_cost;
+    atomic_uint place_count;   /* above place_room, if some found none */
+    unsigned known_leak_count; /* the command's, up to place_room */
     struct tally_place places[];
 };
 
@@ -48,7 +50,19 @@ static inline _Atomic uint64_t *tally_blocks(struct run_tally *tally)
     return (_Atomic uint64_t *)(tally->places + tally->layout.place_room);
 }
 
+/* After the blocks, in rising order: the origins of leaks that the machine's plain run has shown.
+ */
+static inline uint64_t *tally_known_leaks(struct run_tally *tally)
+{
+    return (uint64_t *)(tally_blocks(tally) + tally->layout.block_words);
+}
+
+bool tally_knows_leak(uint64_t origin);
+
 bool tally_is_open(void);
+
+/* Has each run on this machine count for `runs` more in the budget of a sweep. */
+void tally_add_cost(unsigned runs);
 
 /* Counts a visit, unless there is no tally. One thread at a time. */
 void tally_visit(uint64_t place, enum variation_kind kind, const char *subject, unsigned choices,

@@ -8,7 +8,8 @@
 #include "verify/record.h"
 
 enum {
-    TRACE_DEPTH = 128
+    TRACE_DEPTH = 128,
+    RECENT_CALLS = 64
 };
 
 struct traced_call {
@@ -21,11 +22,19 @@ struct open_call {
     uint64_t began;
     uint64_t ended; /* 0 until it has returned */
     bool is_rerun;  /* of a call that met the failure, or inside one: the next test, most likely */
+    bool is_in_rerun;
 };
 
 struct call_stack {
     size_t depth; /* it counts the calls that found no room too */
     struct open_call calls[TRACE_DEPTH];
+};
+
+/* One thread's. A test's loop may make millions of calls, so most of them take no lock. */
+struct thread_calls {
+    struct call_stack stack;
+    size_t failing_depth; /* the calls that met the failure and have not returned */
+    struct open_call recent[RECENT_CALLS]; /* noted as later calls, at the time `began` */
 };
 
 struct later_call {
@@ -36,11 +45,12 @@ struct later_call {
 bool is_tracing;
 static _Atomic uint64_t ticks;
 static pthread_key_t stack_key;
-static _Thread_local struct call_stack *own_calls;
+static _Thread_local struct thread_calls *own_calls;
 
 /* The lock guards the rest. */
 static struct quick_lock failure_lock;
 static _Atomic(const void *) failed_thread;
+static _Atomic uint64_t failed_at;
 static struct call_stack at_failure;
 static struct later_call *later_calls;
 
@@ -69,14 +79,14 @@ static bool met_failure(const void *function)
     return false;
 }
 
-static void note_later_call(struct open_call *open, bool is_in_rerun)
+static void note_later_call(struct open_call *open)
 {
     struct later_call *later;
 
     LOCKED(&failure_lock);
-    open->is_rerun = is_in_rerun || met_failure(open->call.function);
+    open->is_rerun = met_failure(open->call.function);
     HASH_FIND(hh, later_calls, &open->call, sizeof open->call, later);
-    if (is_in_rerun || later || !(later = malloc(sizeof *later)))
+    if (later || !(later = malloc(sizeof *later)))
         return;
     later->call = open->call;
     HASH_ADD(hh, later_calls, call, sizeof later->call, later);
@@ -84,61 +94,93 @@ static void note_later_call(struct open_call *open, bool is_in_rerun)
         free(later);
 }
 
-VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
+__attribute__((noinline)) static void enter(const void *function, const void *call_site)
 {
-    if (!is_tracing)
-        return;
     if (!own_calls && (own_calls = calloc(1, sizeof *own_calls)))
         pthread_setspecific(stack_key, own_calls);
-    if (!own_calls || own_calls->depth++ >= TRACE_DEPTH)
+    if (!own_calls || own_calls->stack.depth++ >= TRACE_DEPTH)
         return;
 
-    struct open_call *open = &own_calls->calls[own_calls->depth - 1];
-    *open = (struct open_call){{function, call_site}, ++ticks};
-    if (failed_thread)
-        note_later_call(open, open > own_calls->calls && open[-1].is_rerun);
+    struct open_call *open = &own_calls->stack.calls[own_calls->stack.depth - 1];
+    bool is_in_rerun = open > own_calls->stack.calls && open[-1].is_rerun;
+    *open = (struct open_call){{function, call_site}, ticks, 0, is_in_rerun, is_in_rerun};
+    if (!failed_thread || is_in_rerun)
+        return;
+
+    struct open_call *recent = &own_calls->recent[(uintptr_t)call_site % RECENT_CALLS];
+    if (recent->call.site != call_site || recent->call.function != function ||
+        recent->began < failed_at) {
+        *recent = *open;
+        note_later_call(recent);
+    }
+    open->is_rerun = recent->is_rerun;
 }
 
-static void note_return(size_t index)
+VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
+{
+    size_t depth = own_calls ? own_calls->stack.depth : 0;
+
+    /* In a loop, the last call at this depth was the same one, and has left all that is needed. */
+    if (depth && depth < TRACE_DEPTH) {
+        const struct open_call *last = &own_calls->stack.calls[depth];
+
+        if (last->call.site == call_site && last->call.function == function &&
+            last->began == ticks && last->is_in_rerun == last[-1].is_rerun) {
+            own_calls->stack.depth = depth + 1;
+            return;
+        }
+    }
+    if (is_tracing)
+        enter(function, call_site);
+}
+
+__attribute__((noinline)) static void note_return(size_t index)
 {
     LOCKED(&failure_lock);
-    if (index < at_failure.depth && at_failure.calls[index].began == own_calls->calls[index].began)
+    own_calls->failing_depth = index;
+    if (failed_thread == &own_calls)
         at_failure.calls[index].ended = ++ticks;
 }
 
 VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
 {
+    struct call_stack *stack = own_calls ? &own_calls->stack : NULL;
+
     (void)call_site;
-    if (!own_calls)
+    if (!stack)
         return;
-    if (own_calls->depth > TRACE_DEPTH) {
-        own_calls->depth--;
+    if (stack->depth > TRACE_DEPTH) {
+        stack->depth--;
         return;
     }
     /* The calls above it were left by longjmp or an exception, and so never return. */
-    for (size_t i = own_calls->depth; i-- > 0;) {
-        if (own_calls->calls[i].call.function != function)
+    for (size_t i = stack->depth; i-- > 0;) {
+        if (stack->calls[i].call.function != function)
             continue;
-        if (failed_thread == &own_calls)
+        stack->depth = i;
+        if (i < own_calls->failing_depth)
             note_return(i);
-        own_calls->depth = i;
         return;
     }
 }
 
 void trace_mark_failure(void)
 {
+    struct call_stack *stack = own_calls ? &own_calls->stack : NULL;
     size_t depth = 0;
 
     LOCKED(&failure_lock);
     /* What a routine that Pinion called leaves behind is judged when its driver unloads. */
-    for (; own_calls && depth < own_calls->depth && depth < TRACE_DEPTH; depth++) {
-        if (is_own_code(own_calls->calls[depth].call.site))
+    for (; stack && depth < stack->depth && depth < TRACE_DEPTH; depth++) {
+        if (is_own_code(stack->calls[depth].call.site))
             break;
-        own_calls->calls[depth].is_rerun = false;
-        at_failure.calls[depth] = own_calls->calls[depth];
+        stack->calls[depth].is_rerun = false;
+        at_failure.calls[depth] = stack->calls[depth];
     }
     at_failure.depth = depth;
+    if (own_calls)
+        own_calls->failing_depth = depth;
+    failed_at = ++ticks;
     failed_thread = &own_calls;
 }
 

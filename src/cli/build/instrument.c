@@ -2,8 +2,36 @@
 
 #include "cli/build/compiler.h"
 
-void add_coverage_compile_flags(struct word_list *command)
+static bool has_driver_source(const struct translation_unit *unit)
 {
+    for (const struct unit_file *file = unit->files; file; file = file->next) {
+        enum file_kind kind = file_kind_of(file->text->path);
+
+        if (file->text->is_drivers && (kind == FILE_C || kind == FILE_CXX))
+            return true;
+    }
+    return false;
+}
+
+static bool any_has_driver_source(const struct build_sources *sources)
+{
+    size_t i = 0;
+
+    while (i < sources->unit_count && !has_driver_source(sources->units[i]))
+        i++;
+    return i < sources->unit_count;
+}
+
+void add_coverage_compile_flags(struct word_list *command, const struct build_sources *sources,
+                                const struct translation_unit *unit)
+{
+    /*
+     * Hooks would only slow a test's own loops. In C++ it needs them all the same, since the linker
+     * may pick the test's copy of an inline function of the driver's.
+     */
+    if (compiler_is_clang() && !unit->is_cxx && !has_driver_source(unit) &&
+        any_has_driver_source(sources))
+        return;
     /* It is the one kind of hook that gcc has too. */
     words_add(command, compiler_is_clang() ? "-fsanitize-coverage=bb,no-prune,trace-pc"
                                            : "-fsanitize-coverage=trace-pc");
@@ -17,25 +45,13 @@ void add_coverage_link_flags(struct word_list *command)
     WORDS_ADD(command, "-Wl,--wrap=" BLOCK_HOOK, "-Wl,--emit-relocs");
 }
 
-static void add_files(struct word_list *paths, const struct build_sources *sources, bool takes_all)
-{
-    for (size_t i = 0; i < sources->unit_count; i++) {
-        for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
-            if (takes_all || file->text->is_drivers)
-                words_add(paths, file->text->real_path);
-        }
-    }
-}
-
 void choose_counted_files(struct built_program *program, const struct build_sources *sources)
 {
+    program->has_driver_source = any_has_driver_source(sources);
     for (size_t i = 0; i < sources->unit_count; i++) {
         for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
-            enum file_kind kind = file_kind_of(file->text->path);
-
-            program->has_driver_source |=
-                file->text->is_drivers && (kind == FILE_C || kind == FILE_CXX);
+            if (file->text->is_drivers || !program->has_driver_source)
+                words_add(&program->counted_files, file->text->real_path);
         }
     }
-    add_files(&program->counted_files, sources, !program->has_driver_source);
 }

@@ -7,7 +7,8 @@
 /* The compiler calls this at the start of each block of code. */
 #define BLOCK_HOOK "__sanitizer_cov_trace_pc"
 
-void add_coverage_compile_flags(struct word_list *command);
+void add_coverage_compile_flags(struct word_list *command, const struct build_sources *sources,
+                                const struct translation_unit *unit);
 void add_coverage_link_flags(struct word_list *command);
 
 /* Fills in the files whose lines count. */

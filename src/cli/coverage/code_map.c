@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "cli/build/instrument.h"
 #include "cli/support/elf_file.h"
 #include "verify/tally.h"
@@ -39,14 +40,6 @@ static size_t first_block_from(const struct code_map *map, uint64_t address)
             high = middle;
     }
     return low;
-}
-
-static int compare_addresses(const void *one, const void *other)
-{
-    uint64_t a = *(const uint64_t *)one;
-    uint64_t b = *(const uint64_t *)other;
-
-    return (a > b) - (a < b);
 }
 
 static int note_function(Dwarf_Die *entry, void *context)
@@ -132,11 +125,11 @@ struct code_map *code_map_read(const char *path, const struct word_list *counted
         free(map);
         return NULL;
     }
-    qsort(map->blocks, map->block_count, sizeof *map->blocks, compare_addresses);
+    qsort(map->blocks, map->block_count, sizeof *map->blocks, compare_words);
     for (Dwarf_CU *at = NULL; dwarf_get_units(map->debug, at, &at, NULL, NULL, &unit, NULL) == 0;)
         dwarf_getfuncs(&unit, note_function, map, 0);
     if (map->functions)
-        qsort(map->functions, map->function_count, sizeof *map->functions, compare_addresses);
+        qsort(map->functions, map->function_count, sizeof *map->functions, compare_words);
     for (size_t i = 0; i < counted_files->count; i++)
         *text_table_slot(&map->counted, counted_files->items[i]) = (char *)counted_files->items[i];
     return map;

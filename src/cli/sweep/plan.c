@@ -5,7 +5,7 @@
 #include "base/hash.h"
 
 enum {
-    WAVE_SHARE = 128 /* the most runs that one kind gets in a wave */
+    WAVE_SHARE = 128 /* the most of the budget that one kind gets in a wave */
 };
 
 /* In the order in which they get a run. */
@@ -205,25 +205,28 @@ static enum rank rank_of(struct sweep_plan *plan, const struct sweep_variation *
     return place->leads_to_new_code ? RANK_NEW_CODE_HERE : RANK_FIRST_VISIT;
 }
 
-/* Moves at most `most` of one kind and rank to the wave, and returns how many it moved. */
-static size_t take(struct sweep_plan *plan, enum variation_kind kind, enum rank rank, size_t most,
+/* Moves variations of one kind and rank to the wave until they cost `share`. Returns their cost. */
+static size_t take(struct sweep_plan *plan, enum variation_kind kind, enum rank rank, size_t share,
                    struct sweep_variation **wave)
 {
     struct sweep_variation *variation;
     struct sweep_variation *next;
-    size_t count = 0;
+    size_t spent = 0;
 
     DL_FOREACH_SAFE (plan->waiting[kind], variation, next) {
-        if (count == most)
+        size_t cost = rank == RANK_ALWAYS ? 0 : variation->machine->run_cost;
+
+        if (spent >= share)
             break;
-        if (rank_of(plan, variation) != rank)
+        if (cost > plan->budget || rank_of(plan, variation) != rank)
             continue;
         of_step(plan, &variation->step)->was_tried = true;
         DL_DELETE(plan->waiting[kind], variation);
         DL_APPEND(*wave, variation);
-        count++;
+        plan->budget -= cost;
+        spent += cost;
     }
-    return count;
+    return spent;
 }
 
 struct sweep_variation *plan_next_wave(struct sweep_plan *plan)
@@ -239,23 +242,19 @@ struct sweep_variation *plan_next_wave(struct sweep_plan *plan)
         size_t share = (plan->budget + VARIATION_KINDS - 1) / VARIATION_KINDS;
 
         share = share < WAVE_SHARE ? share : WAVE_SHARE;
-        for (enum rank rank = RANK_NEW_CODE; rank < RANK_NEVER; rank++) {
-            size_t count = take(plan, kind, rank, share, &wave);
-
-            share -= count;
-            plan->budget -= count;
-        }
+        for (size_t rank = RANK_NEW_CODE, spent = 0; rank < RANK_NEVER && spent < share; rank++)
+            spent += take(plan, kind, rank, share - spent, &wave);
     }
     return wave;
 }
 
-void plan_conclude(const struct sweep_plan *plan, struct check_results *results)
+void plan_conclude(struct sweep_plan *plan, struct check_results *results)
 {
     for (enum variation_kind kind = 0; kind < VARIATION_KINDS; kind++) {
         for (struct sweep_variation *left = plan->waiting[kind]; left; left = left->next) {
             left->machine->untried_count++;
             results->untried_count++;
+            results->is_budget_spent |= rank_of(plan, left) != RANK_NEVER;
         }
     }
-    results->is_budget_spent = !plan->budget;
 }

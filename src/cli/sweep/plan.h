@@ -32,4 +32,4 @@ void plan_learn(struct sweep_plan *plan, struct machine_result *machine,
 struct sweep_variation *plan_next_wave(struct sweep_plan *plan);
 
 /* Tells the results what was left untried. */
-void plan_conclude(const struct sweep_plan *plan, struct check_results *results);
+void plan_conclude(struct sweep_plan *plan, struct check_results *results);

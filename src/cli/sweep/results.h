@@ -133,8 +133,16 @@ struct sweep_run {
     struct sweep_run *prev, *next;
 };
 
+/* The origins of a plain run's leaks, in rising order. */
+struct known_leaks {
+    uint64_t *origins;
+    size_t count;
+};
+
 struct machine_result {
     struct sweep_run *runs; /* the plain run, then the sweep */
+    struct known_leaks known_leaks;
+    size_t run_cost; /* what each of its runs takes from the budget */
     bool has_hardware;
     bool is_spared; /* the sweep, for that reason */
     enum run_verdict verdict;

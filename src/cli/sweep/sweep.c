@@ -45,6 +45,7 @@ static void attempt_starting(struct cli_job *job)
 
     attempt->record = launch_prepare(job, attempt->run, sweep->program, sweep->options);
     attempt->tally = tally_file_take(&sweep->layout);
+    tally_file_tell(attempt->tally, &attempt->machine->known_leaks);
     job_set_variable(job, TALLY_VARIABLE, attempt->tally->path);
     if (!attempt->machine->has_hardware && !sweep->options->stress_hardware)
         job_set_variable(job, NO_HARDWARE_VARIABLE, "1");
@@ -59,6 +60,10 @@ static void read_tally(struct attempt *attempt)
     if (sweep->options->no_faults || attempt->machine->is_spared)
         return;
     attempt->machine->has_lost_places |= tally->place_count > tally->layout.place_room;
+    if (!attempt->run->fault) {
+        attempt->machine->known_leaks = known_leaks_of(attempt->run);
+        attempt->machine->run_cost = 1 + (size_t)tally->extra_cost;
+    }
     plan_read_tally(sweep->plan, attempt->run, tally, &attempt->news);
 }
 

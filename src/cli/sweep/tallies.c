@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "cli/support/base.h"
+#include "base/hash.h"
 #include "cli/support/workspace.h"
 
 static struct tally_file *unused;
@@ -39,10 +39,42 @@ struct tally_file *tally_file_take(const struct tally_layout *layout)
         LL_DELETE(unused, file);
     else
         file = create(sizeof *file->tally + layout->place_room * sizeof *file->tally->places +
-                      layout->block_words * sizeof(uint64_t));
+                      (layout->block_words + layout->place_room) * sizeof(uint64_t));
     *file->tally = (struct run_tally){.layout = *layout};
     memset(tally_blocks(file->tally), 0, layout->block_words * sizeof(uint64_t));
     return file;
+}
+
+static bool was_released(const struct sweep_run *plain, const char *origin)
+{
+    const struct result_note *release = plain->releases;
+
+    while (release && !same_text(release->message, origin))
+        release = release->next;
+    return release;
+}
+
+struct known_leaks known_leaks_of(const struct sweep_run *plain)
+{
+    struct known_leaks known = {0};
+
+    /* If some objects of an origin are released, a leak of it helps to tell where a test stopped.
+     */
+    for (const struct result_problem *leak = plain->problems; leak; leak = leak->next) {
+        if (leak->origin && problem_is_fault(leak) && !was_released(plain, leak->origin) &&
+            known.count < TALLY_MOST_PLACES)
+            ARRAY_ADD(known.origins, known.count, strtoull(leak->origin, NULL, 16));
+    }
+    if (known.count)
+        qsort(known.origins, known.count, sizeof *known.origins, compare_words);
+    return known;
+}
+
+void tally_file_tell(struct tally_file *file, const struct known_leaks *known)
+{
+    file->tally->known_leak_count = (unsigned)known->count;
+    if (known->count)
+        memcpy(tally_known_leaks(file->tally), known->origins, known->count * sizeof(uint64_t));
 }
 
 void tally_file_give_back(struct tally_file *file)

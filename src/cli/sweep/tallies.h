@@ -1,6 +1,7 @@
 /* The files in which runs keep their tallies: see verify/tally.h. Runs take turns with a few. */
 #pragma once
 
+#include "cli/sweep/results.h"
 #include "verify/tally.h"
 
 struct tally_file {
@@ -12,3 +13,8 @@ struct tally_file {
 /* An empty one, in the workspace; all have one layout. Exits if there is no room for it. */
 struct tally_file *tally_file_take(const struct tally_layout *layout);
 void tally_file_give_back(struct tally_file *file);
+
+/* Were each run to report a plain run's leaks again, N places that leak would cost N * N reports.
+ */
+struct known_leaks known_leaks_of(const struct sweep_run *plain);
+void tally_file_tell(struct tally_file *file, const struct known_leaks *known);

@@ -8,6 +8,11 @@
 #include "host/qemu.h"
 #include "machine/machine.h"
 #include "machine/qemu/function.h"
+#include "verify/tally.h"
+
+enum {
+    COST_IN_RUNS = 20 /* about what starting QEMU takes, in runs without it */
+};
 
 enum {
     SHARED_MEMORY_BAR = 2 /* of ivshmem */
@@ -40,6 +45,7 @@ static bool open_function(struct machine_device *device, struct settings *settin
     far_sides[device->index] = (struct far_side){0};
     device->far_side = &far_sides[device->index];
     device->iommu = &function->iommu;
+    tally_add_cost(COST_IN_RUNS);
     return qemu_is_ready(device->settings, error);
 }
 

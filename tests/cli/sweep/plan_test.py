@@ -9,6 +9,12 @@ SUBJECT = program("""
     if (MODE("fallback")) Fallback();
     if (MODE("retry")) Retry(atoi(argv[2]));
     if (MODE("hang")) Loop(-1);
+    if (MODE("leaks")) {
+        ALLOCATE(1);
+        ALLOCATE(2);
+        if (!ALLOCATE(3))
+            ALLOCATE(4); /* new leak */
+    }
 """, before="""
     /* Leaks a block if the allocation fails in that turn, and hangs in any if `bad` is -1. */
     static void Loop(int bad)
@@ -69,6 +75,11 @@ class Plan(CommandTest):
         output = self.check(*ONE_MACHINE, "--", "retry", "3", status=1)
         self.assertRegex(replays(output)[0], r"--fault (\w+)\+\1@2\+\1@3 ")
         self.assertIn("No faults in 17 runs", self.check(*ONE_MACHINE, "--", "retry", "-1"))
+
+        output = self.check(*ONE_MACHINE, "--", "leaks", status=1)
+        self.assertIn("4 faults in 5 runs", output)
+        self.assertIn(self.place("t.c", "new leak") + ": error: pool block of 4 bytes", output)
+        self.assertNotIn("more from here", output)
 
     def test_budget_and_hangs_leave_variations_untried(self):
         self.build(SUBJECT)
