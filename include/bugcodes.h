@@ -20,9 +20,12 @@
 #define CANCEL_STATE_IN_COMPLETED_IRP                         0x048U
 #define PFN_LIST_CORRUPT                                      0x04EU
 #define PAGE_FAULT_IN_NONPAGED_AREA                           0x050U
+#define CRITICAL_SERVICE_FAILED                               0x05AU
 #define PROCESS_HAS_LOCKED_PAGES                              0x076U
+#define INACCESSIBLE_BOOT_DEVICE                              0x07BU
 #define BUGCODE_NDIS_DRIVER                                   0x07CU
 #define SYSTEM_THREAD_EXCEPTION_NOT_HANDLED                   0x07EU
+#define KERNEL_MODE_EXCEPTION_NOT_HANDLED                     0x08EU
 #define HAL_MEMORY_ALLOCATION                                 0x0ACU
 #define ATTEMPTED_SWITCH_FROM_DPC                             0x0B8U
 #define ATTEMPTED_WRITE_TO_READONLY_MEMORY                    0x0BEU
@@ -46,7 +49,10 @@
 #define LOCKED_PAGES_TRACKER_CORRUPTION                       0x0D9U
 #define SYSTEM_PTE_MISUSE                                     0x0DAU
 #define DRIVER_VERIFIER_DMA_VIOLATION                         0x0E6U
+#define CRITICAL_PROCESS_DIED                                 0x0EFU
+#define CRITICAL_OBJECT_TERMINATION                           0x0F4U
 #define ATTEMPTED_EXECUTE_OF_NOEXECUTE_MEMORY                 0x0FCU
+#define CRITICAL_STRUCTURE_CORRUPTION                         0x109U
 #define DRIVER_RETURNED_HOLDING_CANCEL_LOCK                   0x11BU
 #define INVALID_MDL_RANGE                                     0x12EU
 #define KERNEL_SECURITY_CHECK_FAILURE                         0x139U

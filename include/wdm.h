@@ -5,6 +5,7 @@
 #include <excpt.h>
 #include <ntstatus.h>
 #include <wdk/bitmap.h>
+#include <wdk/bug_check.h>
 #include <wdk/bus.h>
 #include <wdk/bytes.h>
 #include <wdk/crt.h>
@@ -15,6 +16,7 @@
 #include <wdk/error_log.h>
 #include <wdk/etw.h>
 #include <wdk/ex_timer.h>
+#include <wdk/file.h>
 #include <wdk/image.h>
 #include <wdk/interlocked.h>
 #include <wdk/interrupt.h>
@@ -28,6 +30,7 @@
 #include <wdk/mdl.h>
 #include <wdk/notification.h>
 #include <wdk/object.h>
+#include <wdk/pci_express.h>
 #include <wdk/physical.h>
 #include <wdk/pool.h>
 #include <wdk/processor.h>
@@ -35,6 +38,7 @@
 #include <wdk/registers.h>
 #include <wdk/registry.h>
 #include <wdk/run_once.h>
+#include <wdk/security.h>
 #include <wdk/shared_list.h>
 #include <wdk/spinlock.h>
 #include <wdk/strings.h>

@@ -22,11 +22,16 @@ typedef USHORT ADDRESS_FAMILY;
 
 typedef enum {
     IPPROTO_IP = 0,
+    IPPROTO_HOPOPTS = 0,
     IPPROTO_ICMP = 1,
     IPPROTO_TCP = 6,
     IPPROTO_UDP = 17,
     IPPROTO_IPV6 = 41,
-    IPPROTO_ICMPV6 = 58
+    IPPROTO_ROUTING = 43,
+    IPPROTO_FRAGMENT = 44,
+    IPPROTO_AH = 51,
+    IPPROTO_ICMPV6 = 58,
+    IPPROTO_DSTOPTS = 60
 } IPPROTO;
 
 typedef struct sockaddr {

@@ -53,3 +53,23 @@ PINION_INLINE BOOLEAN RtlIsZeroMemory(const VOID *Buffer, SIZE_T Length)
 #define RtlUshortByteSwap(value)    __builtin_bswap16(value)
 #define RtlUlongByteSwap(value)     __builtin_bswap32(value)
 #define RtlUlonglongByteSwap(value) __builtin_bswap64(value)
+
+/* The compiler may neither drop this copy nor fetch from the source again in its place. */
+PINION_INLINE volatile VOID *RtlCopyVolatileMemory(volatile VOID *Destination,
+                                                   const volatile VOID *Source, SIZE_T Length)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    __builtin_memcpy((VOID *)Destination, (const VOID *)Source, Length);
+    __asm__ volatile("" : : "r"(Destination) : "memory");
+    return Destination;
+}
+
+/* Returns how many bytes, in whole ULONGs, repeat the pattern. */
+PINION_INLINE SIZE_T RtlCompareMemoryUlong(const VOID *Source, SIZE_T Length, ULONG Pattern)
+{
+    SIZE_T same = 0;
+
+    while (same < Length / sizeof Pattern && ((const ULONG *)Source)[same] == Pattern)
+        same++;
+    return same * sizeof Pattern;
+}

@@ -5,6 +5,7 @@
 #include <wdk/types.h>
 
 #ifdef PINION_DRIVER_SOURCE
+#include <ctype.h>
 #include <string.h>
 #endif
 
@@ -109,5 +110,12 @@ size_t wcsnlen_s(PCWSTR text, size_t most);
 
 /* If the bytes do not fit, it zeroes the buffer and gives ERANGE. */
 int memcpy_s(void *to, size_t size, const void *from, size_t count);
+
+ULONG64 _strtoui64(PCSTR text, PSTR *end, int base);
+LONG64 _strtoi64(PCSTR text, PSTR *end, int base);
+
+/* With DbgPrint's sizes. Each buffer for %c, %s or %[ is followed by its count of characters. */
+int sscanf_s(PCSTR text, PCSTR format, ...);
+int swscanf_s(PCWSTR text, PCWSTR format, ...);
 
 PINION_END_DECLS

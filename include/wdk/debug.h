@@ -60,6 +60,8 @@ DECLSPEC_NORETURN VOID KeBugCheckEx(ULONG BugCheckCode, ULONG_PTR BugCheckParame
 /* Reports a failed assertion, and returns. Message may be NULL. */
 VOID RtlAssert(const VOID *FailedAssertion, const VOID *FileName, ULONG LineNumber, PCSTR Message);
 
+#define DbgRaiseAssertionFailure() RtlAssert("DbgRaiseAssertionFailure", __FILE__, __LINE__, NULL)
+
 #define PINION_VERIFY(fact, text, message)                                                         \
     ((fact) ? TRUE : (RtlAssert(text, __FILE__, __LINE__, message), FALSE))
 
@@ -72,5 +74,12 @@ VOID RtlAssert(const VOID *FailedAssertion, const VOID *FileName, ULONG LineNumb
 #define NT_ASSERTMSG(message, fact)     ((void)PINION_VERIFY(fact, #fact, message))
 #define NT_FRE_ASSERT(fact)             ((void)PINION_VERIFY(fact, #fact, NULL))
 #define NT_FRE_ASSERTMSG(message, fact) ((void)PINION_VERIFY(fact, #fact, message))
+
+/* Return addresses, the caller's first, without Pinion's own. Returns how many it has stored. */
+USHORT RtlCaptureStackBackTrace(ULONG FramesToSkip, ULONG FramesToCapture, PVOID *BackTrace,
+                                PULONG BackTraceHash);
+
+/* Pinion is not Driver Verifier, and forbids nothing that only it does: no flags, and a failure. */
+NTSTATUS MmIsVerifierEnabled(PULONG VerifierFlags);
 
 PINION_END_DECLS

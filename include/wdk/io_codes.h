@@ -115,16 +115,30 @@ typedef ULONG DEVICE_TYPE;
 #define FILE_READ_DATA        0x000001U
 #define FILE_WRITE_DATA       0x000002U
 #define FILE_APPEND_DATA      0x000004U
+#define FILE_EXECUTE          0x000020U
 #define FILE_READ_ATTRIBUTES  0x000080U
 #define FILE_WRITE_ATTRIBUTES 0x000100U
 #define FILE_GENERIC_READ     0x120089U
 #define FILE_GENERIC_WRITE    0x120116U
+#define FILE_GENERIC_EXECUTE  0x1200A0U
 #define FILE_ALL_ACCESS       0x1F01FFU
 
-#define FILE_SHARE_READ   0x1
-#define FILE_SHARE_WRITE  0x2
-#define FILE_SHARE_DELETE 0x4
+#define FILE_SHARE_READ        0x1
+#define FILE_SHARE_WRITE       0x2
+#define FILE_SHARE_DELETE      0x4
+#define FILE_SHARE_VALID_FLAGS 0x7
 
 /* What a create request asks for, and what it did. */
-#define FILE_OPEN   1
-#define FILE_OPENED 1
+#define FILE_SUPERSEDE    0
+#define FILE_OPEN         1
+#define FILE_CREATE       2
+#define FILE_OPEN_IF      3
+#define FILE_OVERWRITE    4
+#define FILE_OVERWRITE_IF 5
+
+#define FILE_SUPERSEDED     0
+#define FILE_OPENED         1
+#define FILE_CREATED        2
+#define FILE_OVERWRITTEN    3
+#define FILE_EXISTS         4
+#define FILE_DOES_NOT_EXIST 5

@@ -11,6 +11,8 @@ PINION_BEGIN_DECLS
 /* Serves the routines below, and is not for direct use. */
 VOID pinion_list_corrupt(const LIST_ENTRY *entry, PCSTR routine);
 
+#define RTL_STATIC_LIST_HEAD(name) LIST_ENTRY name = {&(name), &(name)}
+
 PINION_INLINE BOOLEAN pinion_list_check(const LIST_ENTRY *entry, PCSTR routine)
 {
     if (entry->Flink && entry->Blink && entry->Flink->Blink == entry &&

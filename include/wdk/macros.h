@@ -5,6 +5,12 @@
 
 #define ARGUMENT_PRESENT(pointer) ((ULONG_PTR)(pointer) != 0)
 
+#define _HRESULT_DEFINED
+typedef LONG HRESULT;
+
+/* An annotation for Static Driver Verifier. */
+#define __sdv_save_adapter_context(context) ((void)0)
+
 #define FlagOn(flags, flag)        ((flags) & (flag))
 #define BooleanFlagOn(flags, flag) ((BOOLEAN)(((flags) & (flag)) != 0))
 #define SetFlag(flags, flag)       ((flags) |= (flag))
@@ -70,6 +76,9 @@ PINION_INLINE LARGE_INTEGER RtlConvertUlongToLargeInteger(ULONG UnsignedInteger)
 #define MINLONG64   MINLONGLONG
 #define MAXINT64    0x7FFFFFFFFFFFFFFFL
 #define MAXLONG_PTR 0x7FFFFFFFFFFFFFFFL
+
+#define __min(a, b) (((a) < (b)) ? (a) : (b))
+#define __max(a, b) (((a) > (b)) ? (a) : (b))
 
 #if !defined(__cplusplus) && !defined(NOMINMAX)
 #ifndef min

@@ -1,7 +1,6 @@
 /* Handles and references. Each one that a driver still has at unload is a leak. */
 #pragma once
 
-#include <wdk/security.h>
 #include <wdk/types.h>
 
 PINION_BEGIN_DECLS
@@ -71,6 +70,7 @@ LONG_PTR ObReferenceObject(PVOID Object);
 LONG_PTR ObDereferenceObject(PVOID Object);
 #define ObfReferenceObject                      ObReferenceObject
 #define ObfDereferenceObject                    ObDereferenceObject
+#define ObDereferenceObjectDeferDelete(Object)  ((void)ObDereferenceObject(Object))
 #define ObReferenceObjectWithTag(Object, Tag)   ((void)(Tag), ObReferenceObject(Object))
 #define ObDereferenceObjectWithTag(Object, Tag) ((void)(Tag), ObDereferenceObject(Object))
 
@@ -87,7 +87,7 @@ NTSTATUS ObReferenceObjectByPointer(PVOID Object, ACCESS_MASK DesiredAccess,
 
 NTSTATUS ZwClose(HANDLE Handle);
 
-/* PreviousMode finds handles as AccessMode does above. */
+/* With UserMode, any value but an application's handle gives STATUS_INVALID_HANDLE. */
 NTSTATUS ObCloseHandle(HANDLE Handle, KPROCESSOR_MODE PreviousMode);
 
 PINION_END_DECLS

@@ -74,6 +74,17 @@ VOID MmFreeContiguousMemory(PVOID BaseAddress);
 VOID MmFreeContiguousMemorySpecifyCache(PVOID BaseAddress, SIZE_T NumberOfBytes,
                                         MEMORY_CACHING_TYPE CacheType);
 
+/* Page-aligned and uninitialised, or NULL. Its pages need not be contiguous. */
+PVOID MmAllocateNonCachedMemory(SIZE_T NumberOfBytes);
+VOID MmFreeNonCachedMemory(PVOID BaseAddress, SIZE_T NumberOfBytes);
+
+/*
+ * An MDL for whole pages of BARs, for IoFreeMdl. It can be mapped, into an application too, and
+ * then reached through the pointer. It cannot be split, nor given to a device.
+ */
+NTSTATUS MmAllocateMdlForIoSpace(PMM_PHYSICAL_ADDRESS_LIST PhysicalAddressList,
+                                 SIZE_T NumberOfEntries, PMDL *NewMdl);
+
 /* Not an address for a device. 0, and a finding, if nothing is at BaseAddress. */
 PHYSICAL_ADDRESS MmGetPhysicalAddress(PVOID BaseAddress);
 BOOLEAN MmIsAddressValid(PVOID VirtualAddress);

@@ -11,6 +11,7 @@ typedef UCHAR KIRQL, *PKIRQL;
 #define LOW_LEVEL      0
 #define APC_LEVEL      1
 #define DISPATCH_LEVEL 2
+#define SYNCH_LEVEL    12
 #define CLOCK_LEVEL    13
 #define IPI_LEVEL      14
 #define POWER_LEVEL    14
@@ -22,6 +23,7 @@ KIRQL KeGetCurrentIrql(void);
 /* From DISPATCH_LEVEL up, a thread has its processor to itself. Returns the previous level. */
 KIRQL KfRaiseIrql(KIRQL NewIrql);
 KIRQL KeRaiseIrqlToDpcLevel(void);
+#define KeRaiseIrqlToSynchLevel()     KfRaiseIrql(SYNCH_LEVEL)
 #define KeRaiseIrql(NewIrql, OldIrql) (*(OldIrql) = KfRaiseIrql(NewIrql))
 
 /* Going below DISPATCH_LEVEL runs the DPCs that the thread has queued. */
@@ -67,6 +69,9 @@ VOID KeRevertToUserGroupAffinityThread(PGROUP_AFFINITY PreviousAffinity);
 KAFFINITY KeQueryActiveProcessors(void);
 KAFFINITY KeSetSystemAffinityThreadEx(KAFFINITY Affinity);
 VOID KeRevertToUserAffinityThreadEx(KAFFINITY Affinity);
+#define KeSetSystemAffinityThread(Affinity) ((void)KeSetSystemAffinityThreadEx(Affinity))
+#define KeRevertToUserAffinityThread()      KeRevertToUserAffinityThreadEx(0)
+
 #define KeGetCurrentProcessorIndex() KeGetCurrentProcessorNumberEx(NULL)
 #define KeQueryActiveGroupCount()    ((USHORT)1)
 #define KeQueryMaximumGroupCount()   ((USHORT)1)

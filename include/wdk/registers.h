@@ -78,23 +78,33 @@ VOID WRITE_PORT_BUFFER_ULONG(volatile ULONG *Port, PULONG Buffer, ULONG Count);
 
 #define PCI_WHICHSPACE_CONFIG 0
 #define PCI_TYPE0_ADDRESSES   6
+#define PCI_TYPE1_ADDRESSES   2
+#define PCI_TYPE2_ADDRESSES   5
+#define PCI_MAX_DEVICES       32
+#define PCI_MAX_FUNCTION      8
 #define PCI_INVALID_VENDORID  0xFFFF
 
-#define PCI_ENABLE_IO_SPACE          0x0001
-#define PCI_ENABLE_MEMORY_SPACE      0x0002
-#define PCI_ENABLE_BUS_MASTER        0x0004
-#define PCI_DISABLE_LEVEL_INTERRUPT  0x0400
-#define PCI_STATUS_CAPABILITIES_LIST 0x0010
+#define PCI_ENABLE_IO_SPACE             0x0001
+#define PCI_ENABLE_MEMORY_SPACE         0x0002
+#define PCI_ENABLE_BUS_MASTER           0x0004
+#define PCI_ENABLE_WRITE_AND_INVALIDATE 0x0010
+#define PCI_ENABLE_PARITY               0x0040
+#define PCI_ENABLE_SERR                 0x0100
+#define PCI_DISABLE_LEVEL_INTERRUPT     0x0400
+#define PCI_STATUS_CAPABILITIES_LIST    0x0010
 
 #define PCI_ADDRESS_IO_SPACE            0x1
 #define PCI_ADDRESS_MEMORY_TYPE_MASK    0x6
 #define PCI_ADDRESS_MEMORY_PREFETCHABLE 0x8
+#define PCI_ADDRESS_IO_ADDRESS_MASK     0xFFFFFFFCU
 #define PCI_ADDRESS_MEMORY_ADDRESS_MASK 0xFFFFFFF0U
 #define PCI_TYPE_32BIT                  0
 #define PCI_TYPE_64BIT                  4
 
 #define PCI_CAPABILITY_ID_POWER_MANAGEMENT 0x01
+#define PCI_CAPABILITY_ID_VPD              0x03
 #define PCI_CAPABILITY_ID_MSI              0x05
+#define PCI_CAPABILITY_ID_PCIX             0x07
 #define PCI_CAPABILITY_ID_VENDOR_SPECIFIC  0x09
 #define PCI_CAPABILITY_ID_PCI_EXPRESS      0x10
 #define PCI_CAPABILITY_ID_MSIX             0x11
@@ -119,11 +129,56 @@ struct _PCI_HEADER_TYPE_0 {
     UCHAR MaximumLatency;
 };
 
+/* A bridge to another PCI bus. */
+struct _PCI_HEADER_TYPE_1 {
+    ULONG BaseAddresses[PCI_TYPE1_ADDRESSES];
+    UCHAR PrimaryBus, SecondaryBus, SubordinateBus, SecondaryLatency, IOBase, IOLimit;
+    USHORT SecondaryStatus, MemoryBase, MemoryLimit, PrefetchBase, PrefetchLimit;
+    ULONG PrefetchBaseUpper32, PrefetchLimitUpper32;
+    USHORT IOBaseUpper16, IOLimitUpper16;
+    UCHAR CapabilitiesPtr, Reserved1[3];
+    ULONG ROMBaseAddress;
+    UCHAR InterruptLine, InterruptPin;
+    USHORT BridgeControl;
+};
+
+/* A bridge to a CardBus. */
+struct _PCI_HEADER_TYPE_2 {
+    ULONG SocketRegistersBaseAddress;
+    UCHAR CapabilitiesPtr, Reserved;
+    USHORT SecondaryStatus;
+    UCHAR PrimaryBus, SecondaryBus, SubordinateBus, SecondaryLatency;
+    struct {
+        ULONG Base, Limit;
+    } Range[PCI_TYPE2_ADDRESSES - 1];
+    UCHAR InterruptLine, InterruptPin;
+    USHORT BridgeControl;
+};
+
+#define PCI_DEVICE_TYPE         0x00
+#define PCI_BRIDGE_TYPE         0x01
+#define PCI_CARDBUS_BRIDGE_TYPE 0x02
+#define PCI_MULTIFUNCTION       0x80
+
+#define PCI_CONFIGURATION_TYPE(header)   ((header)->HeaderType & ~PCI_MULTIFUNCTION)
+#define PCI_MULTIFUNCTION_DEVICE(header) (((header)->HeaderType & PCI_MULTIFUNCTION) != 0)
+
+typedef enum _BUS_DATA_TYPE {
+    ConfigurationSpaceUndefined = -1,
+    Cmos,
+    EisaConfiguration,
+    Pos,
+    CbusConfiguration,
+    PCIConfiguration
+} BUS_DATA_TYPE, *PBUS_DATA_TYPE;
+
 #define PINION_PCI_HEADER_MEMBERS                                                                  \
     USHORT VendorID, DeviceID, Command, Status;                                                    \
     UCHAR RevisionID, ProgIf, SubClass, BaseClass, CacheLineSize, LatencyTimer, HeaderType, BIST;  \
     union {                                                                                        \
         struct _PCI_HEADER_TYPE_0 type0;                                                           \
+        struct _PCI_HEADER_TYPE_1 type1;                                                           \
+        struct _PCI_HEADER_TYPE_2 type2;                                                           \
     } u
 
 typedef struct _PCI_COMMON_HEADER {

@@ -34,7 +34,8 @@ PINION_BEGIN_DECLS
 typedef enum _KEY_INFORMATION_CLASS {
     KeyBasicInformation,
     KeyNodeInformation,
-    KeyFullInformation
+    KeyFullInformation,
+    KeyNameInformation
 } KEY_INFORMATION_CLASS;
 
 typedef struct _KEY_BASIC_INFORMATION {
@@ -66,6 +67,12 @@ typedef struct _KEY_FULL_INFORMATION {
     ULONG MaxValueDataLen;
     WCHAR Class[ANYSIZE_ARRAY];
 } KEY_FULL_INFORMATION, *PKEY_FULL_INFORMATION;
+
+/* The whole path, from \Registry. */
+typedef struct _KEY_NAME_INFORMATION {
+    ULONG NameLength;
+    WCHAR Name[ANYSIZE_ARRAY];
+} KEY_NAME_INFORMATION, *PKEY_NAME_INFORMATION;
 
 typedef enum _KEY_VALUE_INFORMATION_CLASS {
     KeyValueBasicInformation,

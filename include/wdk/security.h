@@ -1,21 +1,27 @@
-/*
- * Access checks. The System process runs as LocalSystem, and the application as an elevated
- * administrator, so a driver that admits administrators admits a test.
- */
+/* Access checks. Every caller is the system: an administrator, at the highest integrity level. */
 #pragma once
 
-#include <wdk/types.h>
+#include <wdk/object.h>
 
 PINION_BEGIN_DECLS
 
-typedef PVOID PSECURITY_DESCRIPTOR, PSID, PACCESS_TOKEN;
-typedef USHORT SECURITY_DESCRIPTOR_CONTROL, *PSECURITY_DESCRIPTOR_CONTROL;
-typedef struct _PRIVILEGE_SET *PPRIVILEGE_SET;
+#define SPECIFIC_RIGHTS_ALL    0x0000FFFFU
+#define ACCESS_SYSTEM_SECURITY 0x01000000U
 
-#define SECURITY_DESCRIPTOR_REVISION 1
-#define SE_DACL_PRESENT              0x0004
-#define SE_SACL_PRESENT              0x0010
-#define SE_SELF_RELATIVE             0x8000
+typedef struct _LUID {
+    ULONG LowPart;
+    LONG HighPart;
+} LUID, *PLUID;
+
+#define SYSTEM_LUID                                                                                \
+    {                                                                                              \
+        0x3E7, 0                                                                                   \
+    }
+#define RtlEqualLuid(a, b) ((a)->LowPart == (b)->LowPart && (a)->HighPart == (b)->HighPart)
+
+typedef PVOID PSID, PSECURITY_DESCRIPTOR, PACCESS_TOKEN;
+typedef USHORT SECURITY_DESCRIPTOR_CONTROL;
+typedef struct _PRIVILEGE_SET *PPRIVILEGE_SET;
 
 typedef struct _ACL {
     UCHAR AclRevision;
@@ -24,6 +30,27 @@ typedef struct _ACL {
     USHORT AceCount;
     USHORT Sbz2;
 } ACL, *PACL;
+
+typedef struct _ACE_HEADER {
+    UCHAR AceType;
+    UCHAR AceFlags;
+    USHORT AceSize;
+} ACE_HEADER, *PACE_HEADER;
+
+typedef struct _ACCESS_ALLOWED_ACE {
+    ACE_HEADER Header;
+    ACCESS_MASK Mask;
+    ULONG SidStart;
+} ACCESS_ALLOWED_ACE, *PACCESS_ALLOWED_ACE, ACCESS_DENIED_ACE, *PACCESS_DENIED_ACE;
+
+#define ACL_REVISION            2
+#define ACCESS_ALLOWED_ACE_TYPE 0
+#define ACCESS_DENIED_ACE_TYPE  1
+#define INHERIT_ONLY_ACE        0x8
+
+#define SECURITY_DESCRIPTOR_REVISION 1
+#define SE_DACL_PRESENT              0x0004
+#define SE_SELF_RELATIVE             0x8000
 
 typedef struct _SECURITY_DESCRIPTOR {
     UCHAR Revision;
@@ -35,7 +62,7 @@ typedef struct _SECURITY_DESCRIPTOR {
     PACL Dacl;
 } SECURITY_DESCRIPTOR, *PISECURITY_DESCRIPTOR;
 
-/* With SE_SELF_RELATIVE, each part is an offset from the descriptor's start, or 0. */
+/* With SE_SELF_RELATIVE, each part is an offset from the start, or 0. */
 typedef struct _SECURITY_DESCRIPTOR_RELATIVE {
     UCHAR Revision;
     UCHAR Sbz1;
@@ -53,12 +80,15 @@ typedef struct _GENERIC_MAPPING {
     ACCESS_MASK GenericAll;
 } GENERIC_MAPPING, *PGENERIC_MAPPING;
 
+VOID RtlMapGenericMask(PACCESS_MASK AccessMask, const GENERIC_MAPPING *GenericMapping);
+PGENERIC_MAPPING IoGetFileObjectGenericMapping(void);
+
 typedef enum _SECURITY_IMPERSONATION_LEVEL {
     SecurityAnonymous,
     SecurityIdentification,
     SecurityImpersonation,
     SecurityDelegation
-} SECURITY_IMPERSONATION_LEVEL, *PSECURITY_IMPERSONATION_LEVEL;
+} SECURITY_IMPERSONATION_LEVEL;
 
 typedef struct _SECURITY_SUBJECT_CONTEXT {
     PACCESS_TOKEN ClientToken;
@@ -67,26 +97,25 @@ typedef struct _SECURITY_SUBJECT_CONTEXT {
     PVOID ProcessAuditId;
 } SECURITY_SUBJECT_CONTEXT, *PSECURITY_SUBJECT_CONTEXT;
 
-/* A context that is captured and never released is a leak. */
+/* A context that is never released is a leak. Its token lasts until then. */
 VOID SeCaptureSubjectContext(PSECURITY_SUBJECT_CONTEXT SubjectContext);
 VOID SeReleaseSubjectContext(PSECURITY_SUBJECT_CONTEXT SubjectContext);
 
-/*
- * KernelMode is granted all. Otherwise the allow and deny entries of the DACL decide, in their
- * order. No privilege is used, an owner has no rights of its own, and integrity labels are not
- * compared.
- */
+/* The lock is a critical region. */
+VOID SeLockSubjectContext(PSECURITY_SUBJECT_CONTEXT SubjectContext);
+VOID SeUnlockSubjectContext(PSECURITY_SUBJECT_CONTEXT SubjectContext);
+
+#define SeQuerySubjectContextToken(context)                                                        \
+    ((context)->ClientToken ? (context)->ClientToken : (context)->PrimaryToken)
+BOOLEAN SeTokenIsAdmin(PACCESS_TOKEN Token);
+NTSTATUS SeQueryAuthenticationIdToken(PACCESS_TOKEN Token, PLUID AuthenticationId);
+
+/* KernelMode is granted all. UserMode is judged by the descriptor's DACL, and uses no privilege. */
 BOOLEAN SeAccessCheck(PSECURITY_DESCRIPTOR SecurityDescriptor,
                       PSECURITY_SUBJECT_CONTEXT SubjectSecurityContext,
                       BOOLEAN SubjectContextLocked, ACCESS_MASK DesiredAccess,
                       ACCESS_MASK PreviouslyGrantedAccess, PPRIVILEGE_SET *Privileges,
                       PGENERIC_MAPPING GenericMapping, KPROCESSOR_MODE AccessMode,
                       PACCESS_MASK GrantedAccess, PNTSTATUS AccessStatus);
-
-PGENERIC_MAPPING IoGetFileObjectGenericMapping(void);
-
-/* A driver is to behave as it ships, so Driver Verifier is off: STATUS_NOT_SUPPORTED, and no flags.
- */
-NTSTATUS MmIsVerifierEnabled(PULONG VerifierFlags);
 
 PINION_END_DECLS

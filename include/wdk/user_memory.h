@@ -12,6 +12,11 @@ PINION_BEGIN_DECLS
 VOID ProbeForRead(const volatile VOID *Address, SIZE_T Length, ULONG Alignment);
 VOID ProbeForWrite(volatile VOID *Address, SIZE_T Length, ULONG Alignment);
 
+/* No application's address is higher. Here pool lies below it too, so only a probe tells them
+ * apart. */
+extern PVOID MmHighestUserAddress;
+#define MM_HIGHEST_USER_ADDRESS MmHighestUserAddress
+
 #define MM_SECURE_EXCLUSIVE      0x1
 #define MM_SECURE_NO_CHANGE      0x2
 #define MM_SECURE_USER_MODE_ONLY 0x4

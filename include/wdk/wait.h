@@ -70,6 +70,16 @@ LONG KeResetEvent(PRKEVENT Event);
 VOID KeClearEvent(PRKEVENT Event);
 LONG KeReadStateEvent(PRKEVENT Event);
 
+/* Ends the waits that setting it would end now, and leaves it reset. */
+LONG KePulseEvent(PRKEVENT Event, KPRIORITY Increment, BOOLEAN Wait);
+
+/*
+ * These open the event of that name, or create it signalled; NULL on failure. Close the handle with
+ * ZwClose. The conditions under \KernelObjects always say that memory is plentiful.
+ */
+PKEVENT IoCreateNotificationEvent(PUNICODE_STRING EventName, PHANDLE EventHandle);
+PKEVENT IoCreateSynchronizationEvent(PUNICODE_STRING EventName, PHANDLE EventHandle);
+
 /*
  * Returns STATUS_WAIT_0 plus the index of the object that ended the wait, or STATUS_TIMEOUT. A NULL
  * Timeout never expires. At DISPATCH_LEVEL, any Timeout but zero is a finding. A wait that no
@@ -81,6 +91,7 @@ NTSTATUS KeWaitForMultipleObjects(ULONG Count, PVOID Object[], WAIT_TYPE WaitTyp
                                   KWAIT_REASON WaitReason, KPROCESSOR_MODE WaitMode,
                                   BOOLEAN Alertable, PLARGE_INTEGER Timeout,
                                   PKWAIT_BLOCK WaitBlockArray);
+NTSTATUS ZwWaitForSingleObject(HANDLE Handle, BOOLEAN Alertable, PLARGE_INTEGER Timeout);
 NTSTATUS KeDelayExecutionThread(KPROCESSOR_MODE WaitMode, BOOLEAN Alertable,
                                 PLARGE_INTEGER Interval);
 

@@ -40,8 +40,7 @@ static const struct ledger_kind link_kind = {
     .describe = describe_link,
 };
 
-/* What follows the directory that has many spellings, or NULL for a name outside it. */
-static const char *after_dos_devices(const char *name)
+const char *name_after_dos_devices(const char *name)
 {
     static const char *const spellings[] = {
         "\\DosDevices\\Global\\", "\\DosDevices\\",  "\\??\\Global\\", "\\??\\",
@@ -56,7 +55,7 @@ static const char *after_dos_devices(const char *name)
 
 static char *canonical(const char *name)
 {
-    const char *rest = after_dos_devices(name);
+    const char *rest = name_after_dos_devices(name);
 
     return text_printf("%s%s", rest ? DOS_DEVICES : "", rest ? rest : name);
 }
@@ -80,7 +79,7 @@ static struct name *find_start_of(const char *path)
 /* It needs no memory, so that a name can always be removed. */
 static struct name *find(const char *name)
 {
-    const char *rest = after_dos_devices(name);
+    const char *rest = name_after_dos_devices(name);
     size_t skipped = rest ? strlen(DOS_DEVICES) : 0;
     struct name *entry;
 

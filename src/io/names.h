@@ -10,4 +10,7 @@ void name_remove(const char *name);
 /* The device, and in `rest` what follows its name, for the caller to free. Expects the I/O lock. */
 NTSTATUS name_resolve(const char *name, struct io_device_object **device, char **rest);
 
+/* What follows the directory that has many spellings, or NULL for a name outside it. */
+const char *name_after_dos_devices(const char *name);
+
 void names_stop(void);

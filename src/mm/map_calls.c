@@ -3,6 +3,7 @@
 #include "ke/exception.h"
 #include "machine/machine.h"
 #include "mm/block.h"
+#include "mm/io_space.h"
 #include "mm/mdl_state.h"
 #include "mm/user_mapping.h"
 #include "verify/fault.h"
@@ -29,6 +30,10 @@ static PVOID map_to_system(PMDL mdl, MEMORY_CACHING_TYPE cache, ULONG priority, 
     require_irql_at_most(DISPATCH_LEVEL, RULE_MAP_IRQL);
 
     LOCKED(&memory_lock);
+    if (!mdl_require(mdl))
+        return NULL;
+    if (mdl_is_io_space(mdl) && !mdl_has_system_address(mdl))
+        return io_space_map(mdl, KernelMode);
     if (!require_mappable(mdl) || !require_bytes(mdl))
         return NULL;
 
@@ -73,18 +78,20 @@ PVOID MmGetSystemAddressForMdl(PMDL Mdl)
     return system_address(Mdl, HighPagePriority, false);
 }
 
-static PVOID try_map_to_user(const MDL *mdl, MEMORY_CACHING_TYPE cache, PVOID requested,
-                             ULONG priority)
+static PVOID try_map_to_user(PMDL mdl, MEMORY_CACHING_TYPE cache, PVOID requested, ULONG priority)
 {
     LOCKED(&memory_lock);
-    if (!mdl_require(mdl) || !mdl_require_pinned(mdl, RULE_MDL_NOT_PINNED) || !require_bytes(mdl) ||
-        fault_injected())
+    if (!mdl_require(mdl))
+        return NULL;
+    if (mdl_is_io_space(mdl))
+        return io_space_map(mdl, UserMode);
+    if (!mdl_require_pinned(mdl, RULE_MDL_NOT_PINNED) || !require_bytes(mdl) || fault_injected())
         return NULL;
     return user_mapping_make(mdl, requested,
                              priority & MdlMappingNoWrite ? PAGE_READONLY : PAGE_READWRITE, cache);
 }
 
-static PVOID map_to_user(const MDL *mdl, MEMORY_CACHING_TYPE cache, PVOID requested, ULONG priority)
+static PVOID map_to_user(PMDL mdl, MEMORY_CACHING_TYPE cache, PVOID requested, ULONG priority)
 {
     require_irql_at_most(APC_LEVEL, RULE_MAP_USER_IRQL);
 
@@ -128,7 +135,7 @@ PVOID MmMapLockedPagesSpecifyCache(PMDL MemoryDescriptorList, KPROCESSOR_MODE Ac
         AccessMode == KernelMode
             ? map_to_system(MemoryDescriptorList, CacheType, Priority, !BugCheckOnFailure)
             : map_to_user(MemoryDescriptorList, CacheType, RequestedAddress, Priority);
-    if (address)
+    if (address && !mdl_is_io_space(MemoryDescriptorList))
         check_cache_agreement(MemoryDescriptorList, CacheType);
     return address;
 }
@@ -149,7 +156,8 @@ VOID MmUnmapLockedPages(PVOID BaseAddress, PMDL MemoryDescriptorList)
 {
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
-    if (!mdl_require(MemoryDescriptorList) || user_mapping_end(BaseAddress, MemoryDescriptorList))
+    if (!mdl_require(MemoryDescriptorList) || io_space_unmap(BaseAddress, MemoryDescriptorList) ||
+        user_mapping_end(BaseAddress, MemoryDescriptorList))
         return;
     require_irql_at_most(DISPATCH_LEVEL, RULE_UNMAP_IRQL);
 

@@ -199,6 +199,11 @@ static void report_unlocked(const MDL *mdl, enum rule rule)
 bool mdl_require_pinned(const MDL *mdl, enum rule rule)
 {
     LOCKED(&memory_lock);
+    if (mdl->MdlFlags & MDL_IO_SPACE) {
+        report_limit("%s got an MDL of a device's memory, which Pinion can only map",
+                     current_routine());
+        return false;
+    }
     if (!claims_pinned_pages(mdl)) {
         report_unlocked(mdl, rule);
         return false;

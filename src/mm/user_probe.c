@@ -7,6 +7,8 @@
 
 #define USER_SPACE_END ((uintptr_t)1 << 47)
 
+PVOID MmHighestUserAddress = (PVOID)0x7FFFFFFFEFFF; /* where Linux ends user space */
+
 static bool is_user_address(uintptr_t address)
 {
     struct machine_location location = locate((void *)address);

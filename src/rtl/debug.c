@@ -18,21 +18,32 @@ VOID DbgBreakPoint(void)
         report(RULE_BREAKPOINT, "a breakpoint is hit, with no debugger to take it");
 }
 
-VOID KeBugCheckEx(ULONG BugCheckCode, ULONG_PTR BugCheckParameter1, ULONG_PTR BugCheckParameter2,
-                  ULONG_PTR BugCheckParameter3, ULONG_PTR BugCheckParameter4)
+USHORT RtlCaptureStackBackTrace(ULONG FramesToSkip, ULONG FramesToCapture, PVOID *BackTrace,
+                                PULONG BackTraceHash)
 {
-    struct finding finding;
+    KERNEL_CALL(HIGH_LEVEL);
+    const struct stack *stack = stack_walked();
+    size_t depth = stack_depth(stack);
+    size_t count = depth > FramesToSkip ? min(depth - FramesToSkip, FramesToCapture) : 0;
+    ULONG hash = 0;
 
-    finding_begin(&finding, RULE_BUG_CHECK,
-                  "the driver stops the system with bug check 0x%X (0x%lX, 0x%lX, 0x%lX, 0x%lX)",
-                  BugCheckCode, BugCheckParameter1, BugCheckParameter2, BugCheckParameter3,
-                  BugCheckParameter4);
-    finding_stop(&finding);
+    if (count && !require_pointer(BackTrace, count * sizeof *BackTrace, "BackTrace"))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        BackTrace[i] = (PVOID)stack_frame(stack, FramesToSkip + i);
+        hash += PtrToUlong(BackTrace[i]);
+    }
+    if (BackTraceHash && REQUIRE_POINTER(BackTraceHash))
+        *BackTraceHash = hash;
+    return (USHORT)count;
 }
 
-VOID KeBugCheck(ULONG BugCheckCode)
+NTSTATUS MmIsVerifierEnabled(PULONG VerifierFlags)
 {
-    KeBugCheckEx(BugCheckCode, 0, 0, 0, 0);
+    KERNEL_CALL(APC_LEVEL);
+    if (REQUIRE_POINTER(VerifierFlags))
+        *VerifierFlags = 0;
+    return STATUS_NOT_SUPPORTED;
 }
 
 VOID pinion_list_corrupt(const LIST_ENTRY *entry, PCSTR routine)

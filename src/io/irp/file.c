@@ -53,19 +53,20 @@ struct io_irp *file_packet(struct io_file *file, UCHAR major, KPROCESSOR_MODE mo
 }
 
 static NTSTATUS tell_driver(struct io_file *file, UCHAR major, KPROCESSOR_MODE mode,
-                            ACCESS_MASK access)
+                            const struct io_create_arguments *how)
 {
     CALLED_FROM(mode);
-    IO_SECURITY_CONTEXT security = {.DesiredAccess = access};
+    IO_SECURITY_CONTEXT security = {.DesiredAccess = how ? how->access : 0};
     struct io_device_object *top;
     struct io_irp *packet = file_packet(file, major, mode, &top);
     NTSTATUS status = STATUS_INSUFFICIENT_RESOURCES;
 
-    if (packet && major == IRP_MJ_CREATE) {
+    if (packet && how) {
         PIO_STACK_LOCATION next = IoGetNextIrpStackLocation(packet->irp);
 
         next->Parameters.Create.SecurityContext = &security;
-        next->Parameters.Create.Options = FILE_OPEN << DISPOSITION_SHIFT;
+        next->Parameters.Create.Options = how->disposition << DISPOSITION_SHIFT | how->options;
+        next->Parameters.Create.ShareAccess = (USHORT)how->sharing;
     }
     if (packet)
         status = packet_send_and_wait(packet, top);
@@ -78,7 +79,7 @@ static void end_file(struct ke_work *work)
     struct io_file *file = CONTAINING_RECORD(work, struct io_file, close_later);
 
     if (file->is_open)
-        tell_driver(file, IRP_MJ_CLOSE, KernelMode, 0);
+        tell_driver(file, IRP_MJ_CLOSE, KernelMode, NULL);
 
     LOCKED(&io_lock);
     DL_DELETE(files, file);
@@ -101,7 +102,25 @@ static void destroy_file(struct ke_object *object)
         end_file(&file->close_later);
 }
 
-static const struct _OBJECT_TYPE file_type = {"file object", destroy_file};
+static void clean_up(struct io_file *file, KPROCESSOR_MODE mode)
+{
+    tell_driver(file, IRP_MJ_CLEANUP, mode, NULL);
+    file->object.Flags |= FO_CLEANUP_COMPLETE;
+}
+
+static void close_file(struct ke_object *object)
+{
+    struct io_file *file = CONTAINING_RECORD(object_body(object), struct io_file, object);
+
+    file->was_taken = file->has_handle;
+    file->has_handle = false;
+    file->row.closed_at = stack_here();
+    clean_up(file, (LONG_PTR)file->handle > 0 ? UserMode : KernelMode);
+}
+
+static struct _OBJECT_TYPE file_type = {"file object", destroy_file, .close = close_file};
+static POBJECT_TYPE file_type_pointer = &file_type;
+POBJECT_TYPE *IoFileObjectType = &file_type_pointer;
 
 static NTSTATUS may_open(struct io_device_object *device, KPROCESSOR_MODE mode)
 {
@@ -145,15 +164,15 @@ static NTSTATUS new_file(const char *name, KPROCESSOR_MODE mode, struct io_file 
     return STATUS_SUCCESS;
 }
 
-static NTSTATUS open_as(const char *name, KPROCESSOR_MODE mode, ACCESS_MASK access,
-                        struct io_file **opened)
+static NTSTATUS open_as(const char *name, KPROCESSOR_MODE mode,
+                        const struct io_create_arguments *how, struct io_file **opened)
 {
     struct io_file *file;
     NTSTATUS status = new_file(name, mode, &file);
 
     if (!NT_SUCCESS(status))
         return status;
-    status = tell_driver(file, IRP_MJ_CREATE, mode, access);
+    status = tell_driver(file, IRP_MJ_CREATE, mode, how);
     if (!NT_SUCCESS(status)) {
         object_release(file->header);
         return status;
@@ -164,33 +183,58 @@ static NTSTATUS open_as(const char *name, KPROCESSOR_MODE mode, ACCESS_MASK acce
     return status;
 }
 
-NTSTATUS file_open(const char *name, struct io_file **opened)
+static NTSTATUS open_with_handle(const char *name, KPROCESSOR_MODE mode,
+                                 const struct io_create_arguments *how, struct io_file **opened)
 {
-    NTSTATUS status = open_as(name, UserMode, FILE_GENERIC_READ | FILE_GENERIC_WRITE, opened);
+    NTSTATUS status = open_as(name, mode, how, opened);
 
-    if (NT_SUCCESS(status))
-        (*opened)->has_handle = true;
+    if (!NT_SUCCESS(status))
+        return status;
+
+    struct io_file *file = *opened;
+    file->handle = (mode == UserMode ? handle_open_user : handle_open)(file->header, how->access);
+    file->has_handle = file->handle && mode == UserMode;
+    if (!file->handle) {
+        clean_up(file, mode);
+        status = STATUS_INSUFFICIENT_RESOURCES;
+    }
+    object_release(file->header);
     return status;
 }
 
-static void clean_up(struct io_file *file, KPROCESSOR_MODE mode)
+NTSTATUS file_open(const char *name, struct io_file **opened)
 {
-    tell_driver(file, IRP_MJ_CLEANUP, mode, 0);
-    file->object.Flags |= FO_CLEANUP_COMPLETE;
+    return open_with_handle(name, UserMode,
+                            &(struct io_create_arguments){FILE_GENERIC_READ | FILE_GENERIC_WRITE,
+                                                          .disposition = FILE_OPEN},
+                            opened);
+}
+
+NTSTATUS file_open_handle(const char *name, const struct io_create_arguments *how, PHANDLE handle)
+{
+    struct io_file *file;
+    NTSTATUS status = open_with_handle(name, KernelMode, how, &file);
+
+    if (NT_SUCCESS(status))
+        *handle = file->handle;
+    return status;
 }
 
 void file_close(struct io_file *file)
 {
     file->has_handle = false;
-    file->row.closed_at = stack_here();
-    clean_up(file, UserMode);
-    object_release(file->header);
+    handle_close(file->handle);
 }
 
 struct io_file *file_require_handle(const FILE_OBJECT *object)
 {
-    struct io_file *file = ledger_require(&file_kind, object);
+    struct io_file *file = ledger_find(&file_kind, object);
 
+    if (!file)
+        file = ledger_find_closed(&file_kind, object);
+    if (file && file->was_taken)
+        return NULL;
+    file = ledger_require(&file_kind, object);
     if (!file || file->has_handle)
         return file;
     report_with_note(RULE_STALE_OBJECT, file->row.closed_at, "closed here",
@@ -252,7 +296,9 @@ NTSTATUS IoGetDeviceObjectPointer(PUNICODE_STRING ObjectName, ACCESS_MASK Desire
     if (!name || fault_injected())
         return STATUS_INSUFFICIENT_RESOURCES;
 
-    NTSTATUS status = open_as(name, KernelMode, DesiredAccess, &file);
+    NTSTATUS status =
+        open_as(name, KernelMode,
+                &(struct io_create_arguments){DesiredAccess, .disposition = FILE_OPEN}, &file);
     if (!NT_SUCCESS(status))
         return status;
     clean_up(file, KernelMode);

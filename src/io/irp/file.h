@@ -10,7 +10,9 @@ struct io_file {
     struct io_device_object *device; /* the one that has the name; a reference */
     bool is_open;                    /* the driver has accepted IRP_MJ_CREATE */
     bool has_handle;                 /* the application's */
-    PWCH name;                       /* FileName.Buffer, which a driver may change */
+    bool was_taken;                  /* a driver has closed that handle */
+    HANDLE handle;
+    PWCH name; /* FileName.Buffer, which a driver may change */
     struct ke_work close_later;
     struct io_file *prev, *next;
     FILE_OBJECT object;
@@ -25,6 +27,16 @@ struct pinion_request {
     struct pinion_request *prev, *next;
 };
 
+struct io_create_arguments {
+    ACCESS_MASK access;
+    ULONG sharing;
+    ULONG disposition;
+    ULONG options;
+};
+
+/* Opens a device for a driver, which ends the file with ZwClose. */
+NTSTATUS file_open_handle(const char *name, const struct io_create_arguments *how, PHANDLE handle);
+
 /* Opens a device for the application, and closes that handle. */
 NTSTATUS file_open(const char *name, struct io_file **opened);
 void file_close(struct io_file *file);
@@ -32,7 +44,7 @@ void file_close(struct io_file *file);
 /* `hook` hears, under the I/O lock, that a file has ended. */
 void file_set_end_hook(void (*hook)(void));
 
-/* A file that the application has open, or NULL and a finding. */
+/* A file that the application has open; or NULL, and a finding unless a driver has closed it. */
 struct io_file *file_require_handle(const FILE_OBJECT *object);
 
 /* An IRP for the top of the file's stack, which `top` gets, with a reference. Or NULL. */

@@ -1,4 +1,6 @@
 /* The power manager. */
+#include <utlist.h>
+
 #include "io/pnp/pnp.h"
 #include "ke/work/worker.h"
 #include "verify/fault.h"
@@ -52,6 +54,54 @@ static NTSTATUS send_system_state(struct pnp_node *node, UCHAR minor, SYSTEM_POW
     return packet ? packet_send_and_wait(packet, top) : STATUS_INSUFFICIENT_RESOURCES;
 }
 
+NTSTATUS IoRegisterShutdownNotification(PDEVICE_OBJECT DeviceObject)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    if (!device_object_require(DeviceObject))
+        return STATUS_INVALID_PARAMETER;
+    if (fault_injected())
+        return STATUS_INSUFFICIENT_RESOURCES;
+    DeviceObject->Flags |= DO_SHUTDOWN_REGISTERED;
+    return STATUS_SUCCESS;
+}
+
+VOID IoUnregisterShutdownNotification(PDEVICE_OBJECT DeviceObject)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    if (device_object_require(DeviceObject))
+        DeviceObject->Flags &= ~DO_SHUTDOWN_REGISTERED;
+}
+
+/* Ends a registration, and returns the top of its stack with a reference; NULL after the last. */
+static struct io_device_object *take_shutdown_registration(void)
+{
+    const struct io_driver *driver;
+
+    LOCKED(&io_lock);
+    DL_FOREACH (loaded_drivers, driver) {
+        for (PDEVICE_OBJECT device = driver->object.DeviceObject; device;
+             device = device->NextDevice) {
+            if (device->Flags & DO_SHUTDOWN_REGISTERED) {
+                device->Flags &= ~DO_SHUTDOWN_REGISTERED;
+                return stack_top_referenced(device_object_from(device));
+            }
+        }
+    }
+    return NULL;
+}
+
+static void announce_shutdown(void)
+{
+    AS_SYSTEM();
+    for (struct io_device_object *top; (top = take_shutdown_registration());
+         object_release(top->header)) {
+        struct io_irp *packet = packet_for(&top->object, IRP_MJ_SHUTDOWN, KernelMode);
+
+        if (packet)
+            packet_call(packet, top);
+    }
+}
+
 /* Children sleep before their parent, and wake after it. */
 static NTSTATUS put_to_sleep(struct pnp_node *top, UCHAR minor, SYSTEM_POWER_STATE state)
 {
@@ -83,6 +133,8 @@ NTSTATUS power_set_system_state(struct pnp_node *top, SYSTEM_POWER_STATE state)
         return STATUS_INVALID_PARAMETER;
     if (top->state != PNP_STARTED)
         return STATUS_INVALID_DEVICE_STATE;
+    if (state == PowerSystemShutdown)
+        announce_shutdown();
 
     bool is_waking = state == PowerSystemWorking;
     NTSTATUS answer = is_waking ? STATUS_SUCCESS : put_to_sleep(top, IRP_MN_QUERY_POWER, state);

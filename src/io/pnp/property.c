@@ -63,6 +63,7 @@ bool properties_set_bus(const struct pnp_node *node, const PNP_BUS_INFORMATION *
 static bool describe_function(const struct pnp_node *node)
 {
     const struct machine_device *device = node->device;
+    bool is_off_pci = device->index == 0 && *machine_settings->hardware_id;
     PCI_COMMON_HEADER header;
 
     bus_move_config(device, false, PCI_WHICHSPACE_CONFIG, &header, 0, sizeof header);
@@ -74,7 +75,8 @@ static bool describe_function(const struct pnp_node *node)
 
     return set_text(node, &DEVPKEY_Device_DeviceDesc, DEVPROP_TYPE_STRING,
                     device->settings->name) &&
-           set_text(node, &DEVPKEY_Device_HardwareIds, DEVPROP_TYPE_STRING_LIST, id) &&
+           set_text(node, &DEVPKEY_Device_HardwareIds, DEVPROP_TYPE_STRING_LIST,
+                    is_off_pci ? machine_settings->hardware_id : id) &&
            set_text(node, &DEVPKEY_Device_Driver, DEVPROP_TYPE_STRING, driver_key) &&
            set_text(node, &DEVPKEY_Device_LocationInfo, DEVPROP_TYPE_STRING, location) &&
            set_number(node, &DEVPKEY_Device_Address, pci_address(device)) &&

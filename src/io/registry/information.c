@@ -134,6 +134,22 @@ static NTSTATUS describe_value(const struct registry_value *value,
     return finish(&answer);
 }
 
+static NTSTATUS describe_path(const struct registry_key *key, struct answer answer)
+{
+    SCOPED_TEXT path = text_printf("%s", "");
+
+    for (; path && key->parent; key = key->parent) {
+        SCOPED_TEXT rest = path;
+
+        path = text_printf("\\%s%s", key->name, rest);
+    }
+    if (!path)
+        return STATUS_INSUFFICIENT_RESOURCES;
+    ADD_FIXED(&answer, KEY_NAME_INFORMATION, Name, name_size(path));
+    add_name(&answer, path);
+    return finish(&answer);
+}
+
 NTSTATUS ZwQueryKey(HANDLE KeyHandle, KEY_INFORMATION_CLASS KeyInformationClass,
                     PVOID KeyInformation, ULONG Length, PULONG ResultLength)
 {
@@ -144,8 +160,11 @@ NTSTATUS ZwQueryKey(HANDLE KeyHandle, KEY_INFORMATION_CLASS KeyInformationClass,
     NTSTATUS status = key_of_handle(KeyHandle, &key);
     if (!NT_SUCCESS(status))
         return status;
-    return describe_key(key, KeyInformationClass,
-                        (struct answer){KeyInformation, Length, ResultLength});
+
+    struct answer answer = {KeyInformation, Length, ResultLength};
+    return KeyInformationClass == KeyNameInformation
+               ? describe_path(key, answer)
+               : describe_key(key, KeyInformationClass, answer);
 }
 
 NTSTATUS ZwEnumerateKey(HANDLE KeyHandle, ULONG Index, KEY_INFORMATION_CLASS KeyInformationClass,

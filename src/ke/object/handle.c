@@ -1,5 +1,6 @@
 /* Handles. No value is used twice, so a closed handle never comes to mean another object. */
 #include <stdio.h>
+#include <wdk/undocumented.h>
 
 #include "ke/call.h"
 #include "ke/object/object.h"
@@ -13,6 +14,7 @@ struct handle {
     struct ke_object *object;
     const char *type_name; /* outlives the object */
     ACCESS_MASK access;
+    HANDLE process_id;
 };
 
 /* Keeps a handle open between finding it and using its object. */
@@ -50,6 +52,8 @@ static HANDLE open_next(ULONG_PTR *next_value, struct ke_object *object, ACCESS_
     handle->object = object;
     handle->type_name = object->type->name;
     handle->access = access;
+    handle->process_id = next_value == &next_user_value ? this_process()->id
+                                                        : PsGetProcessId(PsInitialSystemProcess);
 
     LOCKED(&handle_lock);
     HANDLE value = (HANDLE)*next_value;
@@ -156,41 +160,72 @@ static struct ke_object *close_handle(HANDLE value)
     return object;
 }
 
+NTSTATUS handle_close(HANDLE handle)
+{
+    if (is_pseudo_handle(handle))
+        return STATUS_SUCCESS;
+
+    struct ke_object *object = close_handle(handle);
+    if (!object)
+        return STATUS_INVALID_HANDLE;
+    if (object->type->close)
+        object->type->close(object);
+    object_release(object);
+    return STATUS_SUCCESS;
+}
+
 NTSTATUS ZwClose(HANDLE Handle)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    if (is_pseudo_handle(Handle))
-        return STATUS_SUCCESS;
-
-    struct ke_object *object = close_handle(Handle);
-    if (!object)
-        return STATUS_INVALID_HANDLE;
-    object_release(object);
-    return STATUS_SUCCESS;
+    return handle_close(Handle);
 }
 
 NTSTATUS ObCloseHandle(HANDLE Handle, KPROCESSOR_MODE PreviousMode)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return mode_may_use(PreviousMode, Handle) ? ZwClose(Handle) : STATUS_INVALID_HANDLE;
+    return PreviousMode == KernelMode || mode_may_use(PreviousMode, Handle) ? handle_close(Handle)
+                                                                            : STATUS_INVALID_HANDLE;
 }
 
-struct handle_visit {
-    handle_visitor *visit;
-    void *context;
+struct handle_listing {
+    struct pinion_system_handles *table;
+    size_t room, size; /* in bytes */
 };
 
-static void visit_row(struct ledger_row *row, void *context)
+static void list_handle(struct ledger_row *row, void *context)
 {
-    const struct handle_visit *visit = context;
     const struct handle *handle = (const struct handle *)row;
+    struct handle_listing *listing = context;
 
-    if (row->key.kind == &handle_kind)
-        visit->visit((HANDLE)row->key.address, handle->object, handle->access, visit->context);
+    if (row->key.kind != &handle_kind)
+        return;
+    listing->size += sizeof *listing->table->handles;
+    if (listing->size <= listing->room)
+        listing->table->handles[listing->table->count++] =
+            (struct pinion_system_handle){object_body(handle->object), handle->process_id,
+                                          (HANDLE)row->key.address, handle->access};
 }
 
-void handles_each(handle_visitor *visit, void *context)
+NTSTATUS ZwQuerySystemInformation(ULONG SystemInformationClass, PVOID SystemInformation,
+                                  ULONG SystemInformationLength, PULONG ReturnLength)
 {
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct handle_listing listing = {SystemInformation, SystemInformationLength,
+                                     sizeof *listing.table};
+
+    if (SystemInformationClass != PINION_SYSTEM_HANDLES) {
+        report_limit("%s got class %u, but Pinion lists only handles", current_routine(),
+                     SystemInformationClass);
+        return STATUS_INVALID_INFO_CLASS;
+    }
+    if (listing.room && !require_pointer(listing.table, listing.room, "SystemInformation"))
+        return STATUS_INVALID_PARAMETER;
+    if (listing.size <= listing.room)
+        *listing.table = (struct pinion_system_handles){0};
+
     LOCKED(&handle_lock);
-    ledger_each(visit_row, &(struct handle_visit){visit, context});
+    ledger_each(list_handle, &listing);
+    if (ReturnLength && REQUIRE_POINTER(ReturnLength))
+        *ReturnLength = (ULONG)listing.size;
+    return listing.size <= listing.room ? STATUS_SUCCESS : STATUS_INFO_LENGTH_MISMATCH;
 }

@@ -77,6 +77,12 @@ void object_retain(struct ke_object *object)
     object->references++;
 }
 
+bool object_retain_if_live(struct ke_object *object)
+{
+    LOCKED(&count_lock);
+    return object->references && ++object->references;
+}
+
 static size_t drop_count(struct ke_object *object)
 {
     LOCKED(&count_lock);

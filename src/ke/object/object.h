@@ -19,6 +19,9 @@ struct _OBJECT_TYPE {
     void (*destroy)(struct ke_object *object);
     /* Optional. In place of that, for an object that is still there at shutdown. */
     void (*discard)(struct ke_object *object);
+
+    /* Optional. One of its handles has been closed. It runs with no lock held. */
+    void (*close)(struct ke_object *object);
 };
 
 struct ke_object {
@@ -47,6 +50,9 @@ void *object_of(const void *body, const struct _OBJECT_TYPE *type);
 void object_retain(struct ke_object *object);
 void object_release(struct ke_object *object);
 
+/* For one found in a list that it leaves as it is destroyed. False if that has begun. */
+bool object_retain_if_live(struct ke_object *object);
+
 /* Adds a reference that the driver must drop with ObDereferenceObject. Returns the body. */
 void *object_give(struct ke_object *object);
 
@@ -56,14 +62,12 @@ HANDLE handle_open(struct ke_object *object, ACCESS_MASK access);
 /* The same in the application's table, where UserMode finds it. */
 HANDLE handle_open_user(struct ke_object *object, ACCESS_MASK access);
 
+/* ZwClose, without the checks on its caller. */
+NTSTATUS handle_close(HANDLE handle);
+
 /*
  * Finds a handle's object, and retains it for the caller. `type` and `access` may be NULL. A bad
  * handle is a finding and STATUS_INVALID_HANDLE; a wrong type is STATUS_OBJECT_TYPE_MISMATCH.
  */
 NTSTATUS handle_retain(HANDLE handle, const struct _OBJECT_TYPE *type, struct ke_object **object,
                        ACCESS_MASK *access);
-
-/* Calls `visit` for each open handle. It must neither open nor close any object. */
-typedef void handle_visitor(HANDLE value, const struct ke_object *object, ACCESS_MASK access,
-                            void *context);
-void handles_each(handle_visitor *visit, void *context);

@@ -46,3 +46,19 @@ LONG KeReadStateEvent(PRKEVENT Event)
     KERNEL_CALL(HIGH_LEVEL);
     return require_event(Event) ? dispatcher_poll(&Event->Header) : 0;
 }
+
+LONG KePulseEvent(PRKEVENT Event, KPRIORITY Increment, BOOLEAN Wait)
+{
+    UNREFERENCED_PARAMETER(Increment);
+    KERNEL_CALL(Wait ? APC_LEVEL : DISPATCH_LEVEL);
+    if (!require_event(Event))
+        return 0;
+
+    LOCKED(&dispatcher_lock);
+    LONG previous = Event->Header.SignalState;
+
+    Event->Header.SignalState = 1;
+    dispatcher_signalled();
+    Event->Header.SignalState = 0;
+    return previous;
+}

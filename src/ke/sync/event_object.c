@@ -1,23 +1,35 @@
 /* Events that are objects, so that an application can share one with a driver by its handle. */
+#include "ke/sync/event_object.h"
+
 #include <pinion/process.h>
 
 #include "ke/call.h"
-#include "ke/object/object.h"
-
-struct event_object {
-    struct ke_object object;
-    KEVENT event;
-};
 
 /* Setting the event after its last reference has gone is then a finding. */
-static void invalidate(struct ke_object *object)
+static void end_event(struct ke_object *object)
 {
-    ((struct event_object *)object)->event.Header.Type = 0;
+    struct ke_event_object *event = (struct ke_event_object *)object;
+
+    event->event.Header.Type = 0;
+    if (event->on_end)
+        event->on_end(event);
 }
 
-static struct _OBJECT_TYPE event_type = {.name = "event", .destroy = invalidate};
+static struct _OBJECT_TYPE event_type = {"event", end_event, end_event};
 static POBJECT_TYPE event_type_pointer = &event_type;
 POBJECT_TYPE *ExEventObjectType = &event_type_pointer;
+
+void *event_object_create(EVENT_TYPE type, size_t size)
+{
+    struct ke_event_object *made = object_create(&event_type, size);
+
+    if (!made || !object_open(&made->object, &made->event)) {
+        free(made);
+        return NULL;
+    }
+    KeInitializeEvent(&made->event, type, FALSE);
+    return made;
+}
 
 NTSTATUS pinion_create_event(EVENT_TYPE type, HANDLE *handle, PKEVENT *event)
 {
@@ -25,12 +37,9 @@ NTSTATUS pinion_create_event(EVENT_TYPE type, HANDLE *handle, PKEVENT *event)
     if (!REQUIRE_POINTER(handle) || !REQUIRE_POINTER(event))
         return STATUS_INVALID_PARAMETER;
 
-    struct event_object *made = object_create(&event_type, sizeof *made);
-    if (!made || !object_open(&made->object, &made->event)) {
-        free(made);
+    struct ke_event_object *made = event_object_create(type, sizeof *made);
+    if (!made)
         return STATUS_INSUFFICIENT_RESOURCES;
-    }
-    KeInitializeEvent(&made->event, type, FALSE);
     *handle = handle_open_user(&made->object, EVENT_ALL_ACCESS);
     *event = *handle ? &made->event : NULL;
     object_release(&made->object);
