@@ -8,6 +8,7 @@
 #include <wdk/bug_check.h>
 #include <wdk/bus.h>
 #include <wdk/bytes.h>
+#include <wdk/callback.h>
 #include <wdk/crt.h>
 #include <wdk/debug.h>
 #include <wdk/device.h>

@@ -1,4 +1,4 @@
-/* What a driver, or a routine in a header, finds wrong by itself. */
+/* What a driver, or a routine in a header, finds wrong by itself, and its aids to debugging. */
 #include <string.h>
 
 #include "ke/call.h"

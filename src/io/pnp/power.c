@@ -1,6 +1,7 @@
 /* The power manager. */
 #include <utlist.h>
 
+#include "io/callback.h"
 #include "io/pnp/pnp.h"
 #include "ke/work/worker.h"
 #include "verify/fault.h"
@@ -137,10 +138,15 @@ NTSTATUS power_set_system_state(struct pnp_node *top, SYSTEM_POWER_STATE state)
         announce_shutdown();
 
     bool is_waking = state == PowerSystemWorking;
+    if (!is_waking)
+        callbacks_tell_power(false);
+
     NTSTATUS answer = is_waking ? STATUS_SUCCESS : put_to_sleep(top, IRP_MN_QUERY_POWER, state);
     NTSTATUS status =
         is_waking || !NT_SUCCESS(answer) ? wake(top) : put_to_sleep(top, IRP_MN_SET_POWER, state);
     work_drain();
+    if (is_waking || !NT_SUCCESS(answer))
+        callbacks_tell_power(true);
     return NT_SUCCESS(answer) ? status : answer;
 }
 
