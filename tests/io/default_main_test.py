@@ -68,7 +68,7 @@ NTSTATUS DriverEntry(PDRIVER_OBJECT Driver, PUNICODE_STRING Path)
     return Ring ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
 }
 """
-LIFE = "entry\nadd\npnp 0\npnp 9\npnp 1\npnp 2\nunload\n"
+LIFE = "entry\nadd\npnp 0\npnp 9\npnp 20\npnp 7\npnp 1\npnp 2\nunload\n"
 
 
 class DefaultMain(CommandTest):
