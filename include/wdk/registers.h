@@ -5,10 +5,8 @@
 
 PINION_BEGIN_DECLS
 
-/*
- * Maps part of a memory resource, or gives NULL. Registers that a model serves by callbacks can be
- * reached only with the routines below; touching them through the pointer is a crash.
- */
+/* Maps part of a memory resource, or gives NULL. The pointer works as the routines below do, but
+ * slowly. */
 PVOID MmMapIoSpace(PHYSICAL_ADDRESS PhysicalAddress, SIZE_T NumberOfBytes,
                    MEMORY_CACHING_TYPE CacheType);
 PVOID MmMapIoSpaceEx(PHYSICAL_ADDRESS PhysicalAddress, SIZE_T NumberOfBytes, ULONG Protect);

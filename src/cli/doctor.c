@@ -67,8 +67,10 @@ int command_doctor(int argc, char **argv)
 
     struct word_list addresses = parse_addresses(argv + 1);
     bool can_build = examine_compilers();
-    bool can_use = examine_pci(&addresses);
 
+    examine_qemu();
+
+    bool can_use = examine_pci(&addresses);
     examine_rdma();
     examine_memory();
     return can_build && can_use ? EXIT_CLEAN : EXIT_FAULTS;

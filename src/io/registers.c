@@ -1,9 +1,12 @@
 /* Mapping a device's registers. A mapping is reserved addresses that stand for a BAR. */
+#include "io/registers.h"
+
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <utlist.h>
 
 #include "io/io.h"
+#include "ke/exception.h"
 #include "machine/gate.h"
 #include "mm/block.h"
 #include "verify/fault.h"
@@ -60,6 +63,8 @@ static bool open_window(struct window *window, size_t length)
         forget_window(&window->row);
         return false;
     }
+
+    traps_set_emulator(registers_emulate);
 
     LOCKED(&io_lock);
     DL_APPEND(windows, window);
@@ -138,6 +143,19 @@ static const struct window *window_around(const void *address)
             break;
     }
     return window;
+}
+
+bool registers_locate(const void *address, size_t length, struct bar_location *found)
+{
+    const struct window *window = window_around(address);
+    size_t at = window ? (uintptr_t)address - (uintptr_t)window->row.key.address : 0;
+
+    if (!window || at >= window->row.length || length > window->row.length - at)
+        return false;
+    *found = window->first;
+    found->offset += at;
+    found->room -= at;
+    return true;
 }
 
 /* A refused read gives all ones, as one that no device claims does. */

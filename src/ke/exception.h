@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <ucontext.h>
 #include <wdm.h>
 
 #include "verify/stack.h"
@@ -42,6 +43,10 @@ void traps_stop(void);
  */
 void traps_offer_user_range(const void *start, size_t length);
 void traps_forget_user_ranges(void);
+
+/* Sees each fault first, until the stop. True if it has done the access, or moved the thread on. */
+typedef bool trap_emulator(void *address, bool is_write, greg_t *registers);
+void traps_set_emulator(trap_emulator *emulator);
 
 /* Test frameworks replace signal handlers, so call this before counting on a fault. */
 void traps_arm(void);

@@ -16,6 +16,7 @@ enum {
 static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction displaced;
 static trap_judge *judge_trap;
+static trap_emulator *_Atomic emulate;
 
 /* The end of the null region's addresses that this thread has been given by an application. */
 static _Thread_local uintptr_t offered_end;
@@ -136,6 +137,13 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     const void *pc = (const void *)registers[REG_RIP];
     bool is_write = registers[REG_ERR] & PAGE_FAULT_WAS_WRITE;
     int interrupted_errno = errno;
+    trap_emulator *emulator = emulate;
+
+    if (emulator && emulator(fault->si_addr, is_write, registers)) {
+        errno = interrupted_errno;
+        return;
+    }
+
     enum trap_outcome outcome = fault->si_code == SI_KERNEL || !judge_trap
                                     ? TRAP_KERNEL_ADDRESS
                                     : judge_trap(fault->si_addr, is_write, pc);
@@ -186,12 +194,19 @@ void traps_start(trap_judge *judge)
     traps_arm();
 }
 
+void traps_set_emulator(trap_emulator *emulator)
+{
+    emulate = emulator;
+    traps_arm();
+}
+
 void traps_stop(void)
 {
     struct sigaction current;
 
     LOCKED(&handler_lock);
     judge_trap = NULL;
+    emulate = NULL;
     if (is_armed(&current))
         sigaction(SIGSEGV, &displaced, NULL);
 }

@@ -18,6 +18,9 @@ add_fuzz_target(format 3000)
 add_fuzz_target(iwarp_receive 1500 peer_script.c)
 add_fuzz_target(iwarp_setup 1500 peer_script.c)
 
+add_fuzz_target(qemu_replies 2000 ${PROJECT_SOURCE_DIR}/src/machine/qemu/protocol.c)
+target_include_directories(fuzz_qemu_replies PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
 add_fuzz_target(settings 500)
 target_link_libraries(fuzz_settings PRIVATE pinion_settings)
 

@@ -20,5 +20,6 @@ bool examine_compilers(void);
 /* Looks at the named devices, or else at those bound to VFIO. False if a named one is of no use. */
 bool examine_pci(const struct word_list *addresses);
 
+void examine_qemu(void);
 void examine_rdma(void);
 void examine_memory(void);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -85,9 +86,11 @@ static _Noreturn void become_qemu(const char *program, char **arguments,
 {
     sigset_t none;
 
-    /* In a session of its own, QEMU does not hear a Ctrl-C that is meant for the program. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || setsid() < 0)
+    /* In a group of its own, QEMU does not hear a Ctrl-C that is meant for the program. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || setpgid(0, 0) != 0)
         _exit(EXIT_NOT_RUN);
+    /* A driver can make QEMU abort in every run of a sweep. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     dup2(log, STDOUT_FILENO);

@@ -229,7 +229,7 @@ TEST(shared_memory_is_mapped_and_ports_answer)
     start_function("nic0.qemu=i82557b");
     __outdword((config_dword(0x14) & ~3U) + pointer_register, 0x12345678);
     registers = map_bar(0, PAGE_SIZE);
-    assert_int_equal(GET(ULONG, pointer_register), 0x12345678);
+    assert_int_equal(*(volatile ULONG *)(registers + pointer_register), 0x12345678);
     assert_success(pinion_stop_device(pdo));
     assert_int_equal(GET(ULONG, pointer_register), MAXULONG);
 }
