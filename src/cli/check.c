@@ -5,6 +5,7 @@
 #include "cli/report/text.h"
 #include "cli/support/workspace.h"
 #include "cli/sweep/defects.h"
+#include "cli/sweep/devices.h"
 #include "cli/sweep/machines.h"
 #include "cli/sweep/sweep.h"
 
@@ -22,6 +23,7 @@ int command_check(int argc, char **argv)
     struct built_program program = build_program(&options);
     if (options.reports[REPORT_COVERAGE] && !program.counted_files.count)
         die("--coverage needs the sources, since it counts lines in a build of its own");
+    announce_devices(machines.items[0]);
     sweep(&results, &program, &machines);
     workspace_close();
 

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/report/text.h"
 #include "cli/support/workspace.h"
+#include "cli/sweep/devices.h"
 #include "cli/sweep/explain.h"
 #include "cli/sweep/launch.h"
 #include "cli/sweep/machines.h"
@@ -65,6 +66,12 @@ static void report_refusals(const struct sweep_run *run)
 
 static int conclude(struct sweep_run *run, const struct cli_job *job)
 {
+    /* Short of a time limit, the library has given the cause itself. */
+    if (run->qemu_failure && job->timed_out)
+        complain("%s", run->qemu_failure);
+    if (run->qemu_failure)
+        return run->boots && run_has_error(run) ? EXIT_FAULTS : EXIT_UNPROVED;
+
     int status = report_ending(job);
 
     for (const struct result_note *wait = run->waits; wait && job->timed_out; wait = wait->next)
@@ -110,6 +117,7 @@ int command_run(int argc, char **argv)
     workspace_open();
 
     char *record = launch_prepare(&job, &run, build_program(&options).path, &options);
+    announce_devices(run.machine);
     jobs_add(&job);
     jobs_run(1);
     record_read(&run, record);

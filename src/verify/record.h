@@ -35,6 +35,9 @@
  *   taken     serial                    the test expected that finding
  *   waiting   thread what               a thread has been blocked for a while; frames follow
  *   woken     thread                    that wait has ended
+ *   blank     device                    the driver has used the registers of a blank function
+ *   broken    device message            its QEMU has failed, or is slow to answer
+ *   recovered                           that QEMU has answered after all
  *   declined                            the driver failed to start, and cleaned up
  */
 #pragma once

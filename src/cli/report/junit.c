@@ -75,7 +75,7 @@ static char *run_log(const struct sweep_run *run, const struct cli_options *opti
 {
     struct text_stream stream;
     FILE *to = text_begin(&stream);
-    char *gap = run->fault && !run->is_lost ? NULL : describe_gap(run);
+    char *gap = run->fault && !run->is_lost && !run->qemu_failure ? NULL : describe_gap(run);
 
     for (const struct result_problem *problem = run->problems; problem; problem = problem->next) {
         if (problem->is_repeat)

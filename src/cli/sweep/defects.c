@@ -4,6 +4,7 @@
 
 #include "cli/support/files.h"
 #include "cli/support/text_table.h"
+#include "cli/sweep/devices.h"
 #include "cli/sweep/explain.h"
 #include "cli/sweep/suppress.h"
 
@@ -193,7 +194,9 @@ void results_conclude(struct check_results *results)
     fold_held_leaks(results);
     finish_defects(results, results->defects);
     finish_defects(results, results->suppressed);
-    results->proves_nothing = !results->error_count && (!has_proof || results->lost_count);
+    results->broken_count = remark_on_qemu(results);
+    results->proves_nothing =
+        !results->error_count && (!has_proof || results->lost_count || results->broken_count);
     remark_on_early_stops(results);
     remark_on_unused_suppressions(results);
 }

@@ -65,6 +65,8 @@ char *describe_injection(const struct sweep_variation *variation)
 
 char *describe_gap(const struct sweep_run *run)
 {
+    if (run->qemu_failure)
+        return text_copy("QEMU failed");
     if (run->is_lost)
         return text_copy("the run's record was lost, or cut short");
     if (run->ended_by_suppressed)
@@ -244,6 +246,8 @@ char *describe_totals(const struct check_results *results)
             results->machine_count, plural(results->machine_count));
     if (declined)
         fprintf(to, ", %zu of them declined", declined);
+    if (results->broken_count)
+        fprintf(to, "; QEMU failed in %zu", results->broken_count);
     if (results->lost_count)
         fprintf(to, "; %zu record%s lost", results->lost_count, plural(results->lost_count));
     if (results->suppressed_count)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "host/pci.h"
+#include "host/qemu.h"
 #include "verify/rules.h"
 
 const char *const machines_on_request[] = {"legacy", "read-sink", NULL};
@@ -25,6 +26,9 @@ const char *machine_prepare(const struct cli_options *options, const char *machi
         die("%s", error.text);
     for (size_t i = 0; i < settings->device_count; i++) {
         if (is_real(&settings->devices[i]) && !pci_is_ready(settings->devices[i].vfio, &error))
+            die("%s", error.text);
+        if (device_is_in_qemu(&settings->devices[i]) &&
+            !qemu_is_ready(&settings->devices[i], &error))
             die("%s", error.text);
     }
     settings_free(settings);

@@ -10,7 +10,7 @@ extern const char *const machines_on_request[];
 struct word_list standard_machines(void);
 
 /* Adds the layers of --with to `machine`. Exits with one message if the result is not valid, or
- * if the host cannot give it a real device. */
+ * if the host cannot give it a real device, or QEMU. */
 const char *machine_prepare(const struct cli_options *options, const char *machine);
 
 /* Whether a prepared machine has a real device. */

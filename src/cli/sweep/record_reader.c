@@ -229,34 +229,40 @@ static void read_declined(struct reader *reader, char **fields)
     reader->run->driver_declined = true;
 }
 
+static void read_blank(struct reader *reader, char **fields)
+{
+    reader->run->blank_device = text_copy(fields[0]);
+}
+
+static void read_broken(struct reader *reader, char **fields)
+{
+    reader->run->qemu_failure = text_format("%s: %s", fields[0], fields[1]);
+}
+
+static void read_recovered(struct reader *reader, char **fields)
+{
+    (void)fields;
+    reader->run->qemu_failure = NULL;
+}
+
 static const struct {
     const char *keyword;
     size_t field_count;
     void (*read)(struct reader *reader, char **fields);
 } keywords[] = {
-    {"boot", 1, read_boot},
-    {"shutdown", 0, read_shutdown},
-    {"injected", 2, read_injected},
-    {"refused", 1, read_refused},
-    {"finding", 6, read_finding},
-    {"note", 1, read_note},
-    {"range", 5, read_range},
-    {"test", 1, read_test},
-    {"released", 1, read_released},
-    {"abandoned", 0, read_abandoned},
-    {"halted", 0, read_halted},
-    {"trace", 0, read_trace},
-    {"during", 0, read_during},
-    {"later", 0, read_later},
-    {"from", 0, read_from},
-    {"leak", 4, read_leak},
-    {"address", 2, read_address},
-    {"taken", 1, read_taken},
-    {"declined", 0, read_declined},
-    {"waiting", 2, read_waiting},
-    {"woken", 1, read_woken},
-    {"fatal", 0, read_fatal},
-    {"suppressed", 1, read_suppressed},
+    {"boot", 1, read_boot},         {"shutdown", 0, read_shutdown},
+    {"injected", 2, read_injected}, {"refused", 1, read_refused},
+    {"finding", 6, read_finding},   {"note", 1, read_note},
+    {"range", 5, read_range},       {"test", 1, read_test},
+    {"released", 1, read_released}, {"abandoned", 0, read_abandoned},
+    {"halted", 0, read_halted},     {"trace", 0, read_trace},
+    {"during", 0, read_during},     {"later", 0, read_later},
+    {"from", 0, read_from},         {"leak", 4, read_leak},
+    {"address", 2, read_address},   {"taken", 1, read_taken},
+    {"declined", 0, read_declined}, {"blank", 1, read_blank},
+    {"broken", 2, read_broken},     {"recovered", 0, read_recovered},
+    {"waiting", 2, read_waiting},   {"woken", 1, read_woken},
+    {"fatal", 0, read_fatal},       {"suppressed", 1, read_suppressed},
 };
 
 static char *unescape(char *field)

@@ -113,6 +113,8 @@ struct sweep_run {
     bool booted_as_asked;
     const char *own_machine; /* one that the program named itself */
     bool driver_declined;
+    const char *blank_device; /* one whose registers the driver has used */
+    const char *qemu_failure;
     bool is_lost;
     const char *sanitizer_text; /* or NULL */
 
@@ -188,6 +190,7 @@ struct check_results {
     size_t warning_count; /* declined machines are not among them */
     size_t suppressed_count;
     size_t lost_count;
+    size_t broken_count; /* runs in which QEMU failed */
     bool proves_nothing; /* and found no fault either */
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "cli/sweep/devices.h"
 #include "cli/sweep/frameworks.h"
 #include "cli/sweep/leaks.h"
 #include "cli/sweep/sanitizer_report.h"
@@ -202,6 +203,15 @@ static struct ending ending_of(const struct sweep_run *run, const struct cli_job
     };
 }
 
+/* How the program ended is QEMU's doing, but what a running machine found before that stands. */
+static void judge_broken_run(struct sweep_run *run)
+{
+    while (!run->boots && run->problems)
+        run_drop_problem(run, run->problems);
+    run->timed_out = false;
+    run->verdict = run_has_error(run) ? VERDICT_FAULT : VERDICT_UNPROVED;
+}
+
 void judge_run(struct sweep_run *run, const struct cli_job *job, bool strict)
 {
     struct ending ending = ending_of(run, job);
@@ -209,14 +219,20 @@ void judge_run(struct sweep_run *run, const struct cli_job *job, bool strict)
     run->timed_out = job->timed_out && !run->was_abandoned;
     run->seconds = job->seconds;
     suppress_problems(run);
+    if (run->qemu_failure) {
+        judge_broken_run(run);
+        return;
+    }
     add_death(run, &ending);
     suppress_problems(run);
+    excuse_blank_waits(run, strict);
     /* With nothing injected, a failed test is reported in place of the leaks that it caused. */
     if (run->injected || (job->wait_status != 0 && ending.status != STATUS_DECLINED))
         judge_leaks(run, job);
     if (!run->injected && run_has_error(run))
         explain_null_pointers(run);
-    else if (!run->injected && !run->ended_by_suppressed && !run->is_lost)
+    else if (!run->injected && !run->ended_by_suppressed && !run->is_lost &&
+             run->verdict != VERDICT_DECLINED)
         judge_exit(run, &ending, strict);
     if (run_has_error(run))
         run->verdict = VERDICT_FAULT;

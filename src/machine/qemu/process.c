@@ -163,12 +163,12 @@ void qemu_fail(struct qemu_function *function, const char *format, ...)
     snprintf(function->failure, sizeof function->failure, "QEMU's %s %s%s%s", function->model.name,
              cause, function->words[0] ? ": " : "", function->words);
     qemu_end(function);
+    record_line("broken", function->device->settings->name, function->failure, NULL);
     if (!function->has_started)
         return;
 
     /* Whatever the driver did from here on would be judged against a device that is not there. */
     fprintf(stderr, "pinion: %s: %s\n", function->device->settings->name, function->failure);
-    record_line("broken", function->device->settings->name, function->failure, NULL);
     fflush(NULL);
     _exit(EXIT_NOTHING_PROVED);
 }

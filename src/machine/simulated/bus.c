@@ -7,11 +7,13 @@
 #include "machine/simulated/simulated.h"
 #include "settings/pci_keys.h"
 #include "verify/ledger.h"
+#include "verify/record.h"
 
 struct slot {
     bool has_model; /* a test's, which takes the place of the blank function */
     struct pinion_model model;
     void *context;
+    bool was_used;
     struct bus_resources resources;
     char *memory[BUS_BARS];
     bus_interrupt_handler *handler;
@@ -65,11 +67,21 @@ static void write_config(const struct machine_device *device, uint32_t offset, c
         slot->model.write_config(slot->context, offset, from, length);
 }
 
+/* From then on, the driver may be waiting for what a blank function will never do. */
+static void note_use(const struct machine_device *device)
+{
+    struct slot *slot = &slots[device->index];
+
+    if (!slot->has_model && !__atomic_exchange_n(&slot->was_used, true, __ATOMIC_RELAXED))
+        record_line("blank", device->settings->name, NULL);
+}
+
 static bool map_bar(const struct machine_device *device, unsigned bar, uint64_t offset,
                     size_t length, void *at)
 {
     char *memory = slots[device->index].memory[bar];
 
+    note_use(device);
     /* An old length of 0 makes a second mapping of shared memory. */
     return !memory || mremap(memory + offset, 0, length, MREMAP_MAYMOVE | MREMAP_FIXED, at) == at;
 }
@@ -79,6 +91,8 @@ static uint64_t read_register(const struct machine_device *device, unsigned bar,
 {
     const struct slot *slot = &slots[device->index];
     uint64_t value = 0;
+
+    note_use(device);
 
     OWNED_BY(NULL);
     if (slot->memory[bar])
@@ -92,6 +106,8 @@ static void write_register(const struct machine_device *device, unsigned bar, ui
                            unsigned width, uint64_t value)
 {
     const struct slot *slot = &slots[device->index];
+
+    note_use(device);
 
     OWNED_BY(NULL);
     if (slot->memory[bar])
