@@ -197,6 +197,20 @@ TEST(a_device_that_sleeps_does_not_answer)
     IoDisconnectInterruptEx(&connection);
 }
 
+TEST(a_device_that_is_unplugged_does_not_answer)
+{
+    attach("default", (struct pinion_model){.bars = {{4096}}});
+    assert_success(pinion_start_device(pdo));
+    PULONG mapped = required(MmMapIoSpace(address_of(bar_register(0)), 4, MmNonCached));
+
+    assert_success(pinion_unplug_device(pdo));
+    assert_int_equal(READ_REGISTER_ULONG(mapped), MAXULONG);
+    assert_int_equal(read_config().VendorID, PCI_INVALID_VENDORID);
+    assert_status(pinion_dma_write(pdo, address_of(0), "", 1), STATUS_DEVICE_NOT_READY);
+    assert_int_equal(accesses, 0);
+    MmUnmapIoSpace(mapped, 4);
+}
+
 TEST(the_blank_function_has_the_machines_ids_and_bars)
 {
     boot("nic0.pci_id=pci\\ven_1ae0&DEV_0042&SUBSYS_00581AE0&REV_03&CC_0200 1ae0:0043,"
@@ -240,5 +254,6 @@ RUN_TESTS(CASE(ports_reach_the_model_and_a_buffer_stays_at_one),
           CASE(an_msi_x_entry_can_be_redirected_and_masked),
           CASE(a_limit_of_no_messages_leaves_a_model_its_line),
           CASE(a_device_that_sleeps_does_not_answer),
+          CASE(a_device_that_is_unplugged_does_not_answer),
           CASE(the_blank_function_has_the_machines_ids_and_bars),
           CASE(a_blank_function_that_cannot_be_is_refused))
