@@ -18,6 +18,8 @@ CONTEXT = {
     "docs/ndis.md": """#include <pinion/ndis.h>
         DRIVER_INITIALIZE DriverEntry; NDIS_RECEIVE_QUEUE_ID queue; struct pinion_frame received;
         UCHAR address[6], frame[60], bytes[60];""",
+    "docs/qemu.md": """#include <pinion/far_side.h>
+        PDEVICE_OBJECT device; UCHAR frame[60], bytes[5]; size_t length;""",
     "docs/rdma.md": """#include <wskndk.h>
         WSK_CLIENT_NPI client_npi; WSK_REGISTRATION registration; WSK_PROVIDER_NPI provider;
         WSK_PROVIDER_NDK_DISPATCH ndk; NDK_ADAPTER *adapter; NDK_CQ *cq;""",

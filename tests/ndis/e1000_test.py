@@ -17,11 +17,11 @@ FAULTS = [
      "    STATE_OF(Frame)->Pieces = NULL;\n    WriteRegister(",
      "send.c", "NdisMFreeNetBufferSGList(Adapter->Dma", "dma-after-release"),
     ("offload.c", "transport - 1}", "transport - 5}",
-     "send.c", "VOID SendLists(", "checksum offload went out .* at byte 24.*ndis-frame-changed"),
+     "send.c", "VOID SendLists(", "went out .* at byte 24.*\\[ndis-frame-changed]"),
     ("receive.c", "= done.Length;", "= done.Length - 4;",
      "receive.c", "NdisMIndicateReceiveNetBufferLists(", "56 bytes in place of 60"),
     ("attributes.c", "? RCTL_BAM : 0", "? 0 : RCTL_BAM",
-     "receive.c", "NdisMIndicateReceiveNetBufferLists(", "a broadcast .* never.*ndis-frame-lost"),
+     "receive.c", "NdisMIndicateReceiveNetBufferLists(", "a broadcast .*\\[ndis-frame-lost]"),
 ]
 
 

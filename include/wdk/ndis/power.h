@@ -12,6 +12,16 @@ typedef enum _NDIS_DEVICE_POWER_STATE {
     NdisDeviceStateMaximum
 } NDIS_DEVICE_POWER_STATE, *PNDIS_DEVICE_POWER_STATE;
 
+/* The same states, as protocols know them. */
+typedef enum _NET_DEVICE_POWER_STATE {
+    NetDeviceStateUnspecified,
+    NetDeviceStateD0,
+    NetDeviceStateD1,
+    NetDeviceStateD2,
+    NetDeviceStateD3,
+    NetDeviceStateMaximum
+} NET_DEVICE_POWER_STATE, *PNET_DEVICE_POWER_STATE;
+
 #define NDIS_DEVICE_WAKE_UP_ENABLE               0x1
 #define NDIS_DEVICE_WAKE_ON_PATTERN_MATCH_ENABLE 0x2
 #define NDIS_DEVICE_WAKE_ON_MAGIC_PACKET_ENABLE  0x4
