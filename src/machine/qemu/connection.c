@@ -138,8 +138,19 @@ static void await_answer(struct qemu_function *function)
         record_line("recovered", NULL);
 }
 
+/* Words that came with an answer may be QEMU's last, so they wait until it has answered again. */
+static void pass_on_words(struct qemu_function *function, size_t said_before)
+{
+    if (!said_before || function->words[said_before])
+        return;
+    if (function->notes_printed++ < MOST_NOTES)
+        report_limit("%s: QEMU says: %s", function->device->settings->name, function->words);
+    function->words[0] = '\0';
+}
+
 uint64_t qemu_ask(struct qemu_function *function, const char *format, ...)
 {
+    size_t said_before = strlen(function->words);
     char request[128];
     va_list arguments;
 
@@ -157,9 +168,7 @@ uint64_t qemu_ask(struct qemu_function *function, const char *format, ...)
     await_answer(function);
     if (!function->process)
         return UINT64_MAX;
-    if (function->words[0] && function->notes_printed++ < MOST_NOTES)
-        report_limit("%s: QEMU says: %s", function->device->settings->name, function->words);
-    function->words[0] = '\0';
+    pass_on_words(function, said_before);
     return function->answer;
 }
 

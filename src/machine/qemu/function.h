@@ -55,7 +55,7 @@ struct qemu_function {
     struct qemu_stream answers, log_lines;
     bool is_asking, can_trace;
     uint64_t answer;
-    char words[QEMU_LINE_SIZE]; /* what it has said since its last answer */
+    char words[QEMU_LINE_SIZE]; /* what it has said, and no note has yet */
     bool is_listing_registers;
     unsigned notes_printed;
     char failure[SETTINGS_ERROR_SIZE]; /* empty while all is well */
