@@ -83,6 +83,7 @@ set(abi_areas
     ndis
     ndk
     san
+    kmdf
 )
 foreach(area ${abi_areas})
   add_test(NAME abi/${area} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/abi/check

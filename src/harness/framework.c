@@ -1,5 +1,6 @@
 #include "harness/framework.h"
 
+#include "harness/kmdf.h"
 #include "harness/miniport.h"
 
 static bool is_any_driver(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
@@ -11,6 +12,7 @@ static bool is_any_driver(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
 /* The first that recognises a driver has it, so WDM, which the others are built on, comes last. */
 static const struct driver_framework frameworks[] = {
     {miniport_is_driving, miniport_exercise},
+    {kmdf_is_driving, kmdf_exercise},
     {is_any_driver},
 };
 

@@ -17,6 +17,8 @@ struct io_driver {
     DRIVER_EXTENSION extension;
     char *service;
     struct client_extension *clients;
+    bool has_entered;                                            /* DriverEntry has returned */
+    void (*after_entry)(PDRIVER_OBJECT object, NTSTATUS status); /* a framework's, or NULL */
     struct io_driver *prev, *next;
 };
 

@@ -36,6 +36,9 @@ static NTSTATUS call_entry(struct io_driver *driver)
     DRIVER_ROUTINE(&driver->object, "DriverEntry", driver->object.DriverInit);
     NTSTATUS status = driver->object.DriverInit(&driver->object, &path);
     free(buffer);
+    driver->has_entered = true;
+    if (driver->after_entry)
+        driver->after_entry(&driver->object, status);
     return status;
 }
 

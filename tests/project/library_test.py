@@ -27,7 +27,7 @@ class Headers(unittest.TestCase):
     def test_each_compiles_alone_as_c_and_cpp(self):
         # The packing headers work only in pairs.
         headers = [str(path) for path in INCLUDE.rglob("*.h")
-                   if not re.match(r"wdf\.h|pshpack|poppack", path.name)]
+                   if not re.match(r"pshpack|poppack", path.name)]
         with tempfile.TemporaryDirectory() as folder:
             sources = [Path(folder, f"{number}.c") for number in range(len(headers))]
             for source, header in zip(sources, headers):
@@ -39,11 +39,6 @@ class Headers(unittest.TestCase):
                             [compiler, *STRICT, "-fsyntax-only", "-x", language, *sources],
                             capture_output=True, text=True)
                         self.assertEqual((result.returncode, result.stderr), (0, ""))
-
-    def test_wdf_says_that_kmdf_is_missing(self):
-        result = subprocess.run(["gcc", *STRICT, "-E", "-"], input="#include <wdf.h>\n",
-                                capture_output=True, text=True)
-        self.assertIn("KMDF (wdf.h) is not implemented", result.stderr)
 
 
 class Libraries(unittest.TestCase):
