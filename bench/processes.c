@@ -45,7 +45,7 @@ static bool enter_own_network(void)
 }
 
 /* The link chooses Reno for a peer on its own host, so in this network all get it. */
-static bool level_the_field(void)
+static bool use_reno(void)
 {
     FILE *choice = fopen("/proc/sys/net/ipv4/tcp_congestion_control", "we");
 
@@ -62,7 +62,7 @@ void run_in_own_network(void (*body)(void))
     }
     if (!choose_processors())
         fputs("not measured: a client and a server need two processors\n", stderr);
-    else if (!enter_own_network() || !level_the_field())
+    else if (!enter_own_network() || !use_reno())
         perror("not measured: the host gives no network namespace");
     else
         body();

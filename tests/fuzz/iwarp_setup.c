@@ -11,23 +11,23 @@ static struct peer peer;
 static uint8_t said[MPA_HEADER + 4 + MPA_MOST_DATA];
 static size_t said_size;
 
-static void say_hello(bool is_reply)
+static void say_startup(bool is_reply)
 {
-    struct hello hello = usual_hello(false);
+    struct startup startup = usual_startup(false);
 
-    hello.flags ^= script_rarely(2) ? script_number(1) : 0;
-    hello.revision ^= script_rarely(4) ? script_choice(4) : 0;
-    hello.ird ^= script_rarely(2) ? script_number(2) : 0;
-    hello.ord ^= script_rarely(2) ? script_number(2) : 0;
-    hello.length = script_number(2) % (MPA_MOST_DATA + 1);
-    memcpy(hello.data, some_payload(), hello.length);
-    said_size = hello_pack(said, &hello, is_reply);
+    startup.flags ^= script_rarely(2) ? script_number(1) : 0;
+    startup.revision ^= script_rarely(4) ? script_choice(4) : 0;
+    startup.ird ^= script_rarely(2) ? script_number(2) : 0;
+    startup.ord ^= script_rarely(2) ? script_number(2) : 0;
+    startup.length = script_number(2) % (MPA_MOST_DATA + 1);
+    memcpy(startup.data, some_payload(), startup.length);
+    said_size = startup_pack(said, &startup, is_reply);
     while (script_rarely(4)) {
         size_t at = script_choice(MPA_HEADER);
 
         said[at] ^= script_number(1);
     }
-    peer.has_crc = hello.flags & MPA_CRC;
+    peer.has_crc = startup.flags & MPA_CRC;
     script_send(&peer, said, said_size);
 }
 
@@ -73,12 +73,12 @@ static void check_private_data(void)
 /* Each of the two gives the status of the call that `calls` are for. */
 static NTSTATUS play_initiator(struct calls *calls)
 {
-    /* An earlier peer may have finished its hello late, and its connector is not this one's. */
+    /* An earlier peer may have finished its startup late, and its connector is not this one's. */
     begin_close(listener->object, new_calls());
     listener = listen_on(adapter, "127.0.0.1");
     renew_target();
     peer = dial_listener();
-    say_hello(false);
+    say_startup(false);
     interject();
     pinion_drain();
     if (listener->events.count == listener->taken)
@@ -92,8 +92,8 @@ static NTSTATUS play_initiator(struct calls *calls)
 
 static NTSTATUS play_responder(struct calls *calls)
 {
-    peer = be_called(calls, &(struct hello){0});
-    say_hello(true);
+    peer = be_called(calls, &(struct startup){0});
+    say_startup(true);
     interject();
     if (!calls->count)
         return STATUS_PENDING;

@@ -79,7 +79,7 @@ static NTSTATUS poll_for_result(NDK_CQ *cq)
 
 TEST(a_consumer_that_polls_its_only_connection_misses_nothing)
 {
-    const struct hello request = usual_hello(false);
+    const struct startup request = usual_startup(false);
     struct peer peer;
 
     start_iwarp("");
@@ -95,7 +95,7 @@ TEST(a_consumer_that_polls_its_only_connection_misses_nothing)
     }
 
     struct peer second = dial_listener();
-    peer_greet(&second, &request, false);
+    peer_send_startup(&second, &request, false);
     for (int tries = 0; listener->events.count == listener->taken; tries++) {
         assert_true(tries < 100000);
         poll_busily();

@@ -11,15 +11,15 @@ enum {
 static struct calls *accepted;
 
 /* Up to the reply. */
-static struct peer request_with(struct hello request, struct hello *reply)
+static struct peer request_with(struct startup request, struct startup *reply)
 {
     renew_target();
 
     struct peer peer = dial_listener();
-    peer_greet(&peer, &request, false);
+    peer_send_startup(&peer, &request, false);
     target.connector = next_connector(listener);
     assert_true(NT_SUCCESS(begin_accept(&target, accepted = new_calls())));
-    *reply = peer_hear_hello(&peer, true);
+    *reply = peer_hear_startup(&peer, true);
     peer.has_crc = reply->flags & MPA_CRC;
     return peer;
 }
@@ -46,17 +46,17 @@ TEST(there_is_a_crc_unless_both_sides_decline)
     }
 }
 
-static void send_bytewise(const struct peer *peer, const struct hello *hello, bool is_reply)
+static void send_bytewise(const struct peer *peer, const struct startup *startup, bool is_reply)
 {
     uint8_t bytes[MPA_HEADER + MPA_MOST_DATA];
 
-    for (size_t i = 0, size = hello_pack(bytes, hello, is_reply); i < size; i++) {
+    for (size_t i = 0, size = startup_pack(bytes, startup, is_reply); i < size; i++) {
         peer_write(peer, bytes + i, 1);
         pinion_drain();
     }
 }
 
-static void assert_heard(const struct hello *hello, ULONG expected_in, ULONG expected_out)
+static void assert_heard(const struct startup *startup, ULONG expected_in, ULONG expected_out)
 {
     UCHAR data[MOST_PRIVATE_DATA];
     ULONG length = sizeof data, inbound, outbound;
@@ -64,31 +64,31 @@ static void assert_heard(const struct hello *hello, ULONG expected_in, ULONG exp
     assert_success(
         CALL(target.connector, NdkGetConnectionData, &inbound, &outbound, data, &length));
     assert_true(inbound == expected_in && outbound == expected_out);
-    assert_int_equal(length, hello->length);
-    assert_memory_equal(data, hello->data, length);
+    assert_int_equal(length, startup->length);
+    assert_memory_equal(data, startup->data, length);
 }
 
-TEST(a_hello_may_come_byte_by_byte)
+TEST(a_startup_frame_may_come_byte_by_byte)
 {
-    struct hello hello = {MPA_ENHANCED, 2, .ird = 3, .ord = 2, MOST_PRIVATE_DATA};
-    struct hello request;
+    struct startup startup = {MPA_ENHANCED, 2, .ird = 3, .ord = 2, MOST_PRIVATE_DATA};
+    struct startup request;
 
-    fill_pattern(hello.data, hello.length, 3);
+    fill_pattern(startup.data, startup.length, 3);
     start_iwarp("");
 
     struct peer peer = dial_listener();
-    send_bytewise(&peer, &hello, false);
+    send_bytewise(&peer, &startup, false);
     target.connector = next_connector(listener);
-    assert_heard(&hello, 2, 3);
+    assert_heard(&startup, 2, 3);
     peer_close(&peer);
 
     struct calls *connected = new_calls();
     peer = be_called(connected, &request);
     assert_int_equal(request.ird, IRD_PEER_TO_PEER | READ_LIMIT);
     assert_int_equal(request.ord, ORD_READY_BY_WRITE | READ_LIMIT);
-    send_bytewise(&peer, &hello, true);
+    send_bytewise(&peer, &startup, true);
     assert_success(await_calls(connected, 1));
-    assert_heard(&hello, 2, 3);
+    assert_heard(&startup, 2, 3);
     assert_success(complete_connect(&target));
     assert_carries_a_send(&peer);
 }
@@ -105,8 +105,9 @@ TEST(the_initiator_chooses_how_it_says_that_it_is_ready)
 
     start_iwarp("");
     for (size_t i = 0; i < ARRAYSIZE(ways); i++) {
-        const struct hello request = {MPA_ENHANCED, 2, IRD_PEER_TO_PEER | ways[i].ird, ways[i].ord};
-        struct hello reply;
+        const struct startup request = {MPA_ENHANCED, 2, IRD_PEER_TO_PEER | ways[i].ird,
+                                        ways[i].ord};
+        struct startup reply;
         struct peer peer = request_with(request, &reply);
 
         assert_true(reply.ird == request.ird && reply.ord == request.ord);
@@ -125,12 +126,12 @@ TEST(the_initiator_chooses_how_it_says_that_it_is_ready)
 
 TEST(a_signal_of_readiness_needs_the_right_sequence_number)
 {
-    struct hello reply;
+    struct startup reply;
 
     start_iwarp("");
 
-    struct peer peer =
-        request_with((struct hello){MPA_ENHANCED, 2, IRD_PEER_TO_PEER | IRD_READY_BY_SEND}, &reply);
+    struct peer peer = request_with(
+        (struct startup){MPA_ENHANCED, 2, IRD_PEER_TO_PEER | IRD_READY_BY_SEND}, &reply);
     peer_send(&peer, (struct frame){SEND, .sequence = 2});
     assert_int_equal(cause_in(peer_hear(&peer)), 0x1203);
     peer_close(&peer);
@@ -138,11 +139,11 @@ TEST(a_signal_of_readiness_needs_the_right_sequence_number)
 
 TEST(without_peer_to_peer_mode_the_responder_waits_for_the_first_frame)
 {
-    const struct hello requests[] = {{0, 1}, {0, 2}, {MPA_ENHANCED, 2, 1, 1}};
+    const struct startup requests[] = {{0, 1}, {0, 2}, {MPA_ENHANCED, 2, 1, 1}};
 
     start_iwarp("");
     for (size_t i = 0; i < ARRAYSIZE(requests); i++) {
-        struct hello reply;
+        struct startup reply;
         struct peer peer = request_with(requests[i], &reply);
 
         assert_true(reply.flags == requests[i].flags && reply.revision == requests[i].revision);
@@ -164,10 +165,10 @@ static const struct {
 
 static void send_malformed(const struct peer *peer, size_t which, bool is_reply)
 {
-    const struct hello hello = usual_hello(false);
+    const struct startup startup = usual_startup(false);
     uint8_t bytes[MPA_HEADER + 4];
 
-    hello_pack(bytes, &hello, is_reply);
+    startup_pack(bytes, &startup, is_reply);
     bytes[malformations[which].at] ^= malformations[which].bits;
     peer_write(peer, bytes, sizeof bytes);
 }
@@ -180,7 +181,7 @@ static void assert_connect_fails(const struct peer *peer, struct calls *connecte
     assert_int_equal(settled_count(connected), 1);
 }
 
-TEST(a_malformed_hello_ends_the_connection)
+TEST(a_malformed_startup_frame_ends_the_connection)
 {
     start_iwarp("");
     for (size_t i = 0; i < ARRAYSIZE(malformations); i++) {
@@ -190,7 +191,7 @@ TEST(a_malformed_hello_ends_the_connection)
         send_malformed(&peer, i, false);
         assert_true(peer_hears_end(&peer));
         peer_close(&peer);
-        peer = be_called(connected, &(struct hello){0});
+        peer = be_called(connected, &(struct startup){0});
         send_malformed(&peer, i, true);
         assert_connect_fails(&peer, connected);
     }
@@ -199,14 +200,14 @@ TEST(a_malformed_hello_ends_the_connection)
 
 TEST(terms_that_the_link_lacks_are_rejected)
 {
-    const struct hello hellos[] = {{MPA_MARKERS, 1}, {0, 1, .length = MOST_PRIVATE_DATA + 1}};
+    const struct startup startups[] = {{MPA_MARKERS, 1}, {0, 1, .length = MOST_PRIVATE_DATA + 1}};
 
     start_iwarp("");
-    for (size_t i = 0; i < ARRAYSIZE(hellos); i++) {
+    for (size_t i = 0; i < ARRAYSIZE(startups); i++) {
         struct peer peer = dial_listener();
 
-        peer_greet(&peer, &hellos[i], false);
-        assert_true(peer_hear_hello(&peer, true).flags & MPA_REJECT);
+        peer_send_startup(&peer, &startups[i], false);
+        assert_true(peer_hear_startup(&peer, true).flags & MPA_REJECT);
         assert_true(peer_hears_end(&peer));
         peer_close(&peer);
     }
@@ -216,7 +217,7 @@ TEST(terms_that_the_link_lacks_are_rejected)
 TEST(a_reply_with_terms_that_were_not_offered_gets_a_terminate)
 {
     const struct {
-        struct hello reply;
+        struct startup reply;
         unsigned cause;
     } cases[] = {
         {{MPA_MARKERS, 1}}, /* which could not read one */
@@ -228,10 +229,10 @@ TEST(a_reply_with_terms_that_were_not_offered_gets_a_terminate)
     start_iwarp("");
     for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
         struct calls *connected = new_calls();
-        struct peer peer = be_called(connected, &(struct hello){0});
+        struct peer peer = be_called(connected, &(struct startup){0});
 
         peer.has_crc = cases[i].reply.flags & MPA_CRC;
-        peer_greet(&peer, &cases[i].reply, true);
+        peer_send_startup(&peer, &cases[i].reply, true);
         if (cases[i].cause)
             assert_int_equal(cause_in(peer_hear(&peer)), cases[i].cause);
         assert_connect_fails(&peer, connected);
@@ -240,33 +241,33 @@ TEST(a_reply_with_terms_that_were_not_offered_gets_a_terminate)
 
 TEST(a_peer_may_leave_the_read_limits_to_the_consumers)
 {
-    const struct hello hello = {MPA_ENHANCED, 2, UNSTATED, UNSTATED};
+    const struct startup startup = {MPA_ENHANCED, 2, UNSTATED, UNSTATED};
     struct calls *connected;
-    struct hello reply;
+    struct startup reply;
 
     start_iwarp("");
 
-    struct peer peer = request_with(hello, &reply);
+    struct peer peer = request_with(startup, &reply);
     assert_true(reply.ird == UNSTATED && reply.ord == UNSTATED);
-    assert_heard(&hello, READ_LIMIT, READ_LIMIT);
+    assert_heard(&startup, READ_LIMIT, READ_LIMIT);
     peer_close(&peer);
 
-    peer = be_called(connected = new_calls(), &(struct hello){0});
-    peer_greet(&peer, &hello, true);
+    peer = be_called(connected = new_calls(), &(struct startup){0});
+    peer_send_startup(&peer, &startup, true);
     assert_success(await_calls(connected, 1));
-    assert_heard(&hello, READ_LIMIT, READ_LIMIT);
+    assert_heard(&startup, READ_LIMIT, READ_LIMIT);
     peer_close(&peer);
 }
 
 TEST(a_peer_may_vanish_at_each_step)
 {
-    const struct hello request = usual_hello(false);
+    const struct startup request = usual_startup(false);
 
     start_iwarp("");
     renew_target();
 
     struct peer peer = dial_listener();
-    peer_greet(&peer, &request, false);
+    peer_send_startup(&peer, &request, false);
     target.connector = next_connector(listener);
     peer_finish(&peer);
     assert_true(peer_hears_end(&peer));
@@ -274,24 +275,24 @@ TEST(a_peer_may_vanish_at_each_step)
     accepted = new_calls();
     assert_status(outcome(begin_accept(&target, accepted), accepted), STATUS_CONNECTION_ABORTED);
 
-    peer = request_with(request, &(struct hello){0});
+    peer = request_with(request, &(struct startup){0});
     peer_finish(&peer);
     assert_status(await_calls(accepted, 1), STATUS_CONNECTION_ABORTED);
     peer_close(&peer);
 
     struct calls *connected = new_calls();
-    peer = be_called(connected, &(struct hello){0});
+    peer = be_called(connected, &(struct startup){0});
     peer_write(&peer, "MPA ID", 6);
     peer_finish(&peer);
     assert_connect_fails(&peer, connected);
 }
 
 RUN_IWARP_TESTS(NDK_CASE(there_is_a_crc_unless_both_sides_decline),
-                NDK_CASE(a_hello_may_come_byte_by_byte),
+                NDK_CASE(a_startup_frame_may_come_byte_by_byte),
                 NDK_CASE(the_initiator_chooses_how_it_says_that_it_is_ready),
                 NDK_CASE(a_signal_of_readiness_needs_the_right_sequence_number),
                 NDK_CASE(without_peer_to_peer_mode_the_responder_waits_for_the_first_frame),
-                NDK_CASE(a_malformed_hello_ends_the_connection),
+                NDK_CASE(a_malformed_startup_frame_ends_the_connection),
                 NDK_CASE(terms_that_the_link_lacks_are_rejected),
                 NDK_CASE(a_reply_with_terms_that_were_not_offered_gets_a_terminate),
                 NDK_CASE(a_peer_may_leave_the_read_limits_to_the_consumers),

@@ -69,14 +69,14 @@ TEST(a_set_up_that_stalls_is_ended)
 
 TEST(an_initiator_that_never_gets_ready_is_given_up)
 {
-    const struct hello request = usual_hello(false);
+    const struct startup request = usual_startup(false);
 
     start_iwarp("nic0.connect_timeout_ms=1000");
 
     size_t sockets = socket_count();
     struct calls *accepted = new_calls();
     struct peer peer = dial_listener();
-    peer_greet(&peer, &request, false);
+    peer_send_startup(&peer, &request, false);
     target.connector = next_connector(listener);
     assert_status(outcome(begin_accept(&target, accepted), accepted), STATUS_IO_TIMEOUT);
 
@@ -87,29 +87,29 @@ TEST(an_initiator_that_never_gets_ready_is_given_up)
 
 TEST(silent_strangers_make_way_for_the_next_peer)
 {
-    struct peer strangers[12];
+    struct peer unidentified[12];
 
     start_iwarp("nic0.listen_backlog=4");
-    for (size_t i = 0; i < ARRAYSIZE(strangers); i++) {
-        strangers[i] = dial_listener();
+    for (size_t i = 0; i < ARRAYSIZE(unidentified); i++) {
+        unidentified[i] = dial_listener();
         pinion_drain();
         if (i >= 4)
-            assert_true(peer_hears_end(&strangers[i - 4]));
+            assert_true(peer_hears_end(&unidentified[i - 4]));
     }
 
     struct peer peer = connect_peer(true);
     peer_close(&peer);
     close_object(target.connector);
     close_object(listener->object);
-    for (size_t i = 0; i < ARRAYSIZE(strangers); i++) {
-        assert_true(peer_hears_end(&strangers[i]));
-        peer_close(&strangers[i]);
+    for (size_t i = 0; i < ARRAYSIZE(unidentified); i++) {
+        assert_true(peer_hears_end(&unidentified[i]));
+        peer_close(&unidentified[i]);
     }
 }
 
 TEST(a_listener_outlasts_a_shortage_of_descriptors)
 {
-    const struct hello request = usual_hello(false);
+    const struct startup request = usual_startup(false);
     struct rlimit usual;
 
     start_iwarp("");
@@ -121,7 +121,7 @@ TEST(a_listener_outlasts_a_shortage_of_descriptors)
     getrlimit(RLIMIT_NOFILE, &usual);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){STDERR_FILENO + 1, usual.rlim_max});
     peer_dial(&peer, port_of(&listener->address));
-    peer_greet(&peer, &request, false);
+    peer_send_startup(&peer, &request, false);
 
     bool was_evicted = peer_hears_end(&stranger);
     int events = settled_count(&listener->events);

@@ -133,7 +133,7 @@ static NTSTATUS shake_hands(struct session *session, const SOCKADDR_IN *to)
 
     RETURN_IF_FAILED(MAKE(&active->connector, session->adapter, NdkCreateConnector));
     RETURN_IF_FAILED(CALL(active->connector, NdkConnect, active->qp, (PSOCKADDR)&from, sizeof from,
-                          (PSOCKADDR)to, sizeof *to, 1, 1, "hello", 5, call_ended,
+                          (PSOCKADDR)to, sizeof *to, 1, 1, "startup", 5, call_ended,
                           prepare(&active->handshake)));
     if (KeWaitForMultipleObjects(2, caller_or_failure, WaitAny, Executive, KernelMode, FALSE, NULL,
                                  NULL) != STATUS_WAIT_0)

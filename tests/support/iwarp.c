@@ -38,10 +38,10 @@ void renew_target(void)
     make_side(&target, adapter);
 }
 
-struct hello usual_hello(bool has_crc)
+struct startup usual_startup(bool has_crc)
 {
-    return (struct hello){MPA_ENHANCED | (has_crc ? MPA_CRC : 0), 2, IRD_PEER_TO_PEER | READ_LIMIT,
-                          ORD_READY_BY_WRITE | READ_LIMIT};
+    return (struct startup){MPA_ENHANCED | (has_crc ? MPA_CRC : 0), 2,
+                            IRD_PEER_TO_PEER | READ_LIMIT, ORD_READY_BY_WRITE | READ_LIMIT};
 }
 
 struct peer dial_listener(void)
@@ -52,7 +52,7 @@ struct peer dial_listener(void)
     return peer;
 }
 
-struct peer be_called(struct calls *connected, struct hello *request)
+struct peer be_called(struct calls *connected, struct startup *request)
 {
     uint16_t port;
     int fd = peer_listen(&port);
@@ -62,22 +62,22 @@ struct peer be_called(struct calls *connected, struct hello *request)
     assert_status(begin_connect(&target, adapter, &address, connected), STATUS_PENDING);
 
     const struct peer peer = peer_accept(fd);
-    *request = peer_hear_hello(&peer, false);
+    *request = peer_hear_startup(&peer, false);
     return peer;
 }
 
 struct peer connect_peer(bool has_crc)
 {
-    const struct hello request = usual_hello(has_crc);
+    const struct startup request = usual_startup(has_crc);
     struct calls *accepted = new_calls();
 
     renew_target();
 
     struct peer peer = dial_listener();
-    peer_greet(&peer, &request, false);
+    peer_send_startup(&peer, &request, false);
     target.connector = next_connector(listener);
     assert_status(begin_accept(&target, accepted), STATUS_PENDING);
-    peer.has_crc = peer_hear_hello(&peer, true).flags & MPA_CRC;
+    peer.has_crc = peer_hear_startup(&peer, true).flags & MPA_CRC;
     peer_send(&peer, (struct frame){WRITE});
     assert_success(await_calls(accepted, 1));
     return peer;
@@ -85,13 +85,13 @@ struct peer connect_peer(bool has_crc)
 
 struct peer connect_to_peer(bool has_crc)
 {
-    const struct hello reply = usual_hello(has_crc);
+    const struct startup reply = usual_startup(has_crc);
     struct calls *connected = new_calls();
-    struct hello request;
+    struct startup request;
     struct peer peer = be_called(connected, &request);
 
     peer.has_crc = (request.flags | reply.flags) & MPA_CRC;
-    peer_greet(&peer, &reply, true);
+    peer_send_startup(&peer, &reply, true);
     assert_success(await_calls(connected, 1));
     assert_success(complete_connect(&target));
 

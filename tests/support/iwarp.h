@@ -30,13 +30,13 @@ void start_iwarp(const char *layers);
 void renew_target(void);
 
 /* Revision 2, peer to peer, ready by a write. */
-struct hello usual_hello(bool has_crc);
+struct startup usual_startup(bool has_crc);
 
 /* A TCP connection to `listener`, on which nothing has been said. */
 struct peer dial_listener(void);
 
 /* A new `target` connects to a peer, which has then heard its request. */
-struct peer be_called(struct calls *connected, struct hello *request);
+struct peer be_called(struct calls *connected, struct startup *request);
 
 /* A whole set-up with a new `target`. In the first the peer is the initiator. */
 struct peer connect_peer(bool has_crc);

@@ -37,23 +37,23 @@ static uint32_t crc32c(const uint8_t *bytes, size_t length)
     return ~crc;
 }
 
-static size_t limits_size(const struct hello *hello)
+static size_t limits_size(const struct startup *startup)
 {
-    return hello->revision == 2 && hello->flags & MPA_ENHANCED ? 4 : 0;
+    return startup->revision == 2 && startup->flags & MPA_ENHANCED ? 4 : 0;
 }
 
-size_t hello_pack(uint8_t *bytes, const struct hello *hello, bool is_reply)
+size_t startup_pack(uint8_t *bytes, const struct startup *startup, bool is_reply)
 {
-    size_t limits = limits_size(hello);
+    size_t limits = limits_size(startup);
 
     memcpy(bytes, keys[is_reply], 16);
-    bytes[16] = hello->flags;
-    bytes[17] = hello->revision;
-    be16enc(bytes + 18, (uint16_t)(limits + hello->length));
-    be16enc(bytes + 20, hello->ird);
-    be16enc(bytes + 22, hello->ord);
-    memcpy(bytes + MPA_HEADER + limits, hello->data, hello->length);
-    return MPA_HEADER + limits + hello->length;
+    bytes[16] = startup->flags;
+    bytes[17] = startup->revision;
+    be16enc(bytes + 18, (uint16_t)(limits + startup->length));
+    be16enc(bytes + 20, startup->ird);
+    be16enc(bytes + 22, startup->ord);
+    memcpy(bytes + MPA_HEADER + limits, startup->data, startup->length);
+    return MPA_HEADER + limits + startup->length;
 }
 
 static bool is_tagged(unsigned opcode)
@@ -182,11 +182,11 @@ void peer_write(const struct peer *peer, const void *bytes, size_t length)
     }
 }
 
-void peer_greet(const struct peer *peer, const struct hello *hello, bool is_reply)
+void peer_send_startup(const struct peer *peer, const struct startup *startup, bool is_reply)
 {
     uint8_t bytes[MPA_HEADER + 4 + MPA_MOST_DATA];
 
-    peer_write(peer, bytes, hello_pack(bytes, hello, is_reply));
+    peer_write(peer, bytes, startup_pack(bytes, startup, is_reply));
 }
 
 void peer_send(const struct peer *peer, struct frame frame)
@@ -219,21 +219,21 @@ static void read_exactly(const struct peer *peer, void *bytes, size_t length)
     }
 }
 
-struct hello peer_hear_hello(const struct peer *peer, bool is_reply)
+struct startup peer_hear_startup(const struct peer *peer, bool is_reply)
 {
     uint8_t bytes[MPA_HEADER + 4] = {0};
 
     read_exactly(peer, bytes, MPA_HEADER);
     assert_memory_equal(bytes, keys[is_reply], 16);
 
-    struct hello hello = {bytes[16], bytes[17]};
-    read_exactly(peer, bytes + MPA_HEADER, limits_size(&hello));
-    hello.ird = be16dec(bytes + 20);
-    hello.ord = be16dec(bytes + 22);
-    hello.length = be16dec(bytes + 18) - limits_size(&hello);
-    assert_in_range(hello.length, 0, MPA_MOST_DATA);
-    read_exactly(peer, hello.data, hello.length);
-    return hello;
+    struct startup startup = {bytes[16], bytes[17]};
+    read_exactly(peer, bytes + MPA_HEADER, limits_size(&startup));
+    startup.ird = be16dec(bytes + 20);
+    startup.ord = be16dec(bytes + 22);
+    startup.length = be16dec(bytes + 18) - limits_size(&startup);
+    assert_in_range(startup.length, 0, MPA_MOST_DATA);
+    read_exactly(peer, startup.data, startup.length);
+    return startup;
 }
 
 struct frame peer_hear(const struct peer *peer)

@@ -16,7 +16,7 @@ enum {
     MPA_HEADER = 20,
     MPA_MOST_DATA = 512,
 
-    /* An enhanced hello has these above its two read limits. */
+    /* An enhanced startup frame has these above its two read limits. */
     IRD_PEER_TO_PEER = 0x8000,
     IRD_READY_BY_SEND = 0x4000,
     ORD_READY_BY_WRITE = 0x8000,
@@ -38,7 +38,7 @@ enum {
     TERMINATE
 };
 
-struct hello {
+struct startup {
     uint8_t flags;
     uint8_t revision;
     uint16_t ird;
@@ -68,7 +68,7 @@ struct peer {
 };
 
 /* These give the size. */
-size_t hello_pack(uint8_t *bytes, const struct hello *hello, bool is_reply);
+size_t startup_pack(uint8_t *bytes, const struct startup *startup, bool is_reply);
 size_t frame_pack(uint8_t *bytes, const struct frame *frame, bool has_crc);
 
 /* Sets the CRC field of a frame that has `size` bytes in all. */
@@ -88,14 +88,14 @@ void peer_finish(const struct peer *peer);
 void peer_close(const struct peer *peer);
 
 void peer_write(const struct peer *peer, const void *bytes, size_t length);
-void peer_greet(const struct peer *peer, const struct hello *hello, bool is_reply);
+void peer_send_startup(const struct peer *peer, const struct startup *startup, bool is_reply);
 void peer_send(const struct peer *peer, struct frame frame);
 
 /* Neither of these waits or fails. The second gives the count. */
 void peer_offer(const struct peer *peer, const void *bytes, size_t length);
 size_t peer_take(const struct peer *peer, void *bytes, size_t most);
 
-struct hello peer_hear_hello(const struct peer *peer, bool is_reply);
+struct startup peer_hear_startup(const struct peer *peer, bool is_reply);
 
 /* Checks versions, queue number and CRC. The payload lasts until the next call. */
 struct frame peer_hear(const struct peer *peer);

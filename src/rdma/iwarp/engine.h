@@ -32,7 +32,7 @@ struct iwarp_engine {
     struct rdma_pieces pieces; /* scratch */
 
     struct iwarp_port *ports;
-    struct iwarp_stream_list strangers; /* accepted, and yet to say hello */
+    struct iwarp_stream_list unidentified; /* accepted, and yet to send an MPA request */
     struct iwarp_stream_list connected;
     struct iwarp_stream_list lingering; /* hung up, and passing on their last bytes */
     struct iwarp_stream *corked;
@@ -44,12 +44,13 @@ struct iwarp_engine {
     bool has_thread;
     bool is_halting;
 
-    /* While consumers poll busily the thread is parked, and only looks at `beats` now and then. */
+    /* While consumers poll busily the thread is parked, and only looks at `activity` now and then.
+     */
     atomic_bool is_parked;
-    atomic_uint_fast64_t beats;
+    atomic_uint_fast64_t activity;
     struct iwarp_stream
         *unwatched;  /* the only one, out of the epoll set, which slows each packet */
-    uint64_t streak; /* beats since a consumer last waited, or the thread had work */
+    uint64_t streak; /* activity since a consumer last waited, or the thread had work */
     uint64_t streak_began;
     uint64_t polls;
     uint64_t bytes_moved;

@@ -40,7 +40,7 @@ static bool locate_write(struct iwarp_stream *stream, size_t offset, size_t leng
     enum rdma_denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
     if (!denial)
         return true;
-    blame_twin(stream, segment, denial);
+    history_report_denial(stream, segment, denial);
     return refuse(stream, cause_of(denial, true));
 }
 
@@ -132,7 +132,7 @@ static bool may_invalidate(struct iwarp_stream *stream)
 
     if (!denial)
         return true;
-    blame_twin(stream, segment, denial);
+    history_report_denial(stream, segment, denial);
     return fail_receive(stream, STATUS_INVALID_DEVICE_REQUEST, CAUSE_CANNOT_INVALIDATE);
 }
 
@@ -192,7 +192,7 @@ static bool is_ready_signal(const struct iwarp_stream *stream)
                       : segment->opcode == OPCODE_SEND ? READY_BY_SEND
                                                        : 0;
 
-    return !stream->may_send && stream->hello.ready_signals & signal && segment->is_last &&
+    return !stream->may_send && stream->startup.ready_signals & signal && segment->is_last &&
            segment->length == 0 &&
            (signal == READY_BY_WRITE || (segment->sequence == 1 && segment->offset == 0));
 }
@@ -255,7 +255,7 @@ void inbound_deny_read(struct iwarp_stream *stream, const struct iwarp_response 
     const struct ddp_segment culprit = {OPCODE_READ_REQUEST, true, .sequence = response->sequence,
                                         .length = READ_REQUEST_SIZE};
 
-    blame_twin(stream, &culprit, denial);
+    history_report_denial(stream, &culprit, denial);
     stream_refuse(stream, cause_of(denial, false), &culprit, &response->request);
 }
 
@@ -302,9 +302,9 @@ static void hear_terminate(struct iwarp_stream *stream, const uint8_t *payload)
     enum terminate_cause cause;
     bool has_culprit = terminate_decode(payload, stream->input.segment.length, &cause, &culprit);
 
-    stream->has_said_why = true;
+    stream->is_terminated = true;
     if (cause != CAUSE_ABORT)
-        blame_terminate(stream, cause, has_culprit ? &culprit : NULL);
+        history_report_terminate(stream, cause, has_culprit ? &culprit : NULL);
     stream_lose(stream, cause == CAUSE_ABORT ? STATUS_CONNECTION_RESET : STATUS_REMOTE_RESOURCES);
 }
 

@@ -64,7 +64,7 @@ static void frame_read(struct iwarp_stream *stream, struct rdma_request *read)
                                                      read->token, read->address});
     output_small_frame(stream, &segment, payload);
     request_queue_add(&stream->outbound.unanswered, read);
-    blame_remember(stream, read, sequence);
+    history_add(stream, read, sequence);
 }
 
 /* A request with a bad element moves nothing, so one of several segments is checked as a whole. */
@@ -100,7 +100,7 @@ static bool start_request(struct iwarp_stream *stream, struct rdma_qp *qp)
         outbound->current = request;
         outbound->framed = 0;
         outbound->sends += request->type == NdkOperationTypeSend;
-        blame_remember(stream, request, outbound->sends);
+        history_add(stream, request, outbound->sends);
     }
     return true;
 }

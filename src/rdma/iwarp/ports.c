@@ -46,10 +46,10 @@ static void accept_peers(struct iwarp_watch *watch, uint32_t events)
         if (fd < 0)
             return;
 
-        struct iwarp_stream *stream = stream_open(engine, fd, PHASE_GREETING);
+        struct iwarp_stream *stream = stream_open(engine, fd, PHASE_STARTUP);
         if (stream) {
             stream->peer = peer;
-            setup_greet(stream, port);
+            setup_await_request(stream, port);
         }
     }
 }
@@ -104,7 +104,7 @@ static void close_port(struct iwarp_engine *engine, struct iwarp_port *port)
     struct iwarp_stream *stream;
     struct iwarp_stream *following;
 
-    DL_FOREACH_SAFE (engine->strangers.first, stream, following) {
+    DL_FOREACH_SAFE (engine->unidentified.first, stream, following) {
         if (stream->port == port)
             stream_close(stream);
     }

@@ -12,11 +12,11 @@
 enum {
     EVENTS_AT_ONCE = 64,
 
-    /* A beat is one poll, or this many bytes that a poll has moved. */
-    BYTES_PER_BEAT = 16 * 1024,
-    BEATS_TO_PARK = 16,
+    /* Activity counts polls. Moving this many bytes counts as one more. */
+    BYTES_PER_POLL = 16 * 1024,
+    ACTIVITY_TO_PARK = 16,
     STREAK_NANOSECONDS = 500 * MICROSECOND,
-    BEATS_PER_MILLISECOND = 4,
+    ACTIVITY_PER_MILLISECOND = 4,
     TICK_MILLISECONDS = 1,
     LONGEST_TICK_MILLISECONDS = 8,
 
@@ -138,11 +138,11 @@ static void stay_parked(struct iwarp_engine *engine)
     struct pollfd doorbell = {engine->doorbell, POLLIN};
 
     for (unsigned tick = TICK_MILLISECONDS; engine->is_parked;) {
-        uint64_t beats = engine->beats;
+        uint64_t activity = engine->activity;
 
         if (poll(&doorbell, 1, (int)tick) > 0)
             answer_doorbell(engine);
-        else if (engine->beats - beats < tick * BEATS_PER_MILLISECOND)
+        else if (engine->activity - activity < tick * ACTIVITY_PER_MILLISECOND)
             return;
         else
             tick = MIN(2 * tick, LONGEST_TICK_MILLISECONDS);
@@ -199,16 +199,16 @@ static void *drive(void *context)
     return NULL;
 }
 
-static void count_beats(struct iwarp_engine *engine, uint64_t beats)
+static void count_activity(struct iwarp_engine *engine, uint64_t activity)
 {
-    uint64_t total = atomic_load_explicit(&engine->beats, memory_order_relaxed) + beats;
+    uint64_t total = atomic_load_explicit(&engine->activity, memory_order_relaxed) + activity;
 
-    atomic_store_explicit(&engine->beats, total, memory_order_relaxed);
+    atomic_store_explicit(&engine->activity, total, memory_order_relaxed);
     if (engine->is_parked)
         return;
     if (engine->streak == 0)
         engine->streak_began = monotonic_nanoseconds();
-    if ((engine->streak += beats) < BEATS_TO_PARK)
+    if ((engine->streak += activity) < ACTIVITY_TO_PARK)
         return;
     if (monotonic_nanoseconds() - engine->streak_began < STREAK_NANOSECONDS)
         progress_park(engine);
@@ -244,7 +244,7 @@ void iwarp_poll(struct rdma_nic *nic)
         watch_all(engine);
         look_at_all(engine, 0);
     }
-    count_beats(engine, 1 + (engine->bytes_moved - bytes_before) / BYTES_PER_BEAT);
+    count_activity(engine, 1 + (engine->bytes_moved - bytes_before) / BYTES_PER_POLL);
 }
 
 void iwarp_await(struct rdma_nic *nic)

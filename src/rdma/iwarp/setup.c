@@ -1,6 +1,7 @@
 /*
- * Setting a connection up. The initiator's hello is NdkConnect, and the responder's is NdkAccept or
- * NdkReject. In peer-to-peer mode (RFC 6581), an empty message then stands for NdkCompleteConnect.
+ * Setting a connection up. The initiator's startup frame is NdkConnect, and the responder's is
+ * NdkAccept or NdkReject. In peer-to-peer mode (RFC 6581), an empty message then stands for
+ * NdkCompleteConnect.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -22,27 +23,29 @@ static uint16_t limit_to_state(uint32_t own, uint16_t peers)
     return peers == READS_UNSTATED ? READS_UNSTATED : (uint16_t)MIN(own, READS_UNSTATED - 1);
 }
 
-static void compose(struct iwarp_stream *stream, struct mpa_hello *hello,
+static void compose(struct iwarp_stream *stream, struct mpa_startup *startup,
                     const struct rdma_greeting *greeting)
 {
-    hello->inbound_reads = limit_to_state(greeting->reads.inbound, stream->hello.outbound_reads);
-    hello->outbound_reads = limit_to_state(greeting->reads.outbound, stream->hello.inbound_reads);
-    hello->data = greeting->data;
-    hello->length = greeting->length;
-    stream->hello_length = hello_encode(stream->hello_bytes, hello);
+    startup->inbound_reads =
+        limit_to_state(greeting->reads.inbound, stream->startup.outbound_reads);
+    startup->outbound_reads =
+        limit_to_state(greeting->reads.outbound, stream->startup.inbound_reads);
+    startup->data = greeting->data;
+    startup->length = greeting->length;
+    stream->startup_length = startup_encode(stream->startup_bytes, startup);
 }
 
-/* A new socket has room for a whole hello. */
-static bool send_hello(struct iwarp_stream *stream)
+/* A new socket has room for a whole startup frame. */
+static bool send_startup(struct iwarp_stream *stream)
 {
-    struct iovec hello = {stream->hello_bytes, stream->hello_length};
+    struct iovec startup = {stream->startup_bytes, stream->startup_length};
 
-    stream->hello_length = 0;
-    stream->output.total += hello.iov_len;
-    return socket_write(stream->watch.fd, &hello, 1) == (ssize_t)hello.iov_len;
+    stream->startup_length = 0;
+    stream->output.total += startup.iov_len;
+    return socket_write(stream->watch.fd, &startup, 1) == (ssize_t)startup.iov_len;
 }
 
-static unsigned best_ready_signal(const struct mpa_hello *request)
+static unsigned best_ready_signal(const struct mpa_startup *request)
 {
     if (!request->is_peer_to_peer)
         return 0;
@@ -53,39 +56,39 @@ static unsigned best_ready_signal(const struct mpa_hello *request)
 
 static bool reply(struct iwarp_stream *stream, const struct rdma_greeting *greeting, bool rejects)
 {
-    struct mpa_hello hello = {
+    struct mpa_startup startup = {
         .is_reply = true,
         .wants_crc = stream->has_crc,
         .rejects = rejects,
-        .revision = stream->hello.revision,
-        .is_enhanced = stream->hello.is_enhanced,
-        .is_peer_to_peer = stream->hello.is_peer_to_peer,
-        .ready_signals = best_ready_signal(&stream->hello),
+        .revision = stream->startup.revision,
+        .is_enhanced = stream->startup.is_enhanced,
+        .is_peer_to_peer = stream->startup.is_peer_to_peer,
+        .ready_signals = best_ready_signal(&stream->startup),
     };
 
-    stream->hello.ready_signals = hello.ready_signals;
-    stream->has_said_why = rejects;
-    compose(stream, &hello, greeting);
-    return send_hello(stream);
+    stream->startup.ready_signals = startup.ready_signals;
+    stream->is_terminated = rejects;
+    compose(stream, &startup, greeting);
+    return send_startup(stream);
 }
 
-static struct rdma_greeting greeting_in(const struct mpa_hello *hello)
+static struct rdma_greeting greeting_in(const struct mpa_startup *startup)
 {
     return (struct rdma_greeting){
-        {hello->inbound_reads, hello->outbound_reads}, hello->data, hello->length};
+        {startup->inbound_reads, startup->outbound_reads}, startup->data, startup->length};
 }
 
-static bool is_supported(const struct mpa_hello *hello)
+static bool is_supported(const struct mpa_startup *startup)
 {
-    return !hello->wants_markers && hello->length <= SETTINGS_MAX_PRIVATE_DATA;
+    return !startup->wants_markers && startup->length <= SETTINGS_MAX_PRIVATE_DATA;
 }
 
 static void hear_request(struct iwarp_stream *stream)
 {
-    const struct rdma_greeting greeting = greeting_in(&stream->hello);
+    const struct rdma_greeting greeting = greeting_in(&stream->startup);
     struct rdma_connection *connection = NULL;
 
-    if (is_supported(&stream->hello))
+    if (is_supported(&stream->startup))
         connection = connection_hear_request(stream->port->endpoint, &stream->local, &stream->peer,
                                              &greeting);
     if (connection) {
@@ -99,14 +102,14 @@ static void hear_request(struct iwarp_stream *stream)
 
 static enum terminate_cause check_reply(const struct iwarp_stream *stream)
 {
-    const struct mpa_hello *hello = &stream->hello;
+    const struct mpa_startup *startup = &stream->startup;
 
-    if (!is_supported(hello))
-        return CAUSE_HELLO;
-    if (hello->outbound_reads != READS_UNSTATED &&
-        hello->outbound_reads > stream->connection->reads.inbound)
+    if (!is_supported(startup))
+        return CAUSE_STARTUP;
+    if (startup->outbound_reads != READS_UNSTATED &&
+        startup->outbound_reads > stream->connection->reads.inbound)
         return CAUSE_READ_LIMIT;
-    if (hello->is_peer_to_peer && !(hello->ready_signals & READY_BY_WRITE))
+    if (startup->is_peer_to_peer && !(startup->ready_signals & READY_BY_WRITE))
         return CAUSE_READY_SIGNAL;
     return CAUSE_NONE;
 }
@@ -114,7 +117,7 @@ static enum terminate_cause check_reply(const struct iwarp_stream *stream)
 /* The responder now expects frames, so a Terminate can say why, unless it needs markers. */
 static void refuse_reply(struct iwarp_stream *stream, enum terminate_cause cause)
 {
-    if (!stream->hello.wants_markers && stream_run(stream)) {
+    if (!stream->startup.wants_markers && stream_run(stream)) {
         stream_refuse(stream, cause, NULL, NULL);
         return;
     }
@@ -124,10 +127,10 @@ static void refuse_reply(struct iwarp_stream *stream, enum terminate_cause cause
 
 static void hear_reply(struct iwarp_stream *stream)
 {
-    const struct rdma_greeting greeting = greeting_in(&stream->hello);
+    const struct rdma_greeting greeting = greeting_in(&stream->startup);
     enum terminate_cause cause = check_reply(stream);
 
-    if (stream->hello.rejects) {
+    if (stream->startup.rejects) {
         connection_hear_reject(stream->connection, &greeting);
     } else if (cause != CAUSE_NONE) {
         refuse_reply(stream, cause);
@@ -137,13 +140,15 @@ static void hear_reply(struct iwarp_stream *stream)
     }
 }
 
-/* Reads no byte past the hello. Gives its size once it is whole, or what the socket said. */
-static ssize_t read_hello(struct iwarp_stream *stream)
+/* Reads no byte past the startup frame. Gives its size once it is whole, or what the socket said.
+ */
+static ssize_t read_startup(struct iwarp_stream *stream)
 {
     for (;;) {
-        size_t have = stream->hello_length;
-        size_t size = have < HELLO_HEADER ? HELLO_HEADER
-                                          : hello_size(stream->hello_bytes, stream->connection);
+        size_t have = stream->startup_length;
+        size_t size = have < STARTUP_HEADER
+                          ? STARTUP_HEADER
+                          : startup_size(stream->startup_bytes, stream->connection);
 
         if (size == 0)
             return SOCKET_BROKEN;
@@ -151,17 +156,17 @@ static ssize_t read_hello(struct iwarp_stream *stream)
             return (ssize_t)size;
 
         ssize_t count = socket_read(stream->watch.fd,
-                                    &(struct iovec){stream->hello_bytes + have, size - have}, 1);
+                                    &(struct iovec){stream->startup_bytes + have, size - have}, 1);
         if (count <= 0)
             return count;
-        stream->hello_length += (size_t)count;
+        stream->startup_length += (size_t)count;
         stream->input.total += (size_t)count;
     }
 }
 
-static void await_hello(struct iwarp_stream *stream)
+static void await_startup(struct iwarp_stream *stream)
 {
-    ssize_t size = read_hello(stream);
+    ssize_t size = read_startup(stream);
 
     if (size == SOCKET_BUSY)
         return;
@@ -170,8 +175,8 @@ static void await_hello(struct iwarp_stream *stream)
         stream_lose(stream, STATUS_CONNECTION_REFUSED);
         return;
     }
-    hello_decode(stream->hello_bytes, &stream->hello);
-    stream->has_crc = stream->hello.wants_crc || stream->engine->nic->settings->crc;
+    startup_decode(stream->startup_bytes, &stream->startup);
+    stream->has_crc = stream->startup.wants_crc || stream->engine->nic->settings->crc;
     stream->phase = PHASE_DECIDING;
     if (stream->connection)
         hear_reply(stream);
@@ -183,11 +188,11 @@ static void finish_dialling(struct iwarp_stream *stream)
 {
     int error = socket_error(stream->watch.fd);
 
-    if (error || !send_hello(stream)) {
+    if (error || !send_startup(stream)) {
         stream_lose(stream, error ? status_of_error(error) : STATUS_CONNECTION_REFUSED);
         return;
     }
-    stream->phase = PHASE_GREETING;
+    stream->phase = PHASE_STARTUP;
     stream_watch(stream);
 }
 
@@ -196,7 +201,7 @@ void setup_continue(struct iwarp_stream *stream)
     if (stream->phase == PHASE_DIALLING)
         finish_dialling(stream);
     else
-        await_hello(stream);
+        await_startup(stream);
 }
 
 static void find_twin(struct iwarp_stream *stream)
@@ -204,7 +209,7 @@ static void find_twin(struct iwarp_stream *stream)
     struct iwarp_stream *other;
 
     DL_FOREACH (stream->engine->connected.first, other) {
-        if (other->phase <= PHASE_GREETING && address_equal(&other->local, &stream->peer) &&
+        if (other->phase <= PHASE_STARTUP && address_equal(&other->local, &stream->peer) &&
             address_equal(&other->peer, &stream->local)) {
             other->twin = stream;
             stream->twin = other;
@@ -213,13 +218,13 @@ static void find_twin(struct iwarp_stream *stream)
     }
 }
 
-void setup_greet(struct iwarp_stream *stream, struct iwarp_port *port)
+void setup_await_request(struct iwarp_stream *stream, struct iwarp_port *port)
 {
     stream->port = port;
     stream->local = port->address;
     if (device_has_ip(stream->engine->nic->settings, &stream->peer.ip))
         find_twin(stream);
-    await_hello(stream);
+    await_startup(stream);
 }
 
 static NTSTATUS dial(const struct rdma_connection *connection, int *fd)
@@ -245,7 +250,7 @@ static NTSTATUS dial(const struct rdma_connection *connection, int *fd)
 
 NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting)
 {
-    struct mpa_hello hello = {
+    struct mpa_startup startup = {
         .wants_crc = connection->nic->settings->crc,
         .revision = REVISION,
         .is_enhanced = true,
@@ -264,7 +269,7 @@ NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_gre
     stream->local = connection->local;
     stream->peer = connection->peer;
     stream_attach(stream, connection);
-    compose(stream, &hello, greeting);
+    compose(stream, &startup, greeting);
     return STATUS_PENDING;
 }
 
@@ -274,7 +279,7 @@ void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting
 
     if (!reply(stream, greeting, false) || !stream_run(stream))
         stream_lose(stream, STATUS_CONNECTION_ABORTED);
-    else if (!stream->hello.is_peer_to_peer)
+    else if (!stream->startup.is_peer_to_peer)
         connection_hear_confirm(connection);
 }
 
@@ -294,7 +299,7 @@ void iwarp_confirm(struct rdma_connection *connection)
         return;
     }
     stream->may_send = true;
-    if (stream->hello.is_peer_to_peer)
+    if (stream->startup.is_peer_to_peer)
         output_small_frame(stream, &(struct ddp_segment){OPCODE_WRITE, true, READY_TOKEN}, NULL);
     transmit(stream);
 }

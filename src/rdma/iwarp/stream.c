@@ -111,8 +111,8 @@ struct iwarp_stream *stream_open(struct iwarp_engine *engine, int fd, enum iwarp
         return NULL;
     }
     socket_tune(fd);
-    if (phase == PHASE_GREETING)
-        keep_briefly(stream, &engine->strangers);
+    if (phase == PHASE_STARTUP)
+        keep_briefly(stream, &engine->unidentified);
     return stream;
 }
 
@@ -152,7 +152,7 @@ bool stream_run(struct iwarp_stream *stream)
     return true;
 }
 
-static bool is_owed_bytes(const struct iwarp_stream *stream)
+static bool expects_bytes(const struct iwarp_stream *stream)
 {
     const struct iwarp_input *input = &stream->input;
 
@@ -162,21 +162,22 @@ static bool is_owed_bytes(const struct iwarp_stream *stream)
            input->start < input->end || (!stream->may_send && stream->connection->qp->requests);
 }
 
-static struct iwarp_debt debt_of(const struct iwarp_stream *stream)
+static struct iwarp_peer_wait current_wait(const struct iwarp_stream *stream)
 {
     if (stream->output.is_blocked)
-        return (struct iwarp_debt){DEBT_ROOM, stream->output.total};
-    return (struct iwarp_debt){is_owed_bytes(stream) ? DEBT_BYTES : DEBT_NONE, stream->input.total};
+        return (struct iwarp_peer_wait){WAIT_FOR_ROOM, stream->output.total};
+    return (struct iwarp_peer_wait){expects_bytes(stream) ? WAIT_FOR_BYTES : WAIT_NONE,
+                                    stream->input.total};
 }
 
-/* A debt that is newer than the last look has not had its time yet. */
+/* A wait that began or made progress since the last check gets another period. */
 static void check_on_peer(struct rdma_timer *timer)
 {
     struct iwarp_stream *stream = CONTAINING_RECORD(timer, struct iwarp_stream, watchdog);
-    const struct iwarp_debt debt = debt_of(stream);
+    const struct iwarp_peer_wait wait = current_wait(stream);
 
-    if (debt.kind != stream->debt_at_last_look.kind ||
-        debt.paid != stream->debt_at_last_look.paid) {
+    if (wait.kind != stream->wait_at_last_check.kind ||
+        wait.progress != stream->wait_at_last_check.progress) {
         stream_watch(stream);
         return;
     }
@@ -193,8 +194,8 @@ void stream_watch(struct iwarp_stream *stream)
     watch_change(stream->engine, &stream->watch, events_wanted(stream));
     if (stream->phase != PHASE_RUNNING || timer_is_set(&stream->watchdog))
         return;
-    stream->debt_at_last_look = debt_of(stream);
-    if (stream->debt_at_last_look.kind != DEBT_NONE)
+    stream->wait_at_last_check = current_wait(stream);
+    if (stream->wait_at_last_check.kind != WAIT_NONE)
         timer_set(nic, &stream->watchdog, nic->settings->peer_timeout_ms * MILLISECOND,
                   check_on_peer);
 }
@@ -222,9 +223,9 @@ static void terminate(struct iwarp_stream *stream, enum terminate_cause cause,
     struct ddp_segment segment = {OPCODE_TERMINATE, .is_last = true, .sequence = 1};
 
     segment.length = (uint32_t)terminate_encode(payload, cause, culprit, read);
-    if (!stream->has_said_why && !stream->output.is_shut)
+    if (!stream->is_terminated && !stream->output.is_shut)
         output_small_frame(stream, &segment, payload);
-    stream->has_said_why = true;
+    stream->is_terminated = true;
     output_write(stream);
 }
 
@@ -277,7 +278,7 @@ void iwarp_hang_up(struct rdma_connection *connection)
     /* The close follows the data of completed requests, which a reset would throw away. */
     if (stream->phase == PHASE_RUNNING && !is_orderly)
         terminate(stream, CAUSE_ABORT, NULL, NULL);
-    if (stream->phase == PHASE_RUNNING || stream->has_said_why)
+    if (stream->phase == PHASE_RUNNING || stream->is_terminated)
         stream_linger(stream);
     else
         stream_close(stream);
@@ -312,7 +313,7 @@ void stream_close(struct iwarp_stream *stream)
 
 bool streams_evict(struct iwarp_engine *engine)
 {
-    struct iwarp_stream *oldest = engine->lingering.first ?: engine->strangers.first;
+    struct iwarp_stream *oldest = engine->lingering.first ?: engine->unidentified.first;
 
     if (oldest)
         stream_close(oldest);

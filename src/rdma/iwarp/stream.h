@@ -13,7 +13,7 @@
 
 enum iwarp_phase {
     PHASE_DIALLING,  /* TCP is connecting */
-    PHASE_GREETING,  /* it waits for the peer's hello */
+    PHASE_STARTUP,   /* it waits for the peer's startup frame */
     PHASE_DECIDING,  /* it waits for its consumer, and reads nothing */
     PHASE_RUNNING,   /* frames flow */
     PHASE_LINGERING, /* its connection is over */
@@ -110,13 +110,13 @@ struct iwarp_cork {
 };
 
 /* What a stream waits for, and how far the peer had come with that. */
-struct iwarp_debt {
+struct iwarp_peer_wait {
     enum {
-        DEBT_NONE,
-        DEBT_ROOM, /* in the socket, which the peer makes by reading */
-        DEBT_BYTES
+        WAIT_NONE,
+        WAIT_FOR_ROOM, /* in the socket, which the peer makes by reading */
+        WAIT_FOR_BYTES
     } kind;
-    uint64_t paid;
+    uint64_t progress;
 };
 
 /* A connection's `link_state`. */
@@ -124,18 +124,18 @@ struct iwarp_stream {
     struct iwarp_watch watch;
     struct iwarp_engine *engine;
     enum iwarp_phase phase;
-    struct rdma_connection *connection; /* NULL for a stranger, and once it has hung up */
-    struct iwarp_port *port;            /* where a stranger came in */
+    struct rdma_connection *connection; /* NULL before the MPA request, and after hang-up */
+    struct iwarp_port *port;            /* the listener, until the MPA request has come */
     struct rdma_address local;
     struct rdma_address peer;
 
-    uint8_t hello_bytes[HELLO_MOST]; /* the one that it is to send, and then the peer's */
-    size_t hello_length;
-    struct mpa_hello hello; /* the peer's */
+    uint8_t startup_bytes[STARTUP_MOST]; /* the one that it is to send, and then the peer's */
+    size_t startup_length;
+    struct mpa_startup startup; /* the peer's */
     bool has_crc;
-    bool may_send;     /* MPA has the initiator send the first frame */
-    bool is_leaving;   /* its consumer has disconnected */
-    bool has_said_why; /* it has sent or heard a rejection or a Terminate */
+    bool may_send;      /* MPA has the initiator send the first frame */
+    bool is_leaving;    /* its consumer has disconnected */
+    bool is_terminated; /* it has sent or heard a rejection or a Terminate */
     uint32_t most_payload;
 
     struct iwarp_input input;
@@ -144,14 +144,14 @@ struct iwarp_stream {
     struct iwarp_cork cork;
     struct iwarp_output output;
 
-    struct rdma_timer deadline; /* for a hello, a receive, or the end of lingering */
+    struct rdma_timer deadline; /* for a startup frame, a receive, or the end of lingering */
     struct rdma_timer watchdog;
-    struct iwarp_debt debt_at_last_look;
+    struct iwarp_peer_wait wait_at_last_check;
 
     /* The other end, if that is this engine's too. It serves drains and findings, never data. */
     struct iwarp_stream *twin;
     bool has_lost_twin;
-    bool was_blamed;
+    bool refusal_is_reported;
     struct past_posts *past_posts;
 
     struct iwarp_stream_list *list;
@@ -195,7 +195,7 @@ void stream_attach(struct iwarp_stream *stream, struct rdma_connection *connecti
 /* Lets frames flow. False if the host is out of memory. */
 bool stream_run(struct iwarp_stream *stream);
 
-/* Has epoll report what the stream can act on now, and minds a peer that owes it something. */
+/* Has epoll report what the stream can act on now, and times any wait for the peer. */
 void stream_watch(struct iwarp_stream *stream);
 
 /* The peer is gone or at fault: ends the connection, and fails its oldest request in flight. */
@@ -222,8 +222,8 @@ bool stream_awaits_twin(const struct iwarp_stream *stream);
 void iwarp_hang_up(struct rdma_connection *connection);
 void iwarp_flush(struct rdma_qp *qp);
 
-/* setup.c: the exchange of hellos. */
-void setup_greet(struct iwarp_stream *stream, struct iwarp_port *port);
+/* setup.c: the exchange of startup frames. */
+void setup_await_request(struct iwarp_stream *stream, struct iwarp_port *port);
 void setup_continue(struct iwarp_stream *stream);
 NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting);
 void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting);
@@ -273,10 +273,10 @@ void output_small_frame(struct iwarp_stream *stream, const struct ddp_segment *s
 bool output_write(struct iwarp_stream *stream);
 void output_shut(struct iwarp_stream *stream);
 
-/* blame.c: findings at the line of a post, which may have completed long ago. */
-void blame_remember(struct iwarp_stream *stream, const struct rdma_request *request,
-                    uint32_t sequence);
-void blame_twin(struct iwarp_stream *stream, const struct ddp_segment *culprit,
-                enum rdma_denial denial);
-void blame_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
-                     const struct ddp_segment *culprit);
+/* post_history.c: findings at the line of a post, which may have completed long ago. */
+void history_add(struct iwarp_stream *stream, const struct rdma_request *request,
+                 uint32_t sequence);
+void history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                           enum rdma_denial denial);
+void history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                              const struct ddp_segment *culprit);

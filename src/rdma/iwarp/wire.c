@@ -5,15 +5,15 @@
 
 enum {
     KEY_SIZE = 16,
-    HELLO_FLAGS_AT = 16,
-    HELLO_REVISION_AT = 17,
-    HELLO_LENGTH_AT = 18,
-    HELLO_MARKERS = 0x80,
-    HELLO_CRC = 0x40,
-    HELLO_REJECT = 0x20,
-    HELLO_ENHANCED = 0x10,
+    STARTUP_FLAGS_AT = 16,
+    STARTUP_REVISION_AT = 17,
+    STARTUP_LENGTH_AT = 18,
+    STARTUP_MARKERS = 0x80,
+    STARTUP_CRC = 0x40,
+    STARTUP_REJECT = 0x20,
+    STARTUP_ENHANCED = 0x10,
 
-    /* An enhanced hello's data opens with two read limits, each under two flags. */
+    /* An enhanced startup frame's data opens with two read limits, each under two flags. */
     LIMITS_SIZE = 4,
     LIMIT_MASK = 0x3FFF,
     INBOUND_PEER_TO_PEER = 0x8000,
@@ -39,79 +39,79 @@ static const char *key_of(bool is_reply)
     return is_reply ? "MPA ID Rep Frame" : "MPA ID Req Frame";
 }
 
-static void encode_limits(uint8_t *bytes, const struct mpa_hello *hello)
+static void encode_limits(uint8_t *bytes, const struct mpa_startup *startup)
 {
-    be16enc(bytes, hello->inbound_reads | (hello->is_peer_to_peer ? INBOUND_PEER_TO_PEER : 0) |
-                       (hello->ready_signals & READY_BY_SEND ? INBOUND_READY_BY_SEND : 0));
-    be16enc(bytes + 2, hello->outbound_reads |
-                           (hello->ready_signals & READY_BY_WRITE ? OUTBOUND_READY_BY_WRITE : 0) |
-                           (hello->ready_signals & READY_BY_READ ? OUTBOUND_READY_BY_READ : 0));
+    be16enc(bytes, startup->inbound_reads | (startup->is_peer_to_peer ? INBOUND_PEER_TO_PEER : 0) |
+                       (startup->ready_signals & READY_BY_SEND ? INBOUND_READY_BY_SEND : 0));
+    be16enc(bytes + 2, startup->outbound_reads |
+                           (startup->ready_signals & READY_BY_WRITE ? OUTBOUND_READY_BY_WRITE : 0) |
+                           (startup->ready_signals & READY_BY_READ ? OUTBOUND_READY_BY_READ : 0));
 }
 
-size_t hello_encode(uint8_t *bytes, const struct mpa_hello *hello)
+size_t startup_encode(uint8_t *bytes, const struct mpa_startup *startup)
 {
-    size_t limits = hello->is_enhanced ? LIMITS_SIZE : 0;
+    size_t limits = startup->is_enhanced ? LIMITS_SIZE : 0;
 
-    memcpy(bytes, key_of(hello->is_reply), KEY_SIZE);
-    bytes[HELLO_FLAGS_AT] = (hello->wants_crc ? HELLO_CRC : 0) |
-                            (hello->rejects ? HELLO_REJECT : 0) |
-                            (hello->is_enhanced ? HELLO_ENHANCED : 0);
-    bytes[HELLO_REVISION_AT] = hello->revision;
-    be16enc(bytes + HELLO_LENGTH_AT, (uint16_t)(limits + hello->length));
+    memcpy(bytes, key_of(startup->is_reply), KEY_SIZE);
+    bytes[STARTUP_FLAGS_AT] = (startup->wants_crc ? STARTUP_CRC : 0) |
+                              (startup->rejects ? STARTUP_REJECT : 0) |
+                              (startup->is_enhanced ? STARTUP_ENHANCED : 0);
+    bytes[STARTUP_REVISION_AT] = startup->revision;
+    be16enc(bytes + STARTUP_LENGTH_AT, (uint16_t)(limits + startup->length));
     if (limits)
-        encode_limits(bytes + HELLO_HEADER, hello);
-    if (hello->length)
-        memcpy(bytes + HELLO_HEADER + limits, hello->data, hello->length);
-    return HELLO_HEADER + limits + hello->length;
+        encode_limits(bytes + STARTUP_HEADER, startup);
+    if (startup->length)
+        memcpy(bytes + STARTUP_HEADER + limits, startup->data, startup->length);
+    return STARTUP_HEADER + limits + startup->length;
 }
 
 static bool is_enhanced(const uint8_t *header)
 {
-    return header[HELLO_REVISION_AT] == 2 && header[HELLO_FLAGS_AT] & HELLO_ENHANCED;
+    return header[STARTUP_REVISION_AT] == 2 && header[STARTUP_FLAGS_AT] & STARTUP_ENHANCED;
 }
 
-size_t hello_size(const uint8_t *header, bool is_reply)
+size_t startup_size(const uint8_t *header, bool is_reply)
 {
-    size_t length = be16dec(header + HELLO_LENGTH_AT);
-    uint8_t revision = header[HELLO_REVISION_AT];
+    size_t length = be16dec(header + STARTUP_LENGTH_AT);
+    uint8_t revision = header[STARTUP_REVISION_AT];
 
     if (memcmp(header, key_of(is_reply), KEY_SIZE) != 0 || revision < 1 || revision > 2 ||
-        length > HELLO_MOST_DATA || (is_enhanced(header) && length < LIMITS_SIZE))
+        length > STARTUP_MOST_DATA || (is_enhanced(header) && length < LIMITS_SIZE))
         return 0;
-    return HELLO_HEADER + length;
+    return STARTUP_HEADER + length;
 }
 
-static void decode_limits(const uint8_t *bytes, struct mpa_hello *hello)
+static void decode_limits(const uint8_t *bytes, struct mpa_startup *startup)
 {
     uint16_t inbound = be16dec(bytes);
     uint16_t outbound = be16dec(bytes + 2);
 
-    hello->inbound_reads = inbound & LIMIT_MASK;
-    hello->outbound_reads = outbound & LIMIT_MASK;
-    hello->is_peer_to_peer = inbound & INBOUND_PEER_TO_PEER;
-    hello->ready_signals = (inbound & INBOUND_READY_BY_SEND ? READY_BY_SEND : 0) |
-                           (outbound & OUTBOUND_READY_BY_WRITE ? READY_BY_WRITE : 0) |
-                           (outbound & OUTBOUND_READY_BY_READ ? READY_BY_READ : 0);
+    startup->inbound_reads = inbound & LIMIT_MASK;
+    startup->outbound_reads = outbound & LIMIT_MASK;
+    startup->is_peer_to_peer = inbound & INBOUND_PEER_TO_PEER;
+    startup->ready_signals = (inbound & INBOUND_READY_BY_SEND ? READY_BY_SEND : 0) |
+                             (outbound & OUTBOUND_READY_BY_WRITE ? READY_BY_WRITE : 0) |
+                             (outbound & OUTBOUND_READY_BY_READ ? READY_BY_READ : 0);
 }
 
-void hello_decode(const uint8_t *bytes, struct mpa_hello *hello)
+void startup_decode(const uint8_t *bytes, struct mpa_startup *startup)
 {
     size_t limits = is_enhanced(bytes) ? LIMITS_SIZE : 0;
 
-    *hello = (struct mpa_hello){
+    *startup = (struct mpa_startup){
         .is_reply = memcmp(bytes, key_of(true), KEY_SIZE) == 0,
-        .wants_markers = bytes[HELLO_FLAGS_AT] & HELLO_MARKERS,
-        .wants_crc = bytes[HELLO_FLAGS_AT] & HELLO_CRC,
-        .rejects = bytes[HELLO_FLAGS_AT] & HELLO_REJECT,
-        .revision = bytes[HELLO_REVISION_AT],
+        .wants_markers = bytes[STARTUP_FLAGS_AT] & STARTUP_MARKERS,
+        .wants_crc = bytes[STARTUP_FLAGS_AT] & STARTUP_CRC,
+        .rejects = bytes[STARTUP_FLAGS_AT] & STARTUP_REJECT,
+        .revision = bytes[STARTUP_REVISION_AT],
         .is_enhanced = limits,
         .inbound_reads = READS_UNSTATED,
         .outbound_reads = READS_UNSTATED,
-        .data = bytes + HELLO_HEADER + limits,
-        .length = be16dec(bytes + HELLO_LENGTH_AT) - limits,
+        .data = bytes + STARTUP_HEADER + limits,
+        .length = be16dec(bytes + STARTUP_LENGTH_AT) - limits,
     };
     if (limits)
-        decode_limits(bytes + HELLO_HEADER, hello);
+        decode_limits(bytes + STARTUP_HEADER, startup);
 }
 
 static enum ddp_queue queue_of(enum rdmap_opcode opcode)
@@ -241,7 +241,7 @@ const char *cause_text(enum terminate_cause cause)
         {CAUSE_UNTAGGED_VERSION, "an unknown DDP version"},
         {CAUSE_CRC, "a wrong CRC"},
         {CAUSE_LENGTH, "a frame too short for its header"},
-        {CAUSE_HELLO, "terms of set-up that are not supported"},
+        {CAUSE_STARTUP, "terms of set-up that are not supported"},
         {CAUSE_READ_LIMIT, "asking for more reads in flight than were offered"},
         {CAUSE_READY_SIGNAL, "asking for a signal of readiness that was not offered"},
     };

@@ -5,11 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each side opens with one hello: MPA's request or reply frame. */
+/* Each side opens with one startup frame: MPA's request or reply frame. */
 enum {
-    HELLO_HEADER = 20,
-    HELLO_MOST_DATA = 512,
-    HELLO_MOST = HELLO_HEADER + HELLO_MOST_DATA,
+    STARTUP_HEADER = 20,
+    STARTUP_MOST_DATA = 512,
+    STARTUP_MOST = STARTUP_HEADER + STARTUP_MOST_DATA,
     READS_UNSTATED = 0x3FFF /* for a read limit: the consumers settle it by their own means */
 };
 
@@ -20,7 +20,7 @@ enum mpa_ready_signal {
     READY_BY_READ = 4
 };
 
-struct mpa_hello {
+struct mpa_startup {
     bool is_reply;
     bool wants_markers;
     bool wants_crc;
@@ -37,14 +37,15 @@ struct mpa_hello {
     size_t length;
 };
 
-/* Returns the size, at most HELLO_MOST. */
-size_t hello_encode(uint8_t *bytes, const struct mpa_hello *hello);
+/* Returns the size, at most STARTUP_MOST. */
+size_t startup_encode(uint8_t *bytes, const struct mpa_startup *startup);
 
-/* The size of the hello that has this header, or 0 if it is no hello of that kind. */
-size_t hello_size(const uint8_t *header, bool is_reply);
+/* The size of the startup frame that has this header, or 0 if it is no startup frame of that kind.
+ */
+size_t startup_size(const uint8_t *header, bool is_reply);
 
-/* `bytes` hold a whole one, and `hello->data` will point into them. */
-void hello_decode(const uint8_t *bytes, struct mpa_hello *hello);
+/* `bytes` hold a whole one, and `startup->data` will point into them. */
+void startup_decode(const uint8_t *bytes, struct mpa_startup *startup);
 
 enum rdmap_opcode {
     OPCODE_WRITE,
@@ -89,7 +90,7 @@ enum terminate_cause {
     CAUSE_UNTAGGED_VERSION = 0x1206,
     CAUSE_CRC = 0x2002,
     CAUSE_LENGTH = 0x2003,
-    CAUSE_HELLO = 0x2004,
+    CAUSE_STARTUP = 0x2004,
     CAUSE_READ_LIMIT = 0x2006,
     CAUSE_READY_SIGNAL = 0x2007
 };

@@ -22,7 +22,7 @@ struct verbs_card {
 
     struct port *ports;
     struct verbs_path *paths;
-    struct loan *loans;
+    struct verbs_transient_mr *transient_mrs;
     struct card_region *granted; /* fast regions */
     struct verbs_queues
         *busiest; /* those last used, where a polling consumer's result is likeliest */

@@ -8,39 +8,43 @@
 #include "rdma/verbs/regions.h"
 
 /* Logical addresses that are registered for one request. */
-struct loan {
+struct verbs_transient_mr {
     struct verbs_registration memory;
     struct verbs_card *card;
-    struct loan *prev, *next;
-    struct loan *next_of_request;
+    struct verbs_transient_mr *prev, *next;
+    struct verbs_transient_mr *next_of_request;
     size_t page_count;
     struct rdma_logical_page *pages[];
 };
 
 /* The element's bytes must be mapped, and in the card's pieces. */
-static const struct verbs_registration *borrow(struct rdma_pd *pd, struct rdma_request *request,
-                                               const struct rdma_element *element, bool is_sink)
+static const struct verbs_registration *register_transient(struct rdma_pd *pd,
+                                                           struct rdma_request *request,
+                                                           const struct rdma_element *element,
+                                                           bool is_sink)
 {
     size_t count = pages_spanned(BYTE_OFFSET(element->address), element->length);
-    struct loan *loan = calloc(1, sizeof *loan + count * sizeof *loan->pages);
+    struct verbs_transient_mr *transient =
+        calloc(1, sizeof *transient + count * sizeof *transient->pages);
 
-    if (!loan)
+    if (!transient)
         return NULL;
-    loan->card = card_of(pd->nic);
-    loan->next_of_request = request->link_state;
-    request->link_state = loan;
-    DL_APPEND(loan->card->loans, loan);
-    for (uint64_t address = element->address; loan->page_count < count; loan->page_count++) {
+    transient->card = card_of(pd->nic);
+    transient->next_of_request = request->link_state;
+    request->link_state = transient;
+    DL_APPEND(transient->card->transient_mrs, transient);
+    for (uint64_t address = element->address; transient->page_count < count;
+         transient->page_count++) {
         size_t run;
 
-        loan->pages[loan->page_count] = logical_page_at(pd->nic, address, &run);
-        loan->pages[loan->page_count]->regions++;
+        transient->pages[transient->page_count] = logical_page_at(pd->nic, address, &run);
+        transient->pages[transient->page_count]->regions++;
         address += PAGE_SIZE - BYTE_OFFSET(address);
     }
 
-    NTSTATUS status = registration_open(&loan->memory, pd, &loan->card->pieces,
+    NTSTATUS status = registration_open(&transient->memory, pd, &transient->card->pieces,
                                         is_sink ? IBV_ACCESS_LOCAL_WRITE : 0);
-    return NT_SUCCESS(status) ? &loan->memory : NULL;
+    return NT_SUCCESS(status) ? &transient->memory : NULL;
 }
 
 static bool translate(struct rdma_pd *pd, struct rdma_request *request,
@@ -59,7 +63,7 @@ static bool translate(struct rdma_pd *pd, struct rdma_request *request,
     const struct rdma_region *region = token_find(&pd->nic->tokens, element->token);
     bool is_logical = region->kind == REGION_PRIVILEGED;
     const struct verbs_registration *memory =
-        is_logical ? borrow(pd, request, element, is_sink) : registration_of(region);
+        is_logical ? register_transient(pd, request, element, is_sink) : registration_of(region);
     if (memory)
         *to = (struct ibv_sge){memory->base +
                                    (is_logical ? 0 : element->address - region->grant.base),
@@ -85,25 +89,25 @@ bool elements_translate(struct rdma_pd *pd, struct rdma_request *request, struct
 
 void elements_release(struct rdma_request *request)
 {
-    for (struct loan *loan; (loan = request->link_state); free(loan)) {
-        request->link_state = loan->next_of_request;
-        registration_close(&loan->memory);
-        for (size_t i = 0; i < loan->page_count; i++) {
-            loan->pages[i]->regions--;
-            logical_page_settle(loan->pages[i]);
+    for (struct verbs_transient_mr *transient; (transient = request->link_state); free(transient)) {
+        request->link_state = transient->next_of_request;
+        registration_close(&transient->memory);
+        for (size_t i = 0; i < transient->page_count; i++) {
+            transient->pages[i]->regions--;
+            logical_page_settle(transient->pages[i]);
         }
-        DL_DELETE(loan->card->loans, loan);
+        DL_DELETE(transient->card->transient_mrs, transient);
     }
 }
 
 void elements_lose_pages(struct verbs_card *card)
 {
-    struct loan *loan;
+    struct verbs_transient_mr *transient;
 
-    DL_FOREACH (card->loans, loan) {
-        for (size_t i = 0; i < loan->page_count; i++) {
-            if (!loan->pages[i]->parts)
-                registration_close(&loan->memory);
+    DL_FOREACH (card->transient_mrs, transient) {
+        for (size_t i = 0; i < transient->page_count; i++) {
+            if (!transient->pages[i]->parts)
+                registration_close(&transient->memory);
         }
     }
 }

@@ -7,7 +7,7 @@
 #include "rdma/timer.h"
 
 enum {
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
     MOST_INLINE_TRIED = 1024,
     ADAPTERS_REMEMBERED = 16,
     ALL_ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE
@@ -37,7 +37,7 @@ static struct rdma_cm_id *expect(struct loop *loop, enum rdma_cm_event_type type
 {
     struct rdma_cm_event *event;
 
-    if (poll(&(struct pollfd){loop->events->fd, POLLIN}, 1, PATIENCE_MS) != 1 ||
+    if (poll(&(struct pollfd){loop->events->fd, POLLIN}, 1, TIMEOUT_MS) != 1 ||
         core.rdma_get_cm_event(loop->events, &event))
         return NULL;
 
@@ -66,9 +66,9 @@ static bool loop_connect(struct loop *loop, const struct rdma_cm_id *bound)
            !core.rdma_bind_addr(loop->listener, (struct sockaddr *)&any_port) &&
            !core.rdma_listen(loop->listener, 1) &&
            !core.rdma_resolve_addr(loop->near, (struct sockaddr *)&any_port,
-                                   rdma_get_local_addr(loop->listener), PATIENCE_MS) &&
+                                   rdma_get_local_addr(loop->listener), TIMEOUT_MS) &&
            expect(loop, RDMA_CM_EVENT_ADDR_RESOLVED) &&
-           !core.rdma_resolve_route(loop->near, PATIENCE_MS) &&
+           !core.rdma_resolve_route(loop->near, TIMEOUT_MS) &&
            add_qp(loop, expect(loop, RDMA_CM_EVENT_ROUTE_RESOLVED)) &&
            !core.rdma_connect(loop->near, &one_read) &&
            add_qp(loop, loop->far = expect(loop, RDMA_CM_EVENT_CONNECT_REQUEST)) &&
@@ -105,7 +105,7 @@ static void loop_close(struct loop *loop)
 
 static bool carries_out(struct loop *loop, struct rdma_cm_id *end, struct ibv_send_wr work)
 {
-    uint64_t deadline = monotonic_nanoseconds() + (uint64_t)PATIENCE_MS * MILLISECOND;
+    uint64_t deadline = monotonic_nanoseconds() + (uint64_t)TIMEOUT_MS * MILLISECOND;
     struct ibv_wc result = {.status = IBV_WC_GENERAL_ERR};
     struct ibv_send_wr *refused;
 

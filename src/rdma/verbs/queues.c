@@ -66,7 +66,7 @@ static uint64_t pause_of(uint8_t code)
 }
 
 /* A send finds no receive a few times, with a pause between them that its receiver chooses. */
-static void set_patience(struct ibv_qp_attr *attributes, uint64_t milliseconds)
+static void set_rnr_retry(struct ibv_qp_attr *attributes, uint64_t milliseconds)
 {
     uint64_t pause = milliseconds * 1000 / MOST_RETRIES;
     bool is_endless = pause > 2 * pause_of(LONGEST_PAUSE_CODE);
@@ -90,7 +90,7 @@ static bool enter(struct verbs_queues *queues, struct rdma_cm_id *id, enum ibv_q
     attributes.max_dest_rd_atomic = (uint8_t)reads->inbound;
     attributes.max_rd_atomic = (uint8_t)reads->outbound;
     attributes.timeout = ACK_TIMEOUT_CODE;
-    set_patience(&attributes, queues->card->limits.receive_timeout_ms);
+    set_rnr_retry(&attributes, queues->card->limits.receive_timeout_ms);
     return (errno = core.ibv_modify_qp(queues->pair, &attributes, mask)) == 0;
 }
 

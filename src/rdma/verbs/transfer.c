@@ -92,7 +92,7 @@ static bool is_to_self(const struct rdma_qp *qp)
 }
 
 /* If the peer is this very engine, the finding can say as much as the `local` link's. */
-static bool blame_own_token(struct rdma_qp *qp, const struct rdma_request *request)
+static bool report_own_token(struct rdma_qp *qp, const struct rdma_request *request)
 {
     const struct rdma_region *region = token_find(&qp->nic->tokens, request->token);
     struct rdma_pd *pd = region ? region->pd : qp->pd;
@@ -113,13 +113,14 @@ static bool blame_own_token(struct rdma_qp *qp, const struct rdma_request *reque
     return denial;
 }
 
-static void blame(struct rdma_qp *qp, const struct rdma_request *request, enum ibv_wc_status status)
+static void report_peer_refusal(struct rdma_qp *qp, const struct rdma_request *request,
+                                enum ibv_wc_status status)
 {
     bool has_token = request->type != NdkOperationTypeSend || request->invalidates;
 
     if (status == IBV_WC_RNR_RETRY_EXC_ERR)
         report_request(RULE_NDK_NO_RECEIVE, request, NULL, NULL, "found no receive at the peer");
-    else if (has_token && !blame_own_token(qp, request))
+    else if (has_token && !report_own_token(qp, request))
         report_request(RULE_NDK_REMOTE_ACCESS, request, NULL, NULL,
                        "was refused by the peer, with the token 0x%08X: %s", request->token,
                        core.ibv_wc_status_str(status));
@@ -143,7 +144,7 @@ static NTSTATUS result_of(struct rdma_qp *qp, const struct rdma_request *request
     case IBV_WC_REM_INV_REQ_ERR:
     case IBV_WC_REM_OP_ERR:
     case IBV_WC_RNR_RETRY_EXC_ERR:
-        blame(qp, request, status);
+        report_peer_refusal(qp, request, status);
         return STATUS_REMOTE_RESOURCES;
     case IBV_WC_LOC_PROT_ERR:
         /* The request's region was deregistered while the adapter had the request. */

@@ -34,7 +34,7 @@ static void advance(struct verbs_card *card)
 }
 
 /* False once the engine is told to halt. */
-static bool wait_for_news(struct verbs_card *card, int milliseconds)
+static bool wait_for_events(struct verbs_card *card, int milliseconds)
 {
     struct pollfd watched[] = {{card->doorbell, POLLIN},
                                {card->events->fd, POLLIN},
@@ -51,7 +51,7 @@ static void *listen_to_adapter(void *argument)
 {
     struct verbs_card *card = argument;
 
-    while (wait_for_news(card, -1)) {
+    while (wait_for_events(card, -1)) {
         LOCKED(&card->lock);
         advance(card);
     }
@@ -139,7 +139,7 @@ static uint64_t settle(struct rdma_nic *nic)
     uint64_t deadline = monotonic_nanoseconds() + (uint64_t)SETTLE_MS * MILLISECOND;
 
     for (advance(card); !is_settled(card) && monotonic_nanoseconds() < deadline; advance(card))
-        wait_for_news(card, 1);
+        wait_for_events(card, 1);
     return card->arrivals;
 }
 

@@ -21,8 +21,7 @@ struct past_posts {
     struct past_post items[POSTS_KEPT];
 };
 
-void blame_remember(struct iwarp_stream *stream, const struct rdma_request *request,
-                    uint32_t sequence)
+void history_add(struct iwarp_stream *stream, const struct rdma_request *request, uint32_t sequence)
 {
     if (!verifying() ||
         (!stream->past_posts && !(stream->past_posts = calloc(1, sizeof *stream->past_posts))))
@@ -67,14 +66,14 @@ static const struct past_post *recall(const struct iwarp_stream *stream,
         .type = (post)->type, .invalidates = (post)->invalidates, .posted_at = (post)->posted_at})
 
 /* Here both ends are known, so the finding can say as much as the `local` link's. */
-void blame_twin(struct iwarp_stream *stream, const struct ddp_segment *culprit,
-                enum rdma_denial denial)
+void history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                           enum rdma_denial denial)
 {
     const struct past_post *post = stream->twin ? recall(stream->twin, culprit) : NULL;
 
     if (!post)
         return;
-    stream->twin->was_blamed = true;
+    stream->twin->refusal_is_reported = true;
     report_denial(denial, stream->connection->qp->pd, &post->access, REQUEST_LIKE(post));
 }
 
@@ -85,12 +84,12 @@ static enum rule rule_for(enum terminate_cause cause)
     return cause == CAUSE_TOO_LONG ? RULE_NDK_RECEIVE_TOO_SMALL : RULE_NDK_REMOTE_ACCESS;
 }
 
-void blame_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
-                     const struct ddp_segment *culprit)
+void history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                              const struct ddp_segment *culprit)
 {
     const struct past_post *post = recall(stream, culprit);
 
-    if (stream->was_blamed)
+    if (stream->refusal_is_reported)
         return;
     if (post && cause != CAUSE_UNUSABLE_BUFFER)
         report_request(rule_for(cause), REQUEST_LIKE(post), NULL, NULL,
