@@ -155,6 +155,7 @@ bool card_open(struct verbs_card *card)
         return false;
     }
     card->is_iwarp = context_of(card)->device->transport_type == IBV_TRANSPORT_IWARP;
+    card->vendor = device.vendor_id;
     card->abilities = probe_adapter(card->bound);
     card->nic->technology = technology_of(card, &port);
     lower_limits(card, &device, &port);

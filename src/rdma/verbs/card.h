@@ -11,6 +11,7 @@ struct verbs_card {
     struct device_settings limits; /* the machine's, lowered to what the adapter has */
     struct verbs_abilities abilities;
     bool is_iwarp;
+    uint32_t vendor;
 
     struct rdma_event_channel *events;
     struct rdma_cm_id *bound; /* keeps the adapter open */

@@ -21,7 +21,7 @@ struct verbs_transient_mr {
 static const struct verbs_registration *register_transient(struct rdma_pd *pd,
                                                            struct rdma_request *request,
                                                            const struct rdma_element *element,
-                                                           bool is_sink)
+                                                           unsigned rights)
 {
     size_t count = pages_spanned(BYTE_OFFSET(element->address), element->length);
     struct verbs_transient_mr *transient =
@@ -43,15 +43,15 @@ static const struct verbs_registration *register_transient(struct rdma_pd *pd,
     }
 
     NTSTATUS status = registration_open(&transient->memory, pd, &transient->card->pieces,
-                                        is_sink ? IBV_ACCESS_LOCAL_WRITE : 0);
+                                        local_access(transient->card, rights));
     return NT_SUCCESS(status) ? &transient->memory : NULL;
 }
 
 static bool translate(struct rdma_pd *pd, struct rdma_request *request,
                       const struct rdma_element *element, struct ibv_sge *to)
 {
-    bool is_sink =
-        request->type == NdkOperationTypeRead || request->type == NdkOperationTypeReceive;
+    bool is_read = request->type == NdkOperationTypeRead;
+    bool is_sink = is_read || request->type == NdkOperationTypeReceive;
     const struct rdma_access access = {element->token, element->address, element->length,
                                        is_sink ? RIGHT_LOCAL_WRITE : RIGHT_LOCAL_READ};
     struct rdma_pieces *bytes = &card_of(pd->nic)->pieces;
@@ -63,7 +63,9 @@ static bool translate(struct rdma_pd *pd, struct rdma_request *request,
     const struct rdma_region *region = token_find(&pd->nic->tokens, element->token);
     bool is_logical = region->kind == REGION_PRIVILEGED;
     const struct verbs_registration *memory =
-        is_logical ? register_transient(pd, request, element, is_sink) : registration_of(region);
+        is_logical ? register_transient(pd, request, element,
+                                        access.rights | (is_read ? RIGHT_READ_SINK : 0))
+                   : registration_of(region);
     if (memory)
         *to = (struct ibv_sge){memory->base +
                                    (is_logical ? 0 : element->address - region->grant.base),

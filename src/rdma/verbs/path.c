@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "rdma/host_address.h"
 #include "rdma/verbs/ports.h"
+#include "rdma/verbs/read_limits.h"
 #include "rdma/verbs/transfer.h"
 
 enum {
@@ -263,6 +265,16 @@ static void hear_reply(struct verbs_path *path, struct rdma_greeting *greeting)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
+/* An iWARP card may only now tell how many reads the peer can answer. */
+static void hear_established(struct verbs_path *path, const struct rdma_greeting *greeting)
+{
+    struct rdma_read_limits *reads = &path->connection->reads;
+
+    if (card_for(path)->is_iwarp)
+        reads->outbound = MIN(reads->outbound, greeting->reads.inbound);
+    connection_hear_confirm(path->connection);
+}
+
 void path_hear_message(struct verbs_path *path)
 {
     if (path->connection->state != CONNECTION_ACCEPTING)
@@ -309,7 +321,7 @@ static void hear(struct verbs_path *path, const struct rdma_cm_event *event,
         if (!connection->is_passive)
             hear_reply(path, greeting);
         else if (connection->state == CONNECTION_ACCEPTING)
-            connection_hear_confirm(connection);
+            hear_established(path, greeting);
         break;
     case RDMA_CM_EVENT_REJECTED:
         if (!card_for(path)->is_iwarp && event->status != REJECTED_BY_CONSUMER)
@@ -341,8 +353,8 @@ void paths_advance(struct verbs_card *card)
         const struct rdma_cm_event event = *next;
         const struct rdma_conn_param *heard = &event.param.conn;
         uint8_t data[UINT8_MAX];
-        /* The manager has turned the read limits round already. */
-        struct rdma_greeting greeting = {{heard->initiator_depth, heard->responder_resources},
+        const struct verbs_peer_reads reads = peer_reads_in(&event, card->is_iwarp, card->vendor);
+        struct rdma_greeting greeting = {{reads.inbound, reads.outbound},
                                          data,
                                          heard->private_data ? heard->private_data_len : 0};
 

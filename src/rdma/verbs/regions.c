@@ -39,7 +39,7 @@ static int remote_access(unsigned rights)
            (rights & RIGHT_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0);
 }
 
-static int local_access(const struct verbs_card *card, unsigned rights)
+int local_access(const struct verbs_card *card, unsigned rights)
 {
     if (!(rights & RIGHT_LOCAL_WRITE))
         return 0;

@@ -23,3 +23,6 @@ void verbs_hear_invalidation(struct rdma_pd *pd, uint32_t token);
 
 /* The registration behind a valid region that is not the privileged one. */
 const struct verbs_registration *registration_of(const struct rdma_region *region);
+
+/* Verbs' access flags for local rights. On iWARP the peer writes into a read's sink. */
+int local_access(const struct verbs_card *card, unsigned rights);
