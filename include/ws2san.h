@@ -63,19 +63,19 @@ typedef __typeof__(WSPStartupEx) *LPWSPSTARTUPEX;
 /* The seven extensions come from WSPIoctl. Registrations are counted, and belong to one socket. */
 typedef HANDLE (*LPFN_WSPREGISTERMEMORY)(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength,
                                          DWORD dwFlags, LPINT lpErrno);
-typedef int (*LPFN_WSPDEREGISTERMEMORY)(SOCKET s, HANDLE handle, LPINT lpErrno);
+typedef int (*LPFN_WSPDEREGISTERMEMORY)(SOCKET s, HANDLE Handle, LPINT lpErrno);
 
-/* Opens a buffer to the socket's peer. It returns 0 for success, whatever its type suggests. */
-typedef BOOL (*LPFN_WSPREGISTERRDMAMEMORY)(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength,
-                                           DWORD dwFlags, LPVOID lpRdmaBufferDescriptor,
-                                           LPDWORD lpdwDescriptorLength, LPINT lpErrno);
+/* Opens a buffer to the socket's peer. Returns 0, or SOCKET_ERROR. */
+typedef int (*LPFN_WSPREGISTERRDMAMEMORY)(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength,
+                                          DWORD dwFlags, LPVOID lpRdmaBufferDescriptor,
+                                          LPDWORD lpdwDescriptorLength, LPINT lpErrno);
 typedef int (*LPFN_WSPDEREGISTERRDMAMEMORY)(SOCKET s, LPVOID lpRdmaBufferDescriptor,
                                             DWORD dwDescriptorLength, LPINT lpErrno);
 
 /* These succeed with WSA_IO_PENDING. Only the memory and `lpOverlapped` must last. */
 typedef int (*LPFN_WSPRDMAWRITE)(SOCKET s, LPWSABUFEX lpBuffers, DWORD dwBufferCount,
                                  LPVOID lpTargetBufferDescriptor, DWORD dwTargetDescriptorLength,
-                                 DWORD dwTargetBufferOffset, LPDWORD lpdwNumberOfBytes,
+                                 DWORD dwTargetBufferOffset, LPDWORD lpdwNumberOfBytesWritten,
                                  DWORD dwFlags, LPWSAOVERLAPPED lpOverlapped,
                                  LPWSAOVERLAPPED_COMPLETION_ROUTINE lpCompletionRoutine,
                                  LPWSATHREADID lpThreadId, LPINT lpErrno);

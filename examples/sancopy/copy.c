@@ -1,17 +1,13 @@
 #include "copy.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "session.h"
+#include "target.h"
 
 /* One end of the copy. */
 struct end {
@@ -21,9 +17,6 @@ struct end {
     struct buffer piece;
     size_t bytes;
 };
-
-/* The name under which the file grows, beside its own so that a rename can put it in place. */
-static char partial[PATH_MAX];
 
 /* With both ends in one process, the second failure is only the echo of the first. */
 static bool fail(const char *subject, const char *cause)
@@ -85,14 +78,16 @@ static bool send_pieces(struct end *end, ULONG piece_size)
 bool send_file(const char *path, const SOCKADDR_IN *receiver, ULONG piece_size)
 {
     struct end end = {path, fopen(path, "rbe")};
+    struct stat source;
     SOCKET socket;
 
-    if (!end.file)
+    if (!end.file || fstat(fileno(end.file), &source) != 0)
         return file_failed(path);
 
-    bool sent = prepare(&end) && went_well("connecting", switch_connect(receiver, &socket)) &&
-                went_well("greeting", session_begin(&end.session, socket)) &&
-                send_pieces(&end, piece_size);
+    bool sent =
+        prepare(&end) && went_well("connecting", switch_connect(receiver, &socket)) &&
+        went_well("starting the session", session_begin(&end.session, socket, source.st_mode)) &&
+        send_pieces(&end, piece_size);
     finish(&end, "sent", sent);
     fclose(end.file);
     return sent;
@@ -113,53 +108,7 @@ static bool receive_pieces(struct end *end)
     return true;
 }
 
-static void remove_and_stop(int number)
-{
-    unlink(partial);
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void remove_partial_on(int number)
-{
-    if (signal(number, remove_and_stop) == SIG_IGN)
-        signal(number, SIG_IGN);
-}
-
-static bool create_partial(struct end *end)
-{
-    struct stat old;
-    bool replaces = stat(end->path, &old) == 0;
-
-    if (replaces && !S_ISREG(old.st_mode))
-        return fail(end->path, "not a regular file");
-    if (snprintf(partial, sizeof partial, "%s.%d.partial", end->path, getpid()) >= PATH_MAX)
-        return fail(end->path, strerror(ENAMETOOLONG));
-
-    /* A private file must not be readable by others, even while its replacement grows. */
-    int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                  replaces ? old.st_mode & 0777 : 0666);
-    if (fd < 0)
-        return file_failed(errno == EEXIST ? partial : end->path);
-    if (!(end->file = fdopen(fd, "wb"))) {
-        close(fd);
-        unlink(partial);
-        return fail(end->path, strerror(ENOMEM));
-    }
-    remove_partial_on(SIGHUP);
-    remove_partial_on(SIGINT);
-    remove_partial_on(SIGTERM);
-    return true;
-}
-
-static bool publish(const struct end *end)
-{
-    if (fflush(end->file) != 0 || fsync(fileno(end->file)) != 0 || rename(partial, end->path) != 0)
-        return file_failed(end->path);
-    return true;
-}
-
-/* A close resets the connection, which could overtake the answer. So the sender closes first. */
+/* The sender closes first: it reposts the answer's receive, which needs a connection. */
 static void answer(struct end *end)
 {
     ULONG length;
@@ -168,24 +117,29 @@ static void answer(struct end *end)
         session_receive(&end->session, end->piece.bytes, 0, &length);
 }
 
+static bool target_went_well(const char *path, const char *problem)
+{
+    return !problem || fail(path, problem);
+}
+
 bool receive_file(const char *path, SOCKET listener)
 {
-    struct end end = {path};
+    struct target target;
+    const char *problem = target_open(&target, path);
+    struct end end = {path, target.file};
     SOCKET socket;
-    bool is_ready = prepare(&end) && create_partial(&end);
+    bool is_ready = prepare(&end) && target_went_well(path, problem);
 
     if (!is_ready)
         switch_close(listener);
 
     bool received = is_ready && went_well("accepting", switch_accept(listener, &socket)) &&
-                    went_well("greeting", session_begin(&end.session, socket)) &&
-                    receive_pieces(&end) && publish(&end);
+                    went_well("starting the session", session_begin(&end.session, socket, 0)) &&
+                    receive_pieces(&end) &&
+                    target_went_well(path, target_commit(&target, end.session.peer_file_mode));
     if (received)
         answer(&end);
-    else if (is_ready)
-        remove(partial);
-    if (is_ready)
-        fclose(end.file);
+    target_close(&target);
     finish(&end, "received", received);
     return received;
 }

@@ -5,10 +5,12 @@
  *     PINION_MACHINE=nolowmem ./sancopy copy SOURCE TARGET
  */
 #include <ip2string.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "copy.h"
 
@@ -80,6 +82,27 @@ static bool run_both_ends(struct job *job)
     return was_sent && job->was_received;
 }
 
+/* As with cp, a folder takes the file under its own name, and no file is copied onto itself. */
+static bool choose_target(struct job *job)
+{
+    static char in_folder[2 * PATH_MAX];
+    const char *slash = strrchr(job->source, '/');
+    struct stat source, target;
+
+    if (stat(job->source, &source) != 0 || S_ISDIR(source.st_mode))
+        return true; /* the sender says so */
+    if (stat(job->target, &target) == 0 && S_ISDIR(target.st_mode)) {
+        snprintf(in_folder, sizeof in_folder, "%s/%s", job->target,
+                 slash ? slash + 1 : job->source);
+        job->target = in_folder;
+    }
+    if (stat(job->target, &target) != 0 || target.st_dev != source.st_dev ||
+        target.st_ino != source.st_ino)
+        return true;
+    fprintf(stderr, "sancopy: %s and %s are the same file\n", job->source, job->target);
+    return false;
+}
+
 static bool run(struct job *job)
 {
     if ((!job->source || !job->target) && !getenv("PINION_MACHINE"))
@@ -88,6 +111,8 @@ static bool run(struct job *job)
               stderr);
     if (!job->target)
         return send_file(job->source, &job->address, job->piece_size);
+    if (job->source && !choose_target(job))
+        return false;
     if (!went_well("listening", switch_listen(&job->address, &job->listener)))
         return false;
     if (job->source)

@@ -139,7 +139,7 @@ static int register_messages(struct session *session)
     return error;
 }
 
-int session_begin(struct session *session, SOCKET socket)
+int session_begin(struct session *session, SOCKET socket, ULONG file_mode)
 {
     struct message answer;
     ULONG length;
@@ -152,7 +152,7 @@ int session_begin(struct session *session, SOCKET socket)
 
     ULONG most = session->message_limit - sizeof(struct header);
     const struct header hello = {MESSAGE_HELLO, min(option(socket, SO_RDMA_THRESHOLD_SIZE), most),
-                                 san.read != NULL};
+                                 san.read != NULL, file_mode};
     int error = register_messages(session)
                     ?: message_send(session, &hello, NULL, 0)
                            ?: message_take(session, &answer, &length);
@@ -160,5 +160,6 @@ int session_begin(struct session *session, SOCKET socket)
         return error ?: WSAEPROTONOSUPPORT;
     session->threshold = min(hello.size, answer.header.size);
     session->peer_can_read = answer.header.can_read;
+    session->peer_file_mode = answer.header.file_mode;
     return 0;
 }

@@ -19,7 +19,7 @@ enum {
 };
 
 enum message_kind {
-    MESSAGE_HELLO = 0x314E4153, /* "SAN1", so it is the protocol's version too */
+    MESSAGE_HELLO = 0x324E4153, /* "SAN2", so it is the protocol's version too */
     MESSAGE_SMALL,
     MESSAGE_LARGE,
     MESSAGE_TARGET,
@@ -29,8 +29,9 @@ enum message_kind {
 
 struct header {
     ULONG kind;
-    ULONG size;     /* of the piece; in HELLO, the most that this side will put in a message */
-    ULONG can_read; /* in HELLO */
+    ULONG size;      /* of the piece; in HELLO, the most that this side will put in a message */
+    ULONG can_read;  /* in HELLO */
+    ULONG file_mode; /* in the sender's HELLO: its file's permissions */
     DWORD descriptor_length;
     UCHAR descriptor[DESCRIPTOR_ROOM];
 };
@@ -49,6 +50,7 @@ struct session {
     DWORD message_limit, rdma_limit;
     ULONG threshold; /* the most that a message carries */
     bool peer_can_read;
+    ULONG peer_file_mode;
     unsigned credits;  /* small pieces that the peer has room for */
     unsigned consumed; /* small pieces that it has not been credited for */
 
@@ -59,7 +61,7 @@ struct session {
 
 /* Preparing takes memory, before a peer is waiting. End the session even if that fails. */
 int session_prepare(struct session *session);
-int session_begin(struct session *session, SOCKET socket);
+int session_begin(struct session *session, SOCKET socket, ULONG file_mode);
 void session_end(struct session *session);
 
 /* After an error, the session can only be ended. */

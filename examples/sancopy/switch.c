@@ -170,7 +170,7 @@ const char *error_text(int error)
     case WSAECONNRESET:
     case WSAENOTCONN:
     case WSAENOTSOCK:
-        return "the peer has gone";
+        return "the peer has gone, or has stopped answering";
     case WSAEMSGSIZE:
         return "a message or piece is too long (WSAEMSGSIZE)";
     case WSAEPROTONOSUPPORT:

@@ -108,7 +108,7 @@ class Copy(CommandTest):
                 (("copy", "none", "target"), 1, "none: No such file"),
                 (("copy", ".", "target"), 1, ".: Is a directory"),
                 (("copy", "source", "none/target"), 1, "none/target: No such file"),
-                (("copy", "source", "."), 1, ".: not a regular file"),
+                (("copy", "source", "."), 1, "source and ./source are the same file"),
                 (("send", "source", "127.0.0.1:1"), 1, "WSAECONNREFUSED"),
                 (("--piece=0", "copy", "source", "target"), 2, "usage:"),
                 (("send", "source", "nowhere"), 2, "usage:")):
@@ -117,12 +117,57 @@ class Copy(CommandTest):
             self.assertLessEqual(output.count("sancopy:"), 1, output)
             self.assertEqual(os.listdir(self.folder), ["source"])
 
-    def test_a_private_target_stays_private(self):
+    def copy_onto(self, name):
+        self.execute(SANCOPY, "copy", "source", name)
+        self.assertEqual(list(self.folder.glob("**/*.partial")), [])
+
+    def test_a_new_file_has_the_sources_mode_and_an_old_one_keeps_its_own(self):
+        self.addCleanup(os.umask, os.umask(0o027))
         self.make_source(1)
-        self.target.touch(0o600)
-        self.execute(SANCOPY, "copy", "source", "target")
-        self.assertEqual(self.target.stat().st_mode & 0o777, 0o600)
-        self.assertEqual(self.target.read_bytes(), self.source.read_bytes())
+        for source, old, expected in ((0o600, None, 0o600), (0o4777, None, 0o750),
+                                      (0o644, 0o600, 0o600), (0o600, 0o666, 0o666)):
+            self.source.chmod(source)
+            if old:
+                self.target.touch()
+                self.target.chmod(old)
+            self.copy_onto("target")
+            self.assertEqual(self.target.stat().st_mode & 0o7777, expected)
+            self.assertEqual(self.target.read_bytes(), self.source.read_bytes())
+            self.target.unlink()
+
+    def test_links_lead_to_the_new_bytes(self):
+        self.make_source(5000)
+        link = self.folder / "link"
+        for make_link in (os.symlink, os.link):
+            self.target.write_bytes(bytes(9000))
+            make_link(self.target, link)
+            self.copy_onto("link")
+            self.assertTrue(link.samefile(self.target))
+            self.assertEqual(self.target.read_bytes(), self.source.read_bytes())
+            link.unlink()
+        link.symlink_to("nothing")
+        self.assertIn("dangling", self.execute(SANCOPY, "copy", "source", "link", status=1))
+
+    def test_a_folder_or_a_pipe_takes_the_file(self):
+        self.source.write_text("some words")
+        self.target.mkdir()
+        self.copy_onto("target")
+        self.assertEqual((self.target / "source").read_text(), "some words")
+        self.assertIn("some words", self.execute(SANCOPY, "copy", "source", "/dev/stdout"))
+
+    def test_the_files_own_permission_decides_whether_it_is_written(self):
+        as_user = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+        self.source.write_text("new")
+        self.target.write_text("old")
+        self.target.chmod(0o444)
+        self.assertIn("target: Permission denied",
+                      self.execute(*as_user, SANCOPY, "copy", "source", "target", status=1))
+        self.assertEqual(self.target.read_text(), "old")
+        self.target.chmod(0o644)
+        self.folder.chmod(0o555)
+        self.addCleanup(self.folder.chmod, 0o755)
+        self.execute(*as_user, SANCOPY, "copy", "source", "target")
+        self.assertEqual(self.target.read_text(), "new")
 
     def test_one_end_alone_says_that_the_default_link_will_not_do(self):
         self.make_source(1)
@@ -152,6 +197,17 @@ class Copy(CommandTest):
         receiver.terminate()
         self.assertEqual(receiver.wait(TIMEOUT), -signal.SIGTERM)
         self.assertEqual(os.listdir(self.folder), [])
+
+    def test_a_peer_that_has_stopped_is_given_up(self):
+        """SAN-51"""
+        receiver, address = self.start_receiver()
+        self.environment["PINION_MACHINE"] += ",nic0.peer_timeout_ms=1500"
+        sender = self.start("send", "/dev/stdin", address, stdin=subprocess.PIPE, bufsize=0)
+        sender.stdin.write(bytes(MIB + MIB // 2))
+        receiver.send_signal(signal.SIGSTOP)
+        sender.stdin.close()
+        self.assertEqual(sender.wait(TIMEOUT), 1)
+        self.assertIn(b"has stopped answering", sender.stdout.read())
 
     def test_a_sender_that_is_killed_leaves_no_file(self):
         sender, receiver = self.start_endless_copy()

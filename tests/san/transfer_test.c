@@ -200,6 +200,38 @@ TEST(an_upcall_may_close_but_not_block)
     result_of(client, &sent);
 }
 
+/* SAN-50 */
+TEST(a_close_follows_the_sends_that_have_completed)
+{
+    WSAOVERLAPPED sent = POLLED, received = POLLED;
+
+    start_pair("default", NULL);
+    WSABUFEX source = registered(client, 1 << 20, MEM_READ);
+    WSABUFEX sink = registered(server, source.len, MEM_WRITE);
+
+    fill_pattern(source.buf, source.len, 5);
+    assert_int_equal(post_receive(server, &sink, 1, &received), WSA_IO_PENDING);
+    assert_int_equal(post_send(client, &source, 1, &sent), WSA_IO_PENDING);
+    assert_int_equal(result_of(client, &sent), source.len);
+    assert_ok(wsp.lpWSPCloseSocket(client, &wsa_error));
+    assert_int_equal(result_of(server, &received), source.len);
+    assert_true(has_pattern(sink.buf, sink.len, 5));
+}
+
+/* SAN-51. The keepalive's read takes no place of the switch's, and gives it no result. */
+TEST(an_idle_connection_stays_open)
+{
+    WSAOVERLAPPED sent = POLLED, received = POLLED;
+
+    start_pair("nic0.max_initiator_depth=2", NULL);
+    assert_int_equal(post_receive(server, NULL, 0, &received), WSA_IO_PENDING);
+    KeDelayExecutionThread(KernelMode, FALSE, &(LARGE_INTEGER){.QuadPart = -12000000});
+    assert_int_equal(post_send(client, NULL, 0, &sent), WSA_IO_PENDING);
+    assert_int_equal(result_of(client, &sent), 0);
+    assert_int_equal(result_of(server, &received), 0);
+    assert_int_equal(upcalls_waiting(), 0);
+}
+
 /* SAN-38 */
 TEST(the_options_state_the_nics_limits)
 {
@@ -262,4 +294,6 @@ RUN_TESTS(SAN_CASE(rdma_gathers_and_scatters_at_an_offset),
           SAN_CASE(a_close_releases_memory_and_then_aborts_transfers),
           SAN_CASE(an_upcall_may_close_but_not_block), SAN_CASE(the_options_state_the_nics_limits),
           SAN_CASE(a_message_that_is_too_long_resets),
+          SAN_CASE(a_close_follows_the_sends_that_have_completed),
+          SAN_CASE(an_idle_connection_stays_open),
           SAN_CASE(the_end_of_the_process_ends_its_transfers))

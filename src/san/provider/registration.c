@@ -150,9 +150,9 @@ int WSPDeregisterMemory(SOCKET s, HANDLE handle, LPINT lpErrno)
     return conclude(socket_find(s, &socket) ?: release(registration_find(socket, handle)), lpErrno);
 }
 
-BOOL WSPRegisterRdmaMemory(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength, DWORD dwFlags,
-                           LPVOID lpRdmaBufferDescriptor, LPDWORD lpdwDescriptorLength,
-                           LPINT lpErrno)
+int WSPRegisterRdmaMemory(SOCKET s, PVOID lpBuffer, DWORD dwBufferLength, DWORD dwFlags,
+                          LPVOID lpRdmaBufferDescriptor, LPDWORD lpdwDescriptorLength,
+                          LPINT lpErrno)
 {
     struct san_registration *registration;
 

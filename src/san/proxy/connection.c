@@ -45,6 +45,7 @@ static NTSTATUS CreateQueues(SAN_CONNECTION *Connection)
     const SAN_NIC *nic = &Connection->Source.Object.Session->Nic;
     const NDK_ADAPTER_DISPATCH *adapter = nic->Adapter->Dispatch;
     ULONG depth = nic->Limits.QueueDepth, pieces = nic->Limits.MaxPieces;
+    ULONG spare = SanNeedsKeepalive(&nic->Info);
     SAN_OUTCOME outcome;
     NTSTATUS status = adapter->NdkCreatePd(nic->Adapter, SanOnCreated,
                                            SanExpect(&outcome, &Connection->Pd), &Connection->Pd);
@@ -53,14 +54,14 @@ static NTSTATUS CreateQueues(SAN_CONNECTION *Connection)
     if (!NT_SUCCESS(status))
         return status;
     status =
-        adapter->NdkCreateCq(nic->Adapter, 2 * depth, OnResults, Connection, NULL, SanOnCreated,
-                             SanExpect(&outcome, &Connection->Cq), &Connection->Cq);
+        adapter->NdkCreateCq(nic->Adapter, 2 * depth + spare, OnResults, Connection, NULL,
+                             SanOnCreated, SanExpect(&outcome, &Connection->Cq), &Connection->Cq);
     status = SanAwait(&outcome, status);
     if (!NT_SUCCESS(status))
         return status;
     status = Connection->Pd->Dispatch->NdkCreateQp(
-        Connection->Pd, Connection->Cq, Connection->Cq, NULL, depth, depth, pieces, pieces, 0,
-        SanOnCreated, SanExpect(&outcome, &Connection->Qp), &Connection->Qp);
+        Connection->Pd, Connection->Cq, Connection->Cq, NULL, depth, depth + spare, pieces, pieces,
+        0, SanOnCreated, SanExpect(&outcome, &Connection->Qp), &Connection->Qp);
     return SanAwait(&outcome, status);
 }
 
@@ -140,6 +141,7 @@ NTSTATUS SanAccept(SAN_CALL *Call)
 /* Afterwards neither the NIC nor the peer touches the memory, and no transfer is left posted. */
 static VOID Disconnect(SAN_CONNECTION *Connection)
 {
+    SanStopKeepalive(Connection);
     SAN_CLOSE(Connection->Connector, NdkCloseConnector);
     if (Connection->Qp == NULL)
         return;
@@ -161,7 +163,9 @@ static VOID FinishSetUp(SAN_CALL *Call, SAN_CONNECTION *Connection)
         status = SanAwait(&outcome, status);
     }
     Connection->State = NT_SUCCESS(status) ? SanStateConnected : SanStateEnded;
-    if (!NT_SUCCESS(status))
+    if (NT_SUCCESS(status))
+        SanStartKeepalive(Connection);
+    else
         Disconnect(Connection);
     SanAddEvent(Call, &Connection->Source, SanEventConnected)->Status = status;
 }
@@ -176,6 +180,7 @@ VOID SanCollectConnection(SAN_CALL *Call, SAN_CONNECTION *Connection, ULONG Sign
     }
     if (Connection->State == SanStateConnected) {
         SanTakeResults(Connection);
+        SanKeepAlive(Connection);
         Connection->Cq->Dispatch->NdkArmCq(Connection->Cq, NDK_CQ_NOTIFY_ANY);
     }
     SanReportTransfers(Call, Connection);

@@ -46,12 +46,13 @@ static NTSTATUS OpenNic(SAN_NIC *Nic, ULONG InterfaceIndex)
 static SAN_LIMITS LimitsOf(const NDK_ADAPTER_INFO *Info)
 {
     ULONG pieces = min(Info->MaxInitiatorRequestSge, Info->MaxReceiveRequestSge);
-    ULONG depth = min(Info->MaxInitiatorQueueDepth, Info->MaxReceiveQueueDepth);
+    ULONG spare = SanNeedsKeepalive(Info);
+    ULONG depth = min(Info->MaxInitiatorQueueDepth - spare, Info->MaxReceiveQueueDepth);
 
     return (SAN_LIMITS){
         .MaxTransfer = Info->MaxTransferLength,
         .MaxPieces = min(min(pieces, Info->MaxReadRequestSge), SAN_MAX_PIECES),
-        .QueueDepth = min(min(depth, Info->MaxCqDepth / 2), SAN_QUEUE_DEPTH),
+        .QueueDepth = min(min(depth, (Info->MaxCqDepth - spare) / 2), SAN_QUEUE_DEPTH),
     };
 }
 

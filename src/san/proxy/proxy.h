@@ -90,6 +90,14 @@ typedef enum _SAN_STATE {
     SanStateEnded
 } SAN_STATE;
 
+typedef struct _SAN_KEEPALIVE {
+    KTIMER Timer;
+    KDPC Dpc;
+    BOOLEAN IsOn;
+    BOOLEAN HadTraffic; /* since the timer was set */
+    BOOLEAN IsPosted;   /* its read, the one request with no context */
+} SAN_KEEPALIVE;
+
 /* Each has its own protection domain, so a token admits that one peer. */
 typedef struct _SAN_CONNECTION {
     SAN_SOURCE Source;
@@ -103,6 +111,7 @@ typedef struct _SAN_CONNECTION {
     LIST_ENTRY Posted;
     LIST_ENTRY Completed;
     ULONG Queued[2]; /* transfers on those two lists: [TRUE] counts the receives */
+    SAN_KEEPALIVE Keepalive;
 } SAN_CONNECTION;
 
 typedef struct _SAN_BUFFER {
@@ -209,6 +218,12 @@ VOID SanDescribeConnection(const SAN_CONNECTION *Connection, SAN_ENDPOINT *Endpo
 VOID SanCollectConnection(SAN_CALL *Call, SAN_CONNECTION *Connection, ULONG Signals);
 SAN_HANDLER SanConnect, SanAccept;
 SAN_RELEASE SanReleaseConnection;
+
+/* keepalive.c. Its read takes one more place in the initiator queue and in the CQ. */
+BOOLEAN SanNeedsKeepalive(const NDK_ADAPTER_INFO *Info);
+VOID SanStartKeepalive(SAN_CONNECTION *Connection);
+VOID SanKeepAlive(SAN_CONNECTION *Connection);
+VOID SanStopKeepalive(SAN_CONNECTION *Connection);
 
 /* transfer.c. Cancelling is for what a closed QP has left without a result. */
 SAN_HANDLER SanPost;

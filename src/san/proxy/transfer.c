@@ -119,6 +119,16 @@ static VOID Finish(SAN_CONNECTION *Connection, TRANSFER *Transfer, NTSTATUS Stat
     InsertTailList(&Connection->Completed, &Transfer->Link);
 }
 
+static VOID TakeResult(SAN_CONNECTION *Connection, const NDK_RESULT *Result)
+{
+    if (Result->RequestContext == NULL) {
+        Connection->Keepalive.IsPosted = FALSE;
+        return;
+    }
+    Connection->Keepalive.HadTraffic = TRUE;
+    Finish(Connection, Result->RequestContext, Result->Status, Result->BytesTransferred);
+}
+
 VOID SanTakeResults(SAN_CONNECTION *Connection)
 {
     NDK_RESULT results[RESULTS_AT_ONCE];
@@ -127,8 +137,7 @@ VOID SanTakeResults(SAN_CONNECTION *Connection)
     do {
         count = Connection->Cq->Dispatch->NdkGetCqResults(Connection->Cq, results, RESULTS_AT_ONCE);
         for (ULONG i = 0; i < count; i++)
-            Finish(Connection, results[i].RequestContext, results[i].Status,
-                   results[i].BytesTransferred);
+            TakeResult(Connection, &results[i]);
     } while (count == RESULTS_AT_ONCE);
 }
 
