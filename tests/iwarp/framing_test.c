@@ -184,7 +184,58 @@ TEST(a_burst_of_small_posts_arrives_whole_and_in_order)
     peer_close(&peer);
 }
 
-RUN_IWARP_TESTS(NDK_CASE(the_stream_may_be_split_at_any_byte),
+static void assert_comes_in_frames_within(size_t mss, const struct buffer *source)
+{
+    for (size_t done = 0; done < source->length;) {
+        const struct frame frame = peer_hear(&peer);
+
+        assert_true(frame.length + (frame.opcode == SEND ? 24 : 20) <= mss);
+        assert_true(frame.length > mss / 4 || !frame.has_more);
+        assert_memory_equal(frame.payload, source->bytes + done, frame.length);
+        assert_int_equal(frame.has_more, (done += frame.length) < source->length);
+    }
+}
+
+/* RFC 5044, 4.5 */
+TEST(each_frame_fits_the_peers_mss)
+{
+    static const int sizes[] = {200, 536, 1460, 8960};
+
+    start_iwarp("");
+    written = new_buffer(target.pd, 100001, ALL_RIGHTS);
+    fill_pattern(written->bytes, written->length, 4);
+    for (size_t i = 0; i < ARRAYSIZE(sizes); i++) {
+        peer = connect_peer_with_mss(true, sizes[i]);
+        assert_success(CALL(target.qp, NdkWrite, NULL, WHOLE(written), 1, 0, 55, 0));
+        assert_comes_in_frames_within(sizes[i], written);
+        assert_success(CALL(target.qp, NdkSend, NULL, WHOLE(written), 1, 0));
+        assert_comes_in_frames_within(sizes[i], written);
+        peer_send(&peer, read_request(1, written->token, address_in(written, 0), written->length));
+        assert_comes_in_frames_within(sizes[i], written);
+        peer_close(&peer);
+    }
+}
+
+/* The peer has a CRC routine of its own. The link's takes several ways, by length. */
+TEST(the_crc_is_right_at_each_length)
+{
+    start(true, LARGE);
+    for (size_t size = 1; size < 1200; size++) {
+        const NDK_SGE parts[] = {*SGE(written, 0, size / 5), *SGE(written, 2000, size - size / 5)};
+
+        peer_send(&peer, (struct frame){WRITE, written->token, address_in(written, 2000), size,
+                                        some_payload()});
+        pinion_drain();
+        assert_success(CALL(target.qp, NdkWrite, NULL, parts, 2, 0, 55, 0));
+        assert_memory_equal((const UCHAR *)peer_hear(&peer).payload + size / 5, some_payload(),
+                            size - size / 5);
+        assert_result(target.cq, STATUS_SUCCESS);
+    }
+    peer_close(&peer);
+}
+
+RUN_IWARP_TESTS(NDK_CASE(each_frame_fits_the_peers_mss), NDK_CASE(the_crc_is_right_at_each_length),
+                NDK_CASE(the_stream_may_be_split_at_any_byte),
                 NDK_CASE(the_stream_may_come_byte_by_byte),
                 NDK_CASE(frames_of_all_sizes_may_follow_each_other),
                 NDK_CASE(a_send_waits_for_its_receive_and_all_behind_it_too),

@@ -62,7 +62,12 @@ TEST(a_peer_writes_and_reads_while_the_consumer_does_nothing)
         peer_send(&peer, (struct frame){WRITE, buffer->token, address_in(buffer, 0), 50000,
                                         some_payload() + round});
         peer_send(&peer, read_request(round, buffer->token, address_in(buffer, 0), 50000));
-        assert_memory_equal(peer_hear(&peer).payload, some_payload() + round, 50000);
+        for (size_t done = 0; done < 50000;) {
+            const struct frame answer = peer_hear(&peer);
+
+            assert_memory_equal(answer.payload, some_payload() + round + done, answer.length);
+            done += answer.length;
+        }
     }
     peer_close(&peer);
 }

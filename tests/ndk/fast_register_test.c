@@ -186,6 +186,7 @@ TEST(the_privileged_token_takes_nothing_else)
 /* NDK-42, NDK-51 */
 TEST(a_fast_region_is_initialised_once_within_the_limit)
 {
+    require(WINDOWS);
     start_ndk("nic0.fast_register_pages=16,nic0.max_fast_register_pages=32");
     make_side(&client, adapter);
     NDK_MR *mr = NULL;

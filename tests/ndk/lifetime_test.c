@@ -45,7 +45,8 @@ static void *make(NDK_OBJECT_TYPE type, NDK_SRQ *srq)
 }
 
 #define FOR_EACH_TYPE(type)                                                                        \
-    for (NDK_OBJECT_TYPE type = NdkObjectTypeQp; (type) < NdkObjectTypeMax; (type)++)
+    for (NDK_OBJECT_TYPE type = NdkObjectTypeQp; (type) < NdkObjectTypeMax; (type)++)              \
+        if ((type) != NdkObjectTypeMw || link_has(WINDOWS))
 
 /* NDK-15, NDK-21, NDK-139, NDK-141 */
 TEST(each_object_has_a_header_and_a_full_table)

@@ -129,6 +129,7 @@ TEST(no_byte_lands_after_a_window_has_been_invalidated)
         NDK_MW *window = NULL;
 
         start_with_buffers(LENGTH);
+        require(WINDOWS);
         assert_success(CREATE(&window, server.pd, NdkCreateMw));
         assert_success(CALL(server.qp, NdkBind, NULL, remote->mr, window, remote->bytes, LENGTH,
                             REMOTE_OP_RIGHTS));

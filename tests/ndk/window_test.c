@@ -12,6 +12,7 @@ static void start_with_window(const char *layers, ULONG rights)
     local = new_buffer(client.pd, PAGE_SIZE, ALL_RIGHTS);
     remote = new_buffer(server.pd, 2 * PAGE_SIZE, rights);
     fill_pattern(local->bytes, PAGE_SIZE, 1);
+    require(WINDOWS);
     assert_success(CREATE(&window, server.pd, NdkCreateMw));
 }
 

@@ -68,12 +68,19 @@ struct peer be_called(struct calls *connected, struct startup *request)
 
 struct peer connect_peer(bool has_crc)
 {
+    return connect_peer_with_mss(has_crc, 0);
+}
+
+struct peer connect_peer_with_mss(bool has_crc, int mss)
+{
     const struct startup request = usual_startup(has_crc);
     struct calls *accepted = new_calls();
 
     renew_target();
 
-    struct peer peer = dial_listener();
+    struct peer peer = {peer_socket()};
+    peer_set_mss(&peer, mss);
+    peer_dial(&peer, port_of(&listener->address));
     peer_send_startup(&peer, &request, false);
     target.connector = next_connector(listener);
     assert_status(begin_accept(&target, accepted), STATUS_PENDING);

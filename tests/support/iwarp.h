@@ -41,6 +41,7 @@ struct peer be_called(struct calls *connected, struct startup *request);
 /* A whole set-up with a new `target`. In the first the peer is the initiator. */
 struct peer connect_peer(bool has_crc);
 struct peer connect_to_peer(bool has_crc);
+struct peer connect_peer_with_mss(bool has_crc, int mss);
 
 /* Filled with UNTOUCHED, as are the bytes around it, which share its pages and are not granted. */
 struct buffer *new_guarded_buffer(NDK_PD *pd, size_t length, ULONG rights);

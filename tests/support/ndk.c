@@ -390,6 +390,8 @@ NDK_MR *new_fast_mr(NDK_PD *pd, ULONG pages, BOOLEAN remote)
 {
     NDK_MR *mr = NULL;
 
+    if (remote)
+        require(WINDOWS);
     assert_success(CREATE(&mr, pd, NdkCreateMr, TRUE));
     assert_success(REQUEST(mr, NdkInitializeFastRegisterMr, pages, remote));
     return mr;

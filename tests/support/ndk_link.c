@@ -12,6 +12,8 @@ static const char *const capability_names[] = {
     [EXACT_PRIVATE_DATA] = "exact private data",
     [READ_INVALIDATE] = "read with invalidation",
     [EARLY_INVALIDATION_CHECK] = "early invalidation check",
+    [WINDOWS] = "type 2 windows",
+    [CHOSEN_IOVA] = "a chosen iova",
 };
 
 bool link_is(const char *name)
@@ -21,9 +23,17 @@ bool link_is(const char *name)
     return strncmp(setting + strlen("link="), name, strlen(name)) == 0;
 }
 
+bool card_is(const char *name)
+{
+    return strcmp(getenv("PINION_TEST_CARD") ?: "", name) == 0;
+}
+
 bool link_has(enum capability capability)
 {
-    (void)capability;
+    if (capability == WINDOWS || capability == CHOSEN_IOVA)
+        return !card_is("siw");
+    if (capability == EXACT_PRIVATE_DATA && card_is("siw"))
+        return true;
     return !link_is("verbs");
 }
 
@@ -37,7 +47,7 @@ void require(enum capability capability)
 
 bool completes_on_leaving(void)
 {
-    return link_is("iwarp");
+    return link_is("iwarp") || card_is("siw");
 }
 
 const char *own_ipv4(void)

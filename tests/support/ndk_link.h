@@ -10,10 +10,15 @@ enum capability {
     ABORT_SIGNAL,
     EXACT_PRIVATE_DATA,
     READ_INVALIDATE,
-    EARLY_INVALIDATION_CHECK
+    EARLY_INVALIDATION_CHECK,
+    WINDOWS,
+    CHOSEN_IOVA
 };
 
 bool link_is(const char *name);
+
+/* $PINION_TEST_CARD names the driver under `verbs`: rxe or siw. */
+bool card_is(const char *name);
 bool link_has(enum capability capability);
 
 /* Skips the rest of the test, saying why, if the link lacks it. */

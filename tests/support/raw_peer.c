@@ -140,6 +140,11 @@ void peer_dial(const struct peer *peer, uint16_t port)
     assert_int_equal(connect(peer->fd, (const struct sockaddr *)&to, sizeof to), 0);
 }
 
+void peer_set_mss(const struct peer *peer, int mss)
+{
+    assert_int_equal(setsockopt(peer->fd, IPPROTO_TCP, TCP_MAXSEG, &mss, sizeof mss), 0);
+}
+
 int peer_listen(uint16_t *port)
 {
     struct sockaddr_in at = loopback(0);

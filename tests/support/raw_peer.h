@@ -80,6 +80,7 @@ struct frame read_request(uint32_t sequence, uint32_t token, uint64_t address, u
 /* All on 127.0.0.1. A peer that has no socket yet can get one, and dial later. */
 int peer_socket(void);
 void peer_dial(const struct peer *peer, uint16_t port);
+void peer_set_mss(const struct peer *peer, int mss); /* before it dials */
 int peer_listen(uint16_t *port);
 struct peer peer_accept(int listener);
 

@@ -9,7 +9,7 @@ static struct rdma_qp *qp_of(const struct iwarp_stream *stream)
 /* Returns false, for a caller that stops there. */
 static bool refuse(struct iwarp_stream *stream, enum terminate_cause cause)
 {
-    stream_refuse(stream, cause, &stream->input.segment, NULL);
+    stream_refuse(stream, cause, stream->input.header, NULL);
     return false;
 }
 
@@ -40,7 +40,7 @@ static bool locate_write(struct iwarp_stream *stream, size_t offset, size_t leng
     enum rdma_denial denial = access_bytes(qp_of(stream)->pd, &access, &stream->engine->pieces);
     if (!denial)
         return true;
-    history_report_denial(stream, segment, denial);
+    post_history_report_denial(stream, segment, denial);
     return refuse(stream, cause_of(denial, true));
 }
 
@@ -51,12 +51,14 @@ static bool admit_response(struct iwarp_stream *stream)
 
     if (!read)
         return refuse(stream, CAUSE_OPCODE);
-    if (segment->token != stream->outbound.reads - qp_of(stream)->reads_in_flight + 1)
+    /* RFC 5041, 5.2: the token and offset of an empty segment are not checked. */
+    if (segment->length &&
+        segment->token != stream->outbound.reads - qp_of(stream)->reads_in_flight + 1)
         return refuse(stream, CAUSE_TAGGED_TOKEN);
 
     size_t left = length_on_wire(read) - stream->inbound.answered;
-    if (segment->offset != stream->inbound.answered || segment->length > left ||
-        (segment->is_last && segment->length < left))
+    if ((segment->length && segment->offset != stream->inbound.answered) ||
+        segment->length > left || (segment->is_last && segment->length < left))
         return refuse(stream, CAUSE_TAGGED_RANGE);
     return true;
 }
@@ -132,7 +134,7 @@ static bool may_invalidate(struct iwarp_stream *stream)
 
     if (!denial)
         return true;
-    history_report_denial(stream, segment, denial);
+    post_history_report_denial(stream, segment, denial);
     return fail_receive(stream, STATUS_INVALID_DEVICE_REQUEST, CAUSE_CANNOT_INVALIDATE);
 }
 
@@ -254,9 +256,16 @@ void inbound_deny_read(struct iwarp_stream *stream, const struct iwarp_response 
 {
     const struct ddp_segment culprit = {OPCODE_READ_REQUEST, true, .sequence = response->sequence,
                                         .length = READ_REQUEST_SIZE};
+    struct rdmap_read_request rest = response->request;
+    uint8_t header[UNTAGGED_HEADER];
 
-    history_report_denial(stream, &culprit, denial);
-    stream_refuse(stream, cause_of(denial, false), &culprit, &response->request);
+    /* RFC 5040, 4.8: the quoted request says how far the read had come. */
+    rest.sink_address += response->done;
+    rest.address += response->done;
+    rest.length -= response->done;
+    segment_encode(header, &culprit);
+    post_history_report_denial(stream, &culprit, denial);
+    stream_refuse(stream, cause_of(denial, false), header, &rest);
 }
 
 static enum terminate_cause check_read_request(const struct iwarp_stream *stream)
@@ -303,9 +312,9 @@ static void hear_terminate(struct iwarp_stream *stream, const uint8_t *payload)
     bool has_culprit = terminate_decode(payload, stream->input.segment.length, &cause, &culprit);
 
     stream->is_terminated = true;
-    if (cause != CAUSE_ABORT)
-        history_report_terminate(stream, cause, has_culprit ? &culprit : NULL);
-    stream_lose(stream, cause == CAUSE_ABORT ? STATUS_CONNECTION_RESET : STATUS_REMOTE_RESOURCES);
+    if (!is_abort(cause))
+        post_history_report_terminate(stream, cause, has_culprit ? &culprit : NULL);
+    stream_lose(stream, is_abort(cause) ? STATUS_CONNECTION_RESET : STATUS_REMOTE_RESOURCES);
 }
 
 void inbound_obey(struct iwarp_stream *stream, const uint8_t *payload)

@@ -32,6 +32,22 @@ static bool is_control(enum rdmap_opcode opcode)
     return opcode == OPCODE_READ_REQUEST || opcode == OPCODE_TERMINATE;
 }
 
+static enum terminate_cause decode_frame(struct iwarp_stream *stream, const uint8_t *frame,
+                                         size_t size)
+{
+    struct iwarp_input *input = &stream->input;
+
+    if (stream->has_crc && !has_good_crc(frame, size))
+        return CAUSE_CRC;
+    input->has_had_frame = true;
+    memcpy(input->header, frame, sizeof input->header);
+
+    enum terminate_cause cause = segment_decode(frame, &input->segment);
+    if (cause == CAUSE_NONE && is_control(input->segment.opcode) && input->is_bulky)
+        return CAUSE_TOO_LONG;
+    return cause;
+}
+
 /* Each of these steps gives false when the input can go no further for now. */
 static bool begin_segment(struct iwarp_stream *stream)
 {
@@ -47,13 +63,9 @@ static bool begin_segment(struct iwarp_stream *stream)
     if (!is_whole && (stream->has_crc || !input->is_bulky || buffered(input) < UNTAGGED_HEADER))
         return false;
 
-    enum terminate_cause cause = stream->has_crc && !has_good_crc(frame, size)
-                                     ? CAUSE_CRC
-                                     : segment_decode(frame, &input->segment);
-    if (cause == CAUSE_NONE && is_control(input->segment.opcode) && input->is_bulky)
-        cause = CAUSE_TOO_LONG;
+    enum terminate_cause cause = decode_frame(stream, frame, size);
     if (cause != CAUSE_NONE) {
-        stream_refuse(stream, cause, NULL, NULL);
+        stream_refuse(stream, cause, input->header, NULL);
         return false;
     }
     if (is_control(input->segment.opcode)) {

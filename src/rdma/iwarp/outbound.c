@@ -1,9 +1,35 @@
 /* From this side's requests, and its answers to the peer's reads, to segments. */
+#include "rdma/iwarp/socket.h"
 #include "rdma/iwarp/stream.h"
 
 enum {
-    BATCHES_AT_ONCE = 4 /* then others get a turn at the engine's lock */
+    BATCHES_AT_ONCE = 4, /* then others get a turn at the engine's lock */
+    PAYLOAD_ALIGNMENT = 64,
+    SHORT_BATCH = 64 * 1024 /* one that is shorter takes another message, whoever's turn it is */
 };
+
+static uint32_t payload_within(size_t frame)
+{
+    return (uint32_t)(frame - UNTAGGED_HEADER - CRC_FIELD) & -PAYLOAD_ALIGNMENT;
+}
+
+/*
+ * How much of `left` bytes goes into the next frame. RFC 5044 has a frame fit in a TCP segment, and
+ * cards rely on it. The MSS can change at any time, so each batch asks for it, if it matters.
+ */
+static uint32_t next_payload(struct iwarp_stream *stream, size_t left)
+{
+    struct iwarp_outbound *outbound = &stream->outbound;
+
+    if (left <= FRAME_LEAST_LIMIT - UNTAGGED_HEADER - CRC_FIELD)
+        return (uint32_t)left;
+    if (!outbound->most_payload) {
+        size_t mss = socket_segment_size(stream->watch.fd);
+
+        outbound->most_payload = payload_within(MIN(MAX(mss, FRAME_LEAST_LIMIT), FRAME_MOST_SENT));
+    }
+    return (uint32_t)MIN(left, outbound->most_payload);
+}
 
 static bool has_room(const struct iwarp_stream *stream)
 {
@@ -25,13 +51,14 @@ static void frame_request(struct iwarp_stream *stream, struct rdma_qp *qp)
     struct iwarp_outbound *outbound = &stream->outbound;
     struct rdma_request *request = outbound->current;
     size_t left = length_on_wire(request) - outbound->framed;
+    uint32_t length = next_payload(stream, left);
     const struct ddp_segment segment = {
         .opcode = opcode_of(request),
-        .is_last = left <= stream->most_payload && !request->is_cut,
+        .is_last = length == left && !request->is_cut,
         .token = request->token,
         .sequence = outbound->sends,
         .offset = request->address + outbound->framed,
-        .length = (uint32_t)MIN(left, stream->most_payload),
+        .length = length,
     };
     struct rdma_pieces *payload = &stream->engine->pieces;
     NTSTATUS status = access_local_part(qp, request, outbound->framed, segment.length, payload);
@@ -64,7 +91,7 @@ static void frame_read(struct iwarp_stream *stream, struct rdma_request *read)
                                                      read->token, read->address});
     output_small_frame(stream, &segment, payload);
     request_queue_add(&stream->outbound.unanswered, read);
-    history_add(stream, read, sequence);
+    post_history_add(stream, read, sequence);
 }
 
 /* A request with a bad element moves nothing, so one of several segments is checked as a whole. */
@@ -75,7 +102,7 @@ static NTSTATUS check_request(struct iwarp_stream *stream, struct rdma_qp *qp,
 
     if (is_read && stream->input.has_ended)
         return STATUS_IO_TIMEOUT;
-    if (is_read || request->is_cut || request->length > stream->most_payload)
+    if (is_read || request->is_cut || next_payload(stream, request->length) < request->length)
         return access_local_bytes(qp, request, &stream->engine->pieces);
     return STATUS_SUCCESS;
 }
@@ -100,7 +127,7 @@ static bool start_request(struct iwarp_stream *stream, struct rdma_qp *qp)
         outbound->current = request;
         outbound->framed = 0;
         outbound->sends += request->type == NdkOperationTypeSend;
-        history_add(stream, request, outbound->sends);
+        post_history_add(stream, request, outbound->sends);
     }
     return true;
 }
@@ -115,7 +142,7 @@ static void frame_requests(struct iwarp_stream *stream, struct rdma_qp *qp)
         if (outbound->current)
             frame_request(stream, qp);
         else if ((may_start || !outbound->response_count) && start_request(stream, qp))
-            may_start = stream->output.end < stream->most_payload;
+            may_start = stream->output.end < SHORT_BATCH;
         else
             break;
     }
@@ -128,12 +155,13 @@ static void frame_response(struct iwarp_stream *stream, struct rdma_qp *qp,
     struct iwarp_outbound *outbound = &stream->outbound;
     const struct rdmap_read_request *read = &response->request;
     uint32_t left = read->length - response->done;
+    uint32_t length = next_payload(stream, left);
     const struct ddp_segment segment = {
         .opcode = OPCODE_READ_RESPONSE,
-        .is_last = left <= stream->most_payload,
+        .is_last = length == left,
         .token = read->sink_token,
         .offset = read->sink_address + response->done,
-        .length = MIN(left, stream->most_payload),
+        .length = length,
     };
     const struct rdma_access access = {read->token, read->address + response->done, segment.length,
                                        RIGHT_REMOTE_READ};
@@ -168,7 +196,7 @@ static void frame_responses(struct iwarp_stream *stream, struct rdma_qp *qp)
         if (response->done == 0 && !may_start && qp->unstarted)
             break;
         frame_response(stream, qp, response);
-        may_start = stream->output.end < stream->most_payload;
+        may_start = stream->output.end < SHORT_BATCH;
     }
 }
 
@@ -183,6 +211,7 @@ static bool frame_batch(struct iwarp_stream *stream, struct rdma_qp *qp)
     bool responds =
         response && !outbound->current && (response->done || outbound->is_responses_turn);
 
+    outbound->most_payload = 0;
     if (!responds)
         frame_requests(stream, qp);
     if (stream->phase == PHASE_RUNNING && !stream->output.end && oldest_response(outbound)) {

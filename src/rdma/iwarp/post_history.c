@@ -21,7 +21,8 @@ struct past_posts {
     struct past_post items[POSTS_KEPT];
 };
 
-void history_add(struct iwarp_stream *stream, const struct rdma_request *request, uint32_t sequence)
+void post_history_add(struct iwarp_stream *stream, const struct rdma_request *request,
+                      uint32_t sequence)
 {
     if (!verifying() ||
         (!stream->past_posts && !(stream->past_posts = calloc(1, sizeof *stream->past_posts))))
@@ -66,8 +67,8 @@ static const struct past_post *recall(const struct iwarp_stream *stream,
         .type = (post)->type, .invalidates = (post)->invalidates, .posted_at = (post)->posted_at})
 
 /* Here both ends are known, so the finding can say as much as the `local` link's. */
-void history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
-                           enum rdma_denial denial)
+void post_history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                                enum rdma_denial denial)
 {
     const struct past_post *post = stream->twin ? recall(stream->twin, culprit) : NULL;
 
@@ -84,8 +85,8 @@ static enum rule rule_for(enum terminate_cause cause)
     return cause == CAUSE_TOO_LONG ? RULE_NDK_RECEIVE_TOO_SMALL : RULE_NDK_REMOTE_ACCESS;
 }
 
-void history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
-                              const struct ddp_segment *culprit)
+void post_history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                                   const struct ddp_segment *culprit)
 {
     const struct past_post *post = recall(stream, culprit);
 

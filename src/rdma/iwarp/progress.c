@@ -290,6 +290,37 @@ bool progress_start(struct iwarp_engine *engine)
     return engine->has_thread;
 }
 
+static size_t undelivered(const struct iwarp_engine *engine)
+{
+    const struct iwarp_stream *stream;
+    size_t count = 0;
+
+    DL_FOREACH (engine->lingering.first, stream)
+        count += stream_undelivered(stream);
+    return count;
+}
+
+/* A closed socket answers the peer with a reset, and then drops what it has not delivered. */
+static void finish_lingering(struct iwarp_engine *engine)
+{
+    uint64_t deadline = 0;
+
+    LOCKED(&engine->lock);
+    watch_all(engine);
+    for (size_t left, least = SIZE_MAX; (left = undelivered(engine)); least = MIN(least, left)) {
+        uint64_t now = monotonic_nanoseconds();
+
+        if (left < least)
+            deadline = now + engine->nic->settings->connect_timeout_ms * MILLISECOND;
+        if (now > deadline)
+            break;
+        answer_doorbell(engine);
+        look_at_all(engine, TICK_MILLISECONDS);
+    }
+    /* Another engine of this process must not wait in turn for this one to read. */
+    streams_stop(engine);
+}
+
 void iwarp_halt(struct rdma_nic *nic)
 {
     struct iwarp_engine *engine = engine_of(nic);
@@ -299,9 +330,11 @@ void iwarp_halt(struct rdma_nic *nic)
     engine->is_parked = false;
     ring(engine);
     quick_release(&engine->lock);
-    if (engine->has_thread)
-        thread_join(engine->thread);
+    if (!engine->has_thread)
+        return;
+    thread_join(engine->thread);
     engine->has_thread = false;
+    finish_lingering(engine);
 }
 
 void progress_stop(struct iwarp_engine *engine)

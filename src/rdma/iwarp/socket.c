@@ -1,9 +1,11 @@
 #include "rdma/iwarp/socket.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -92,13 +94,20 @@ void socket_close_gently(int fd)
     reset_on_close(fd, false);
 }
 
-/* Not TCP_MAXSEG, which starts at half of the peer's first window. */
 size_t socket_segment_size(int fd)
 {
-    struct tcp_info info = {0};
+    int size = 0;
 
-    getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
-    return info.tcpi_advmss;
+    getsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &size, &(socklen_t){sizeof size});
+    return (size_t)size;
+}
+
+size_t socket_unacknowledged(int fd)
+{
+    int count = 0;
+
+    ioctl(fd, SIOCOUTQ, &count);
+    return (size_t)count;
 }
 
 static ssize_t outcome(ssize_t count)

@@ -33,7 +33,10 @@ void socket_tune(int fd);
 void socket_stop_pacing(int fd);
 
 void socket_close_gently(int fd);
+
+/* The current MSS. It follows the peer's option, the path's MTU and half of the peer's window. */
 size_t socket_segment_size(int fd);
+size_t socket_unacknowledged(int fd);
 
 ssize_t socket_read(int fd, struct iovec *parts, size_t count);
 ssize_t socket_write(int fd, struct iovec *parts, size_t count);

@@ -7,11 +7,6 @@
 
 #include "rdma/iwarp/socket.h"
 
-enum {
-    PAYLOAD_ALIGNMENT = 64,
-    LEAST_FRAME = 256
-};
-
 static void move_to(struct iwarp_stream *stream, struct iwarp_stream_list *list)
 {
     if (stream->list) {
@@ -25,9 +20,23 @@ static void move_to(struct iwarp_stream *stream, struct iwarp_stream_list *list)
     }
 }
 
+size_t stream_undelivered(const struct iwarp_stream *stream)
+{
+    return stream->output.end - stream->output.start + socket_unacknowledged(stream->watch.fd);
+}
+
+/* A peer that is still taking the data of completed requests gets another period. */
 static void close_late(struct rdma_timer *timer)
 {
-    stream_close(CONTAINING_RECORD(timer, struct iwarp_stream, deadline));
+    struct iwarp_stream *stream = CONTAINING_RECORD(timer, struct iwarp_stream, deadline);
+    struct rdma_nic *nic = stream->engine->nic;
+    size_t before = stream->undelivered;
+
+    stream->undelivered = stream_undelivered(stream);
+    if (stream->undelivered && stream->undelivered < before)
+        timer_set(nic, timer, nic->settings->connect_timeout_ms * MILLISECOND, close_late);
+    else
+        stream_close(stream);
 }
 
 /* Streams with no consumer are limited in number and in time. */
@@ -125,14 +134,6 @@ void stream_attach(struct iwarp_stream *stream, struct rdma_connection *connecti
     connection->link_state = stream;
 }
 
-/* RFC 5044 has a frame fit in a TCP segment, which some cards rely on. */
-static uint32_t most_payload(int fd)
-{
-    size_t frame = MIN(MAX(socket_segment_size(fd), LEAST_FRAME), FRAME_MOST_SENT);
-
-    return (uint32_t)(frame - UNTAGGED_HEADER - CRC_FIELD) & -PAYLOAD_ALIGNMENT;
-}
-
 bool stream_run(struct iwarp_stream *stream)
 {
     struct iwarp_outbound *outbound = &stream->outbound;
@@ -140,13 +141,14 @@ bool stream_run(struct iwarp_stream *stream)
     /* One at least, since a read may be the peer's signal that it is ready. */
     outbound->response_capacity = MAX(stream->connection->reads.inbound, 1);
     outbound->responses = calloc(outbound->response_capacity, sizeof *outbound->responses);
-    stream->input.bytes = malloc(INPUT_SIZE);
+    stream->input.bytes =
+        malloc(INPUT_SIZE + UNTAGGED_HEADER); /* a short frame is copied as a header */
     stream->output.bytes = malloc(OUTPUT_SIZE);
     if (!outbound->responses || !stream->input.bytes || !stream->output.bytes)
         return false;
     if (device_has_ip(stream->engine->nic->settings, &stream->peer.ip))
         socket_stop_pacing(stream->watch.fd);
-    stream->most_payload = most_payload(stream->watch.fd);
+
     stream->phase = PHASE_RUNNING;
     stream_watch(stream);
     return true;
@@ -216,25 +218,37 @@ void stream_lose(struct iwarp_stream *stream, NTSTATUS reason)
         connection_abort(connection, reason);
 }
 
+/* RFC 5044, 7.1.2: a responder sends no frame before it has had one. RFC 6581 lifts that rule. */
+static bool must_stay_silent(const struct iwarp_stream *stream)
+{
+    return !stream->startup.is_reply && !stream->startup.is_peer_to_peer &&
+           !stream->input.has_had_frame;
+}
+
 static void terminate(struct iwarp_stream *stream, enum terminate_cause cause,
-                      const struct ddp_segment *culprit, const struct rdmap_read_request *read)
+                      const uint8_t *header, const struct rdmap_read_request *read)
 {
     uint8_t payload[TERMINATE_MOST];
     struct ddp_segment segment = {OPCODE_TERMINATE, .is_last = true, .sequence = 1};
 
-    segment.length = (uint32_t)terminate_encode(payload, cause, culprit, read);
+    if (must_stay_silent(stream))
+        return;
+    /* RFC 6581, 9.3: until the ready signal, a local error is MPA's. */
+    if (cause == CAUSE_ABORT && !stream->may_send)
+        cause = CAUSE_STARTUP_ABORT;
+    segment.length = (uint32_t)terminate_encode(payload, cause, header, read);
     if (!stream->is_terminated && !stream->output.is_shut)
         output_small_frame(stream, &segment, payload);
     stream->is_terminated = true;
     output_write(stream);
 }
 
-void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause,
-                   const struct ddp_segment *culprit, const struct rdmap_read_request *read)
+void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause, const uint8_t *header,
+                   const struct rdmap_read_request *read)
 {
     if (cause != CAUSE_ABORT)
         report_refusal("an iWARP peer was cut off for %s", cause_text(cause));
-    terminate(stream, cause, culprit, read);
+    terminate(stream, cause, header, read);
     connection_abort(stream->connection, STATUS_CONNECTION_ABORTED);
 }
 
@@ -267,18 +281,28 @@ void iwarp_flush(struct rdma_qp *qp)
         receive_finish(qp, receive, &(struct rdma_arrival){.status = STATUS_CANCELLED});
 }
 
+/* The responder waits for this side's first frame, which RFC 6581 then wants to be a Terminate. */
+static bool prepare_to_refuse_reply(struct iwarp_stream *stream)
+{
+    const struct mpa_startup *reply = &stream->startup;
+
+    return reply->is_reply && reply->is_peer_to_peer && !reply->rejects && !reply->wants_markers &&
+           (stream->output.bytes || (stream->output.bytes = malloc(TERMINATE_FRAME_MOST)));
+}
+
 void iwarp_hang_up(struct rdma_connection *connection)
 {
     struct iwarp_stream *stream = connection->link_state;
     bool is_orderly = stream->is_leaving && connection->peer_has_left;
+    bool may_terminate = stream->phase == PHASE_RUNNING || prepare_to_refuse_reply(stream);
 
     connection->link_state = NULL;
     stream->connection = NULL;
     timer_cancel(connection->nic, &stream->watchdog);
     /* The close follows the data of completed requests, which a reset would throw away. */
-    if (stream->phase == PHASE_RUNNING && !is_orderly)
+    if (may_terminate && !is_orderly)
         terminate(stream, CAUSE_ABORT, NULL, NULL);
-    if (stream->phase == PHASE_RUNNING || stream->is_terminated)
+    if (stream->is_terminated || is_orderly || stream->output.is_shut)
         stream_linger(stream);
     else
         stream_close(stream);
@@ -289,6 +313,7 @@ void stream_linger(struct iwarp_stream *stream)
     stream->phase = PHASE_LINGERING;
     stream->inbound.is_starved = false;
     stream->port = NULL;
+    stream->undelivered = stream_undelivered(stream);
     keep_briefly(stream, &stream->engine->lingering);
     pass_on_last_bytes(stream);
 }

@@ -34,10 +34,12 @@ struct iwarp_input {
     size_t end;
     uint64_t total;
     bool has_ended;
-    bool is_bulky; /* the latest segment was large, so the next may be too */
+    bool has_had_frame; /* one that MPA found valid */
+    bool is_bulky;      /* the latest segment was large, so the next may be too */
 
     bool is_placing; /* `segment` has been admitted, and `placed` bytes of it have landed */
     struct ddp_segment segment;
+    uint8_t header[UNTAGGED_HEADER]; /* of `segment`, as it came, for a Terminate to quote */
     uint32_t placed;
 };
 
@@ -91,6 +93,7 @@ struct iwarp_outbound {
     struct iwarp_request_queue unsent; /* framed; they complete once the socket has their bytes */
     struct iwarp_request_queue unanswered; /* reads */
     bool is_cut;
+    uint32_t most_payload; /* of a frame in this batch; 0 until TCP has been asked */
 
     struct iwarp_response *responses; /* a ring */
     uint32_t response_capacity;
@@ -136,7 +139,6 @@ struct iwarp_stream {
     bool may_send;      /* MPA has the initiator send the first frame */
     bool is_leaving;    /* its consumer has disconnected */
     bool is_terminated; /* it has sent or heard a rejection or a Terminate */
-    uint32_t most_payload;
 
     struct iwarp_input input;
     struct iwarp_inbound inbound;
@@ -145,6 +147,7 @@ struct iwarp_stream {
     struct iwarp_output output;
 
     struct rdma_timer deadline; /* for a startup frame, a receive, or the end of lingering */
+    size_t undelivered;         /* when `deadline` was set for lingering */
     struct rdma_timer watchdog;
     struct iwarp_peer_wait wait_at_last_check;
 
@@ -201,9 +204,9 @@ void stream_watch(struct iwarp_stream *stream);
 /* The peer is gone or at fault: ends the connection, and fails its oldest request in flight. */
 void stream_lose(struct iwarp_stream *stream, NTSTATUS reason);
 
-/* Ends the connection with a Terminate. `culprit` and `read` may be NULL. */
-void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause,
-                   const struct ddp_segment *culprit, const struct rdmap_read_request *read);
+/* Ends the connection with a Terminate that quotes `header` and `read`. Either may be NULL. */
+void stream_refuse(struct iwarp_stream *stream, enum terminate_cause cause, const uint8_t *header,
+                   const struct rdmap_read_request *read);
 
 /* The same with an abort, and later, for a caller that is in the middle of something. */
 void stream_abort_soon(struct iwarp_stream *stream);
@@ -215,6 +218,9 @@ void stream_close(struct iwarp_stream *stream);
 /* Makes room for one more, by closing the oldest that has no connection. False if there is none. */
 bool streams_evict(struct iwarp_engine *engine);
 void streams_stop(struct iwarp_engine *engine);
+
+/* How many bytes of this side's the peer's TCP has yet to acknowledge. */
+size_t stream_undelivered(const struct iwarp_stream *stream);
 
 /* Whether its twin has sent something that it will act on when it comes. */
 bool stream_awaits_twin(const struct iwarp_stream *stream);
@@ -274,9 +280,9 @@ bool output_write(struct iwarp_stream *stream);
 void output_shut(struct iwarp_stream *stream);
 
 /* post_history.c: findings at the line of a post, which may have completed long ago. */
-void history_add(struct iwarp_stream *stream, const struct rdma_request *request,
-                 uint32_t sequence);
-void history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
-                           enum rdma_denial denial);
-void history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
-                              const struct ddp_segment *culprit);
+void post_history_add(struct iwarp_stream *stream, const struct rdma_request *request,
+                      uint32_t sequence);
+void post_history_report_denial(struct iwarp_stream *stream, const struct ddp_segment *culprit,
+                                enum rdma_denial denial);
+void post_history_report_terminate(struct iwarp_stream *stream, enum terminate_cause cause,
+                                   const struct ddp_segment *culprit);

@@ -29,6 +29,9 @@ enum {
     RDMAP_VERSION = 0x40,
     RDMAP_OPCODE_MASK = 0x0F,
 
+    CAUSE_LAYER_MASK = 0xF000,
+    CAUSE_LAYER_MPA = 0x2000,
+    CAUSE_TYPE_MASK = 0x0F00,
     QUOTES_LENGTH = 0x80,
     QUOTES_HEADER = 0x40,
     QUOTES_READ = 0x20
@@ -183,18 +186,23 @@ void read_request_decode(const uint8_t *payload, struct rdmap_read_request *requ
                                     be32dec(payload + 16), be64dec(payload + 20)};
 }
 
-size_t terminate_encode(uint8_t *payload, enum terminate_cause cause,
-                        const struct ddp_segment *culprit, const struct rdmap_read_request *read)
+/* RFC 5040, 4.8: neither an error of MPA's nor a local catastrophe is a segment's fault. */
+static bool is_segments_fault(enum terminate_cause cause)
+{
+    return (cause & CAUSE_LAYER_MASK) != CAUSE_LAYER_MPA && cause & CAUSE_TYPE_MASK;
+}
+
+size_t terminate_encode(uint8_t *payload, enum terminate_cause cause, const uint8_t *header,
+                        const struct rdmap_read_request *read)
 {
     size_t size = TERMINATE_CONTROL;
 
-    be16enc(payload, (uint16_t)cause);
-    payload[2] = (culprit ? QUOTES_LENGTH | QUOTES_HEADER : 0) | (read ? QUOTES_READ : 0);
-    payload[3] = 0;
-    if (culprit) {
-        segment_encode(payload + size, culprit);
-        size += header_size(culprit->opcode);
-    }
+    be32enc(payload, (uint32_t)cause << 16);
+    if (!header || !is_segments_fault(cause))
+        return size;
+    payload[2] = QUOTES_LENGTH | QUOTES_HEADER | (read ? QUOTES_READ : 0);
+    size += header[2] & DDP_TAGGED ? TAGGED_HEADER : UNTAGGED_HEADER;
+    memcpy(payload + TERMINATE_CONTROL, header, size - TERMINATE_CONTROL);
     if (read) {
         read_request_encode(payload + size, read);
         size += READ_REQUEST_SIZE;

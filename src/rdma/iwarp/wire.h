@@ -91,11 +91,18 @@ enum terminate_cause {
     CAUSE_CRC = 0x2002,
     CAUSE_LENGTH = 0x2003,
     CAUSE_STARTUP = 0x2004,
+    CAUSE_STARTUP_ABORT = 0x2005,
     CAUSE_READ_LIMIT = 0x2006,
     CAUSE_READY_SIGNAL = 0x2007
 };
 
 const char *cause_text(enum terminate_cause cause);
+
+/* Its sender gives the connection up, and finds no fault with the peer. */
+static inline bool is_abort(enum terminate_cause cause)
+{
+    return cause == CAUSE_ABORT || cause == CAUSE_STARTUP_ABORT;
+}
 
 /* A frame is a length, a segment's header and payload, padding to four bytes, and a CRC. */
 enum {
@@ -103,11 +110,13 @@ enum {
     TAGGED_HEADER = LENGTH_FIELD + 14,
     UNTAGGED_HEADER = LENGTH_FIELD + 18,
     CRC_FIELD = 4,
+    FRAME_LEAST_LIMIT = 136, /* RFC 5044, 4.5: a segment may have 128 bytes at any MSS */
     FRAME_MOST_SENT = 64768, /* RFC 5044 lets no sender go far beyond this */
     FRAME_MOST = 65544,
     READ_REQUEST_SIZE = 28,
     TERMINATE_CONTROL = 4,
-    TERMINATE_MOST = TERMINATE_CONTROL + UNTAGGED_HEADER + READ_REQUEST_SIZE
+    TERMINATE_MOST = TERMINATE_CONTROL + UNTAGGED_HEADER + READ_REQUEST_SIZE,
+    TERMINATE_FRAME_MOST = UNTAGGED_HEADER + TERMINATE_MOST + CRC_FIELD
 };
 
 struct ddp_segment {
@@ -170,9 +179,12 @@ enum terminate_cause segment_decode(const uint8_t *frame, struct ddp_segment *se
 void read_request_encode(uint8_t *payload, const struct rdmap_read_request *request);
 void read_request_decode(const uint8_t *payload, struct rdmap_read_request *request);
 
-/* The payload of a Terminate. `culprit`, if it is not NULL, is quoted, and a read's request too. */
-size_t terminate_encode(uint8_t *payload, enum terminate_cause cause,
-                        const struct ddp_segment *culprit, const struct rdmap_read_request *read);
+/*
+ * The payload of a Terminate. It quotes `header`, the start of the frame at fault, and `read`, if
+ * they are not NULL and the cause allows it.
+ */
+size_t terminate_encode(uint8_t *payload, enum terminate_cause cause, const uint8_t *header,
+                        const struct rdmap_read_request *read);
 
 /* False if it quotes no segment that makes sense. */
 bool terminate_decode(const uint8_t *payload, size_t length, enum terminate_cause *cause,
