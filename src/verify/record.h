@@ -27,10 +27,11 @@
  *                                       object and a stack in every run; holder is one too, or 0.
  *                                       trace.h explains call. All are hexadecimal.
  *   released  origin                    a plain run has released such an object; frames follow
- *   trace                               the calls around the failure follow, in place of earlier
- * ones during                              a call in progress at the failure; its function follows
+ *   trace                               the calls around the failure follow, and replace any others
+ *   during                              a call in progress at the failure; its function follows
  *   later                               a call that began after it; its function follows
  *   from                                the site of that call follows
+ *   returned  value                     that call has returned this, in hexadecimal
  *   address   module offset             a frame, innermost first; the offset is hexadecimal
  *   taken     serial                    the test expected that finding
  *   waiting   thread what               a thread has been blocked for a while; frames follow

@@ -1,11 +1,14 @@
 #include "verify/trace.h"
 
+#include <inttypes.h>
 #include <pinion/instrument.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/hash.h"
 #include "base/scope.h"
 #include "verify/record.h"
+#include "verify/result_catcher.h"
 
 enum {
     TRACE_DEPTH = 128,
@@ -52,6 +55,7 @@ static struct quick_lock failure_lock;
 static _Atomic(const void *) failed_thread;
 static _Atomic uint64_t failed_at;
 static struct call_stack at_failure;
+static struct caught_result results[TRACE_DEPTH]; /* of those calls */
 static struct later_call *later_calls;
 
 static void end_thread(void *stack)
@@ -134,12 +138,18 @@ VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
         enter(function, call_site);
 }
 
-__attribute__((noinline)) static void note_return(size_t index)
+__attribute__((noinline)) static void note_return(size_t index, void *hook_frame)
 {
+    struct open_call *open = &at_failure.calls[index];
+
     LOCKED(&failure_lock);
     own_calls->failing_depth = index;
-    if (failed_thread == &own_calls)
-        at_failure.calls[index].ended = ++ticks;
+    if (failed_thread != &own_calls)
+        return;
+    open->ended = ++ticks;
+    /* A function that was inlined has its caller's site, and no return of its own. */
+    if (index == 0 || open[-1].call.site != open->call.site)
+        result_catch(hook_frame, open->call.site, &results[index]);
 }
 
 VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
@@ -159,7 +169,7 @@ VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
             continue;
         stack->depth = i;
         if (i < own_calls->failing_depth)
-            note_return(i);
+            note_return(i, __builtin_frame_address(0));
         return;
     }
 }
@@ -176,6 +186,7 @@ void trace_mark_failure(void)
             break;
         stack->calls[depth].is_rerun = false;
         at_failure.calls[depth] = stack->calls[depth];
+        results[depth].is_caught = false;
     }
     at_failure.depth = depth;
     if (own_calls)
@@ -208,14 +219,25 @@ static void record_call(const char *keyword, const struct traced_call *call)
     record_addresses(stack_of_routine((const char *)call->site - 1));
 }
 
+static void record_result(const struct caught_result *result)
+{
+    char value[24];
+
+    snprintf(value, sizeof value, "%" PRIx64, result->value);
+    if (result->is_caught)
+        record_line("returned", value, NULL);
+}
+
 void trace_record(void)
 {
     record_begin();
     {
         LOCKED(&failure_lock);
         record_line("trace", NULL);
-        for (size_t i = 0; i < at_failure.depth; i++)
+        for (size_t i = 0; i < at_failure.depth; i++) {
             record_call("during", &at_failure.calls[i].call);
+            record_result(&results[i]);
+        }
         for (const struct later_call *later = later_calls; later; later = later->hh.next)
             record_call("later", &later->call);
     }

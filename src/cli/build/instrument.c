@@ -49,6 +49,8 @@ void choose_counted_files(struct built_program *program, const struct build_sour
 {
     program->has_driver_source = any_has_driver_source(sources);
     for (size_t i = 0; i < sources->unit_count; i++) {
+        if (program->has_driver_source && sources->units[i]->is_test)
+            words_add(&program->test_files, sources->units[i]->path);
         for (const struct unit_file *file = sources->units[i]->files; file; file = file->next) {
             if (file->text->is_drivers || !program->has_driver_source)
                 words_add(&program->counted_files, file->text->real_path);

@@ -170,6 +170,8 @@ static void count_run(struct check_results *results, struct machine_result *mach
     }
     if (run->verdict > machine->verdict && (!run->fault || run->verdict != VERDICT_DECLINED))
         machine->verdict = run->verdict;
+    if (machine->has_lost_places && machine->verdict < VERDICT_UNPROVED)
+        machine->verdict = VERDICT_UNPROVED;
 }
 
 void results_conclude(struct check_results *results)
@@ -177,11 +179,13 @@ void results_conclude(struct check_results *results)
     struct machine_result *end = results->machines + results->machine_count;
     struct merge merge = {results};
     bool has_proof = false;
+    bool has_lost_places = false;
 
     /* Plain runs first, since they make the simplest replay. */
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
         merge_run(&merge, machine->runs, machine->runs);
         has_proof |= machine->runs->verdict == VERDICT_CLEAN;
+        has_lost_places |= machine->has_lost_places;
     }
     for (struct machine_result *machine = results->machines; machine < end; machine++) {
         for (struct sweep_run *run = machine->runs; run; run = run->next) {
@@ -195,8 +199,8 @@ void results_conclude(struct check_results *results)
     finish_defects(results, results->defects);
     finish_defects(results, results->suppressed);
     results->broken_count = remark_on_qemu(results);
-    results->proves_nothing =
-        !results->error_count && (!has_proof || results->lost_count || results->broken_count);
+    results->proves_nothing = !results->error_count && (!has_proof || results->lost_count ||
+                                                        results->broken_count || has_lost_places);
     remark_on_early_stops(results);
     remark_on_unused_suppressions(results);
 }

@@ -45,6 +45,23 @@ static bool is_of_failing_call(const struct leak_judge *judge, const struct resu
            is_driver_code(&judge->test, failing_call_by_stacks(judge->run, leak));
 }
 
+/* Whether the test's call into the driver made up for the failure, and so rightly holds things. */
+static bool has_absorbed_failure(const struct leak_judge *judge)
+{
+    const struct result_call *call = judge->run->calls_during;
+
+    while (call && !is_driver_code(&judge->test, call->function))
+        call = call->next;
+    return call && call->has_succeeded;
+}
+
+static bool runs_through(const struct result_frame *stack, const struct result_frame *function)
+{
+    while (stack && !same_function(stack, function))
+        stack = stack->next;
+    return stack;
+}
+
 static bool releases_from(const struct sweep_run *plain, const struct result_frame *site)
 {
     for (const struct result_note *release = plain->releases; release; release = release->next) {
@@ -95,6 +112,7 @@ static enum leak_blame blame_for(const struct leak_judge *judge, const struct re
 {
     enum leak_blame blame = BLAME_TEST;
     bool was_released = false;
+    bool is_temporary = false; /* in the plain run, the call that acquired it released it */
 
     if (!judge->run->injected || !leak->origin)
         return BLAME_UNKNOWN;
@@ -105,9 +123,11 @@ static enum leak_blame blame_for(const struct leak_judge *judge, const struct re
         enum leak_blame here = blame_by_release(judge, leak, each->stack);
         blame = here > blame ? here : blame;
         was_released = true;
+        is_temporary |= runs_through(each->stack, leak->failing_call);
     }
     /* A test that never shuts down may keep what it is given for good. */
-    if (is_of_failing_call(judge, leak) && (was_released || judge->plain->shutdowns))
+    if (is_of_failing_call(judge, leak) && (was_released || judge->plain->shutdowns) &&
+        (is_temporary || !has_absorbed_failure(judge)))
         return BLAME_DRIVER;
     return was_released ? blame : BLAME_UNKNOWN;
 }
@@ -137,13 +157,6 @@ static bool is_about_shutdown(const struct leak_judge *judge, const struct resul
     for (const struct result_problem *each = judge->run->problems; each; each = each->next)
         other = nearest_above(assertion, each->stack, other);
     return shutdown > other;
-}
-
-static bool failed_an_assertion(const struct leak_judge *judge, const char *output)
-{
-    struct result_frame *place = NULL;
-
-    return find_failed_assertion(output, &place) && !(place && is_about_shutdown(judge, place));
 }
 
 /* What a driver leaks as it unloads is its own, since Pinion has taken it through its clean-up. */
@@ -177,11 +190,14 @@ void judge_leaks(struct sweep_run *run, const struct cli_job *job)
     if (!leak)
         return;
 
-    bool has_stopped = run->was_abandoned || failed_an_assertion(&judge, job->output);
+    struct result_frame *assertion = NULL;
+    bool has_failed = find_failed_assertion(job->output, &assertion) &&
+                      !(assertion && is_about_shutdown(&judge, assertion));
+    bool has_stopped = run->was_abandoned || has_failed;
     /* A test that passes has run to its end. */
     if (!has_stopped && job->wait_status == 0)
         return;
-    judge.test = test_code_of(run, judge.plain);
+    judge.test = test_code_of(run, judge.plain, assertion);
     drop_leaks(run, &judge, has_stopped);
     test_code_free(&judge.test);
 }

@@ -180,6 +180,20 @@ static void read_from(struct reader *reader, char **fields)
     reader->stack = reader->call ? &reader->call->site : NULL;
 }
 
+static bool means_success(enum return_type type, uint64_t value)
+{
+    return (type == RETURNS_STATUS && (uint32_t)value == 0) || (type == RETURNS_POINTER && value) ||
+           (type == RETURNS_BOOLEAN && (uint8_t)value);
+}
+
+static void read_returned(struct reader *reader, char **fields)
+{
+    struct result_call *call = reader->call;
+
+    if (call && call->function)
+        call->has_succeeded = means_success(call->function->returns, strtoull(fields[0], NULL, 16));
+}
+
 static void read_leak(struct reader *reader, char **fields)
 {
     struct result_problem *leak = reader->finding;
@@ -250,19 +264,33 @@ static const struct {
     size_t field_count;
     void (*read)(struct reader *reader, char **fields);
 } keywords[] = {
-    {"boot", 1, read_boot},         {"shutdown", 0, read_shutdown},
-    {"injected", 2, read_injected}, {"refused", 1, read_refused},
-    {"finding", 6, read_finding},   {"note", 1, read_note},
-    {"range", 5, read_range},       {"test", 1, read_test},
-    {"released", 1, read_released}, {"abandoned", 0, read_abandoned},
-    {"halted", 0, read_halted},     {"trace", 0, read_trace},
-    {"during", 0, read_during},     {"later", 0, read_later},
-    {"from", 0, read_from},         {"leak", 4, read_leak},
-    {"address", 2, read_address},   {"taken", 1, read_taken},
-    {"declined", 0, read_declined}, {"blank", 1, read_blank},
-    {"broken", 2, read_broken},     {"recovered", 0, read_recovered},
-    {"waiting", 2, read_waiting},   {"woken", 1, read_woken},
-    {"fatal", 0, read_fatal},       {"suppressed", 1, read_suppressed},
+    {"boot", 1, read_boot},
+    {"shutdown", 0, read_shutdown},
+    {"injected", 2, read_injected},
+    {"refused", 1, read_refused},
+    {"finding", 6, read_finding},
+    {"note", 1, read_note},
+    {"range", 5, read_range},
+    {"test", 1, read_test},
+    {"released", 1, read_released},
+    {"abandoned", 0, read_abandoned},
+    {"halted", 0, read_halted},
+    {"trace", 0, read_trace},
+    {"during", 0, read_during},
+    {"later", 0, read_later},
+    {"from", 0, read_from},
+    {"returned", 1, read_returned},
+    {"leak", 4, read_leak},
+    {"address", 2, read_address},
+    {"taken", 1, read_taken},
+    {"declined", 0, read_declined},
+    {"blank", 1, read_blank},
+    {"broken", 2, read_broken},
+    {"recovered", 0, read_recovered},
+    {"waiting", 2, read_waiting},
+    {"woken", 1, read_woken},
+    {"fatal", 0, read_fatal},
+    {"suppressed", 1, read_suppressed},
 };
 
 static char *unescape(char *field)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/support/installation.h"
-#include "verify/debug_info.h"
 
 /* An inline routine of the WDK is never the guilty line: its caller is. */
 static bool is_own_header(const char *file)
@@ -19,13 +18,13 @@ static bool is_own_header(const char *file)
     return starts_with(*path, folder) && ((char *)*path)[strlen(folder)] == '/';
 }
 
-static void add_frame(struct result_frame **stack, const char *file, int line, const char *function)
+static void add_frame(struct result_frame **stack, struct result_frame like)
 {
-    if (is_own_header(file) || (*stack && !line))
+    if (is_own_header(like.file) || (*stack && !like.line))
         return;
 
     struct result_frame *frame = allocate(sizeof *frame);
-    *frame = (struct result_frame){file, function, line};
+    *frame = like;
     if (*stack && !(*stack)->line)
         *stack = NULL;
     DL_APPEND(*stack, frame);
@@ -33,7 +32,7 @@ static void add_frame(struct result_frame **stack, const char *file, int line, c
 
 void stack_add(struct result_frame **stack, const char *file, int line, const char *function)
 {
-    add_frame(stack, text_copy(file), line, text_copy(function));
+    add_frame(stack, (struct result_frame){text_copy(file), text_copy(function), line});
 }
 
 void stack_add_address(struct result_frame **stack, const char *module, uint64_t offset)
@@ -43,9 +42,9 @@ void stack_add_address(struct result_frame **stack, const char *module, uint64_t
     for (; place; place = place->caller) {
         /* In a stripped program, the address is all that tells one place from another. */
         bool is_nameless = !place->line && same_text(place->function, "?");
+        const char *function = is_nameless ? text_format("0x%" PRIx64, offset) : place->function;
 
-        add_frame(stack, place->file, place->line,
-                  is_nameless ? text_format("0x%" PRIx64, offset) : place->function);
+        add_frame(stack, (struct result_frame){place->file, function, place->line, place->returns});
     }
 }
 

@@ -8,6 +8,7 @@
 #include "cli/coverage/coverage.h"
 #include "cli/support/options.h"
 #include "cli/support/text_table.h"
+#include "verify/debug_info.h"
 #include "verify/run_rules.h"
 #include "verify/variation_table.h"
 
@@ -16,6 +17,7 @@ struct result_frame {
     const char *file;
     const char *function;
     int line; /* 0 without debug information: `file` then names the program */
+    enum return_type returns;
     struct result_frame *prev, *next;
 };
 
@@ -66,6 +68,7 @@ struct result_problem {
 struct result_call {
     struct result_frame *function;
     struct result_frame *site;
+    bool has_succeeded; /* it is known to have returned success */
     struct result_call *prev, *next;
 };
 
@@ -119,8 +122,9 @@ struct sweep_run {
     const char *sanitizer_text; /* or NULL */
 
     /* From the record too, for judging leaks. */
-    struct result_note *test_calls; /* its boots and shutdowns; the message names which */
-    struct result_note *releases;   /* a plain run's; the message is the object's origin */
+    struct result_note *test_calls;     /* its boots and shutdowns; the message names which */
+    struct result_note *releases;       /* a plain run's; the message is the object's origin */
+    const struct word_list *test_files; /* a plain run's, from the build */
     struct result_call *calls_during;
     struct result_call *calls_later;
     bool was_abandoned; /* the test ended with its machine running, after a failure */

@@ -142,6 +142,7 @@ void sweep(struct check_results *results, const struct built_program *program,
         machine->is_spared = machine->has_hardware && !options->stress_hardware;
         takes_turns |= machine->has_hardware;
         add_to_wave(&sweep, machine, machines->items[i], NULL);
+        machine->runs->test_files = &program->test_files;
     }
     sweep.at_a_time = takes_turns ? 1 : options->jobs;
     while (sweep.wave)

@@ -16,10 +16,26 @@ static void look_for_driver_file(struct test_code *test, const struct result_fra
         test->has_driver_file = stack->line && !text_table_find(test->files, stack->file);
 }
 
-struct test_code test_code_of(const struct sweep_run *run, const struct sweep_run *plain)
+/*
+ * Where test and driver share a file, only their style tells them apart. A test's helper returns
+ * `int` where a driver has NTSTATUS, and leaves the kernel to the driver's functions.
+ */
+static void add_helpers(struct test_code *test, const struct result_call *call)
+{
+    for (; call && call->next; call = call->next) {
+        if (is_driver_code(test, call->function) && call->function->returns != RETURNS_INT)
+            return;
+        add_function(test, call->function);
+    }
+}
+
+struct test_code test_code_of(const struct sweep_run *run, const struct sweep_run *plain,
+                              const struct result_frame *assertion)
 {
     struct test_code test = {0};
 
+    for (size_t i = 0; plain->test_files && i < plain->test_files->count; i++)
+        *text_table_slot(&test.files, short_path(plain->test_files->items[i])) = (void *)plain;
     for (const struct result_note *call = plain->test_calls; call; call = call->next) {
         for (const struct result_frame *frame = call->stack; frame; frame = frame->next)
             add_function(&test, frame);
@@ -27,12 +43,16 @@ struct test_code test_code_of(const struct sweep_run *run, const struct sweep_ru
     for (const struct result_call *call = run->calls_during; call; call = call->next) {
         if (!call->site || !call->site->line)
             add_function(&test, call->function);
+        else if (same_line(call->site, assertion))
+            add_function(&test, call->site);
     }
     look_for_driver_file(&test, run->injected_at);
     for (const struct result_problem *problem = run->problems; problem; problem = problem->next)
         look_for_driver_file(&test, problem->stack);
     for (const struct result_note *release = plain->releases; release; release = release->next)
         look_for_driver_file(&test, release->stack);
+    if (!test.has_driver_file)
+        add_helpers(&test, run->calls_during);
     return test;
 }
 

@@ -2,8 +2,9 @@
  * Which code is the test's, and which the driver's. The runs tell, so it holds for a built program,
  * and for a test that includes the driver's source.
  *
- * A test function is one on the way to pinion_boot or pinion_shutdown, or one that a framework
- * calls. All else in its file is the test's too, unless the program has no other file.
+ * A test function is one on the way to pinion_boot or pinion_shutdown, one that a framework calls,
+ * or one with a failed assertion. All else in its file is the test's too, unless the program has no
+ * other file. The build may know of more such files.
  */
 #pragma once
 
@@ -15,7 +16,9 @@ struct test_code {
     bool has_driver_file;
 };
 
-struct test_code test_code_of(const struct sweep_run *run, const struct sweep_run *plain);
+/* `assertion` is the place of one that failed in the run, or NULL. */
+struct test_code test_code_of(const struct sweep_run *run, const struct sweep_run *plain,
+                              const struct result_frame *assertion);
 void test_code_free(struct test_code *test);
 
 /* False for no frame, and for one with no line. */

@@ -87,6 +87,58 @@ int main(int argc, char **argv)
 
 STOPS = "abort", "exit", "_exit", "longjmp", "return", "shutdown"
 
+# The cache is optional to the driver, but the test insists on it.
+ABSORBING = """
+#include <ntddk.h>
+extern int Bug;
+#define TAKE() ExAllocatePool2(POOL_FLAG_NON_PAGED, 64, 'gniR')
+
+static BOOLEAN Fill(PVOID *ring)
+{
+    PVOID scratch = TAKE(); /* scratch */
+    ring[0] = scratch ? TAKE() : NULL;
+    ring[1] = ring[0] ? TAKE() : NULL;
+    if (scratch && (ring[1] || !ring[0] || !Bug))
+        ExFreePool(scratch);
+    return ring[1] != NULL;
+}
+NTSTATUS ByStatus(PVOID *ring) { return Fill(ring) || ring[0] ? 0 : STATUS_NO_MEMORY; }
+PVOID ByPointer(PVOID *ring) { Fill(ring); return ring[0]; }
+BOOLEAN ByBoolean(PVOID *ring) { Fill(ring); return ring[0] != NULL; }
+VOID Destroy(PVOID *ring) { ExFreePool(ring[0]); ExFreePool(ring[1]); }
+"""
+
+INSISTING = program("""
+    PVOID ring[3][2];
+    Bug = MODE("leak");
+    assert(ByStatus(ring[0]) == 0 && ring[0][1]);
+    assert(ByPointer(ring[1]) && ring[1][1]);
+    assert(ByBoolean(ring[2]) && ring[2][1]);
+    for (int i = 0; i < 3; i++)
+        Destroy(ring[i]);
+""", before="""
+    int Bug;
+    NTSTATUS ByStatus(PVOID *); PVOID ByPointer(PVOID *); BOOLEAN ByBoolean(PVOID *);
+    VOID Destroy(PVOID *);
+""")
+
+HELPER = "TYPE MakeTwo(RING *rings) { return RingCreate(rings) || RingCreate(rings + 1); }\n"
+WITH_HELPER = """
+int Bug;
+TYPE MakeTwo(RING *);
+int main(int argc, char **argv)
+{
+    RING rings[2];
+    Bug = atoi(argv[1]);
+    pinion_boot(NULL);
+    if (MakeTwo(rings))
+        return 1;
+    RingDestroy(rings);
+    RingDestroy(rings + 1);
+    return pinion_shutdown() != 0;
+}
+"""
+
 THROUGH_REQUESTS = program("""
     PFILE_OBJECT file;
     leaks = MODE("leak");
@@ -155,6 +207,23 @@ class Leaks(CommandTest):
         self.assertEqual(self.faults("abort", "1"), [self.place("ring.c", "slots")])
         self.assertEqual(self.faults("abort", "0", status=0), [])
         self.assertEqual(self.faults("clean-up", "2"), [self.place("ring.c", "shadow")])
+
+    def test_a_call_that_makes_up_for_the_failure(self):
+        self.build(INSISTING, self.write("ring.c", ABSORBING))
+        self.assertEqual(self.faults(status=0), [])
+        self.assertEqual(set(self.faults("leak")), {self.place("ring.c", "scratch")})
+
+    def test_a_helper_in_the_file_of_test_and_driver(self):
+        self.build(f"{PRELUDE}{RING}#define TYPE int\n{HELPER}{WITH_HELPER}")
+        self.assertEqual(self.faults("0", status=0), [])
+        self.assertEqual(self.faults("1"), [self.place("t.c", "slots")])
+
+    def test_a_helper_in_a_file_of_its_own(self):
+        check = ("check", *ONE_MACHINE, "-DTYPE=NTSTATUS", self.write("ring.c", RING),
+                 self.write("helper.c", PRELUDE + DECLARATIONS + HELPER),
+                 self.write("t.c", PRELUDE + DECLARATIONS + WITH_HELPER), "--")
+        self.pinion(*check, "0")
+        self.assertIn(self.place("ring.c", "slots"), self.pinion(*check, "1", status=1))
 
     def test_a_driver_that_is_reached_by_requests(self):
         self.build(THROUGH_REQUESTS)
