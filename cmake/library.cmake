@@ -44,7 +44,8 @@ endif()
 if(PINION_SANITIZE)
   list(FILTER kernel_sources EXCLUDE REGEX "/src/base/heap\\.c$")
 else()
-  set(heap_wrappers --wrap=malloc --wrap=calloc --wrap=free)
+  set(heap_wrappers --wrap=malloc --wrap=calloc --wrap=reallocarray --wrap=free
+                    --wrap=strdup --wrap=strndup --wrap=vasprintf)
 endif()
 
 add_library(pinion_kernel OBJECT ${kernel_sources})
@@ -94,6 +95,8 @@ add_library(pinion_static STATIC ${whole_object})
 pinion_version_library(pinion)
 # A driver may define a routine of the same name; Pinion's own calls still mean Pinion's.
 target_link_options(pinion PRIVATE LINKER:-Bsymbolic-functions)
+# Once in the fork server, and not in each run.
+target_link_options(pinion PRIVATE LINKER:-z,now)
 # ASan lists a program's mappings a dozen times as it starts, so each one shows in every run.
 target_link_options(pinion PRIVATE LINKER:-z,noseparate-code)
 foreach(library pinion pinion_static)

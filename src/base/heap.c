@@ -22,5 +22,12 @@
     ".cfi_endproc\n"                                                                               \
     ".size __wrap_" #name ", . - __wrap_" #name "\n"
 
-__asm__(".pushsection .text\n" WITHOUT_CALLERS(malloc) WITHOUT_CALLERS(calloc)
-            WITHOUT_CALLERS(free) ".popsection\n");
+#define WRAP(name) __asm__(".pushsection .text\n" WITHOUT_CALLERS(name) ".popsection\n")
+
+WRAP(malloc);
+WRAP(calloc);
+WRAP(reallocarray);
+WRAP(free);
+WRAP(strdup);
+WRAP(strndup);
+WRAP(vasprintf);

@@ -137,7 +137,7 @@ void token_withdraw(struct rdma_tokens *tokens, uint32_t token)
 void token_remember(struct rdma_tokens *tokens, const struct rdma_past_token *past)
 {
     if (!tokens->past)
-        tokens->past = calloc(PAST_TOKENS_KEPT, sizeof *tokens->past);
+        tokens->past = malloc(PAST_TOKENS_KEPT * sizeof *tokens->past);
     if (tokens->past)
         tokens->past[tokens->past_count++ % PAST_TOKENS_KEPT] = *past;
 }

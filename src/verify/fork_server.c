@@ -2,6 +2,7 @@
 #include "verify/fork_server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,8 +44,7 @@ static bool take_request(int channel)
 
 static void become_run(int channel)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setsid();
+    setpgid(0, 0);
     close(channel);
     for (char *change = request; change < request + request_length; change += strlen(change) + 1) {
         if (strchr(change, '='))
@@ -54,30 +54,63 @@ static void become_run(int channel)
     }
 }
 
-static void report_on(pid_t run, int channel)
+/* No run outlives the server. A fork would lose the threads that another library has started. */
+static pid_t fork_run(void)
 {
-    struct fork_answer answer = {.process = run};
+    pid_t server = getpid();
+    pid_t run = __libc_single_threaded ? fork() : -1;
+
+    if (run == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != server))
+        _exit(EXIT_FAILURE);
+    return run;
+}
+
+static void report_end(pid_t run, int channel)
+{
     siginfo_t end;
 
-    send(channel, &answer, sizeof answer, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)run, &end, WEXITED | WNOWAIT)) != 0)
         _exit(EXIT_FAILURE);
-    answer.has_ended = true;
-    answer.wait_status = end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : end.si_status;
-    send(channel, &answer, sizeof answer, MSG_NOSIGNAL);
+
+    int status = end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : end.si_status;
+    send(channel, &(struct fork_answer){run, true, status}, sizeof(struct fork_answer),
+         MSG_NOSIGNAL);
+}
+
+/*
+ * Sees `run` to its end. Meanwhile it forks the next, which takes its own request and says so
+ * through a pipe. Returns as fork does, once that request has come.
+ */
+static pid_t follow(pid_t run, int channel)
+{
+    int taken[2] = {-1, -1};
+    char byte = 0;
+
+    send(channel, &(struct fork_answer){run}, sizeof(struct fork_answer), MSG_NOSIGNAL);
+
+    pid_t next = pipe2(taken, O_CLOEXEC) == 0 ? fork_run() : -1;
+    if (next != 0)
+        report_end(run, channel);
+    if (next <= 0 && (!take_request(channel) || (next == 0 && write(taken[1], &byte, 1) != 1)))
+        _exit(EXIT_SUCCESS);
+    close(taken[1]);
+    if (next > 0 && TEMP_FAILURE_RETRY(read(taken[0], &byte, 1)) != 1)
+        _exit(EXIT_SUCCESS);
+    close(taken[0]);
+    if (next != 0)
+        waitpid(run, NULL, 0);
+    return next;
 }
 
 /* Returns in each run. If it cannot fork, the server is that run itself. */
 static void serve(int channel)
 {
-    /* A fork would lose the threads that another library's constructor has started. */
-    for (pid_t run; __libc_single_threaded && (run = fork()) > 0;) {
+    pid_t run = fork_run();
+
+    if (run > 0)
         redirect_output(STDIN_FILENO);
-        report_on(run, channel);
-        if (!take_request(channel))
-            _exit(EXIT_SUCCESS);
-        waitpid(run, NULL, 0);
-    }
+    while (run > 0)
+        run = follow(run, channel);
     become_run(channel);
 }
 

@@ -50,6 +50,16 @@ static _Atomic uint64_t ticks;
 static pthread_key_t stack_key;
 static _Thread_local struct thread_calls *own_calls;
 
+/*
+ * The call that returned last, which a loop is likely to make again. Its entry still lies just
+ * above the stack's top, so a repeat is only flagged here, and is pushed if more happens inside it.
+ */
+static _Thread_local struct {
+    struct traced_call call;
+    uint64_t began;
+    bool is_open;
+} repeat;
+
 /* The lock guards the rest. */
 static struct quick_lock failure_lock;
 static _Atomic(const void *) failed_thread;
@@ -98,9 +108,21 @@ static void note_later_call(struct open_call *open)
         free(later);
 }
 
-__attribute__((noinline)) static void enter(const void *function, const void *call_site)
+/* Makes the thread's stack whole. NULL if it has made no call yet. */
+static struct call_stack *own_stack(void)
 {
-    if (!own_calls && (own_calls = calloc(1, sizeof *own_calls)))
+    struct call_stack *stack = own_calls ? &own_calls->stack : NULL;
+
+    if (stack)
+        stack->depth += repeat.is_open;
+    repeat.is_open = false;
+    repeat.call.site = NULL;
+    return stack;
+}
+
+__attribute__((noinline)) static void push_call(const void *function, const void *call_site)
+{
+    if (!own_stack() && (own_calls = calloc(1, sizeof *own_calls)))
         pthread_setspecific(stack_key, own_calls);
     if (!own_calls || own_calls->stack.depth++ >= TRACE_DEPTH)
         return;
@@ -122,23 +144,14 @@ __attribute__((noinline)) static void enter(const void *function, const void *ca
 
 VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
 {
-    size_t depth = own_calls ? own_calls->stack.depth : 0;
-
-    /* In a loop, the last call at this depth was the same one, and has left all that is needed. */
-    if (depth && depth < TRACE_DEPTH) {
-        const struct open_call *last = &own_calls->stack.calls[depth];
-
-        if (last->call.site == call_site && last->call.function == function &&
-            last->began == ticks && last->is_in_rerun == last[-1].is_rerun) {
-            own_calls->stack.depth = depth + 1;
-            return;
-        }
-    }
-    if (is_tracing)
-        enter(function, call_site);
+    if (repeat.call.site == call_site && repeat.call.function == function &&
+        repeat.began == ticks && !repeat.is_open)
+        repeat.is_open = true;
+    else if (is_tracing)
+        push_call(function, call_site);
 }
 
-__attribute__((noinline)) static void note_return(size_t index, void *hook_frame)
+static void note_return(size_t index, void *hook_frame)
 {
     struct open_call *open = &at_failure.calls[index];
 
@@ -152,13 +165,10 @@ __attribute__((noinline)) static void note_return(size_t index, void *hook_frame
         result_catch(hook_frame, open->call.site, &results[index]);
 }
 
-VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
+__attribute__((noinline)) static void pop_call(const void *function, void *hook_frame)
 {
-    struct call_stack *stack = own_calls ? &own_calls->stack : NULL;
+    struct call_stack *stack = own_stack();
 
-    (void)call_site;
-    if (!stack)
-        return;
     if (stack->depth > TRACE_DEPTH) {
         stack->depth--;
         return;
@@ -169,14 +179,25 @@ VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
             continue;
         stack->depth = i;
         if (i < own_calls->failing_depth)
-            note_return(i, __builtin_frame_address(0));
+            note_return(i, hook_frame);
+        repeat.call = stack->calls[i].call;
+        repeat.began = stack->calls[i].began;
         return;
     }
 }
 
+VOID __cyg_profile_func_exit(PVOID function, PVOID call_site)
+{
+    (void)call_site;
+    if (repeat.is_open && repeat.call.function == function)
+        repeat.is_open = false;
+    else if (own_calls)
+        pop_call(function, __builtin_frame_address(0));
+}
+
 void trace_mark_failure(void)
 {
-    struct call_stack *stack = own_calls ? &own_calls->stack : NULL;
+    struct call_stack *stack = own_stack();
     size_t depth = 0;
 
     LOCKED(&failure_lock);

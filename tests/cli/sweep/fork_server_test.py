@@ -14,7 +14,7 @@ SUBJECT = program("""
     __attribute__((constructor)) static void Note(void)
     {
         FILE *log = fopen("log", "a");
-        fprintf(log, "%lx %d %s %d\n", *(long *)getauxval(AT_RANDOM), getsid(0) == getpid(),
+        fprintf(log, "%lx %d %s %d\n", *(long *)getauxval(AT_RANDOM), getpgrp() == getpid(),
                 getenv("PINION_MACHINE"), getenv("PINION_FAULT") != NULL);
         fclose(log);
     }
