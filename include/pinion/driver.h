@@ -44,7 +44,7 @@ NTSTATUS pinion_set_power(PDEVICE_OBJECT device, SYSTEM_POWER_STATE state);
 
 /*
  * What the default `main` does: boots, loads the service "driver", adds and starts it on the first
- * device if it has an AddDevice, uses it if it is a miniport (docs/ndis.md), unloads it and shuts
+ * device if it has an AddDevice, uses it (docs/requests.md), unloads it and shuts
  * down. Returns an exit status.
  */
 int pinion_run_driver(PDRIVER_INITIALIZE entry);
@@ -54,6 +54,9 @@ NTSTATUS pinion_open(const char *name, PFILE_OBJECT *file);
 
 /* Opens the first device that has an interface of this class enabled. */
 NTSTATUS pinion_open_interface(const GUID *interface_class, PFILE_OBJECT *file);
+
+/* Keeps `pinion check` from varying the requests on this file. Calls in the driver still fail. */
+void pinion_trust_file(PFILE_OBJECT file);
 
 /* Sends IRP_MJ_CLEANUP; and IRP_MJ_CLOSE once the file's last request has completed. */
 void pinion_close(PFILE_OBJECT file);

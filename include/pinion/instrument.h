@@ -9,6 +9,13 @@ PINION_BEGIN_DECLS
 VOID __cyg_profile_func_enter(PVOID function, PVOID call_site);
 VOID __cyg_profile_func_exit(PVOID function, PVOID call_site);
 
+/* They show which IOCTLs, lengths and values a driver takes. */
+VOID __wrap___sanitizer_cov_trace_cmp4(ULONG one, ULONG other);
+VOID __wrap___sanitizer_cov_trace_cmp8(ULONG64 one, ULONG64 other);
+VOID __wrap___sanitizer_cov_trace_const_cmp4(ULONG one, ULONG other);
+VOID __wrap___sanitizer_cov_trace_const_cmp8(ULONG64 one, ULONG64 other);
+VOID __wrap___sanitizer_cov_trace_switch(ULONG64 value, const ULONG64 *cases);
+
 /* They stand in for _exit and _Exit, after which nothing else could look for leaks. */
 DECLSPEC_NORETURN VOID __wrap__exit(int status);
 DECLSPEC_NORETURN VOID __wrap__Exit(int status);

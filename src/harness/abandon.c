@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "harness/misled.h"
 #include "ke/thread.h"
 #include "verify/record.h"
 #include "verify/trace.h"
@@ -53,6 +54,8 @@ static void on_abort(int number, siginfo_t *cause, void *context)
     sigaction(number, &displaced, NULL);
     if (cause->si_pid == getpid())
         shut_down_for_test();
+    else
+        test_stop_if_stuck();
     raise(number);
 }
 

@@ -1,7 +1,7 @@
 /* The test plays the application that opens a device and makes requests of it. */
 #include <pinion.h>
 
-#include "io/irp/file.h"
+#include "harness/careless.h"
 #include "io/pnp/pnp.h"
 #include "io/text.h"
 
@@ -28,10 +28,19 @@ NTSTATUS pinion_open_interface(const GUID *interface_class, PFILE_OBJECT *file)
     return pinion_open(name ? name : "", file);
 }
 
-void pinion_close(PFILE_OBJECT file)
+void pinion_trust_file(PFILE_OBJECT file)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
     struct io_file *open = file_require_handle(file);
+
+    if (open)
+        open->is_trusted = true;
+}
+
+void pinion_close(PFILE_OBJECT file)
+{
+    KERNEL_CALL(PASSIVE_LEVEL);
+    struct io_file *open = careless_forget_file(file) ? NULL : file_require_handle(file);
 
     if (open)
         file_close(open);
@@ -41,26 +50,30 @@ struct pinion_request *pinion_begin_read(PFILE_OBJECT file, void *buffer, ULONG 
                                          LONGLONG offset)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return request_begin(file,
-                         &(struct io_request_arguments){IRP_MJ_READ, .output = buffer,
-                                                        .output_length = length, .offset = offset});
+    return careless_begin(file,
+                          &(struct io_request_arguments){IRP_MJ_READ, .output = buffer,
+                                                         .output_length = length, .offset = offset},
+                          NULL);
 }
 
 struct pinion_request *pinion_begin_write(PFILE_OBJECT file, const void *buffer, ULONG length,
                                           LONGLONG offset)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return request_begin(file,
-                         &(struct io_request_arguments){IRP_MJ_WRITE, .input = buffer,
-                                                        .input_length = length, .offset = offset});
+    return careless_begin(file,
+                          &(struct io_request_arguments){IRP_MJ_WRITE, .input = buffer,
+                                                         .input_length = length, .offset = offset},
+                          NULL);
 }
 
 struct pinion_request *pinion_begin_ioctl(PFILE_OBJECT file, ULONG code, const void *input,
                                           ULONG input_length, void *output, ULONG output_length)
 {
     KERNEL_CALL(PASSIVE_LEVEL);
-    return request_begin(file, &(struct io_request_arguments){IRP_MJ_DEVICE_CONTROL, code, input,
-                                                              input_length, output, output_length});
+    return careless_begin(file,
+                          &(struct io_request_arguments){IRP_MJ_DEVICE_CONTROL, code, input,
+                                                         input_length, output, output_length},
+                          NULL);
 }
 
 bool pinion_is_pending(struct pinion_request *request)
@@ -81,7 +94,7 @@ NTSTATUS pinion_wait(struct pinion_request *request, size_t *transferred)
     IO_STATUS_BLOCK result = {.Status = STATUS_INSUFFICIENT_RESOURCES};
 
     if (request && request_require(request))
-        result = request_end(request);
+        result = careless_end(request);
     else if (request)
         result.Status = STATUS_INVALID_HANDLE;
     if (transferred && REQUIRE_POINTER(transferred))

@@ -2,12 +2,14 @@
 
 #include <pinion/far_side.h>
 
+#include "harness/oids.h"
 #include "harness/wire.h"
 #include "harness/wire_frames.h"
 #include "io/device.h"
 #include "ndis/miniport/life.h"
 #include "ndis/miniport/owner_requests.h"
 #include "ndis/miniport/protocol.h"
+#include "verify/variation.h"
 
 bool miniport_is_driving(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
 {
@@ -59,11 +61,13 @@ void miniport_exercise(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
 
     (void)driver;
     adapter->holds_frames = true;
-    if (pinion_ndis_enable_interrupts(pdo, false) == NDIS_STATUS_SUCCESS)
+    if (adapter->interrupt && variation_choose(VARIATION_TOGGLE, "the miniport's interrupt", 1) &&
+        pinion_ndis_enable_interrupts(pdo, false) == NDIS_STATUS_SUCCESS)
         pinion_ndis_enable_interrupts(pdo, true);
     if (pinion_has_wire(pdo) && adapter->state == ADAPTER_RUNNING)
         wire_exercise(adapter);
     use_a_queue(adapter, pdo);
+    oids_explore(adapter);
     if (pinion_ndis_is_hung(pdo))
         pinion_ndis_reset(pdo);
 

@@ -3,6 +3,7 @@
 
 #include <pinion/ndis.h>
 
+#include "harness/oids.h"
 #include "io/device.h"
 #include "ndis/miniport/life.h"
 #include "ndis/miniport/owner_requests.h"
@@ -103,7 +104,7 @@ NDIS_STATUS pinion_ndis_request(PDEVICE_OBJECT device, PNDIS_OID_REQUEST request
     PROTOCOL_CALL(device);
     if (!REQUIRE_POINTER(request) || !request_require_buffer(request))
         return NDIS_STATUS_INVALID_PARAMETER;
-    return request_send(adapter, request, path);
+    return oid_send_varied(adapter, request, path);
 }
 
 NDIS_STATUS pinion_ndis_query(PDEVICE_OBJECT device, NDIS_OID oid, void *buffer, ULONG length)
@@ -118,8 +119,12 @@ NDIS_STATUS pinion_ndis_query(PDEVICE_OBJECT device, NDIS_OID oid, void *buffer,
 NDIS_STATUS pinion_ndis_set(PDEVICE_OBJECT device, NDIS_OID oid, const void *buffer, ULONG length)
 {
     PROTOCOL_CALL(device);
-    return require_bytes(buffer, length) ? request_set(adapter, oid, buffer, length)
-                                         : NDIS_STATUS_INVALID_PARAMETER;
+    NDIS_OID_REQUEST request = {.RequestType = NdisRequestSetInformation,
+                                .DATA.SET_INFORMATION = {oid, (void *)buffer, length}};
+
+    return require_bytes(buffer, length)
+               ? oid_send_varied(adapter, &request, PINION_REQUEST_ORDINARY)
+               : NDIS_STATUS_INVALID_PARAMETER;
 }
 
 NDIS_STATUS pinion_ndis_allocate_queue(PDEVICE_OBJECT device,

@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "harness/explorer.h"
 #include "harness/framework.h"
+#include "harness/misled.h"
 #include "io/device.h"
 #include "machine/simulated/simulated.h"
 #include "verify/call.h"
 #include "verify/record.h"
+#include "verify/variation.h"
 
 static bool succeeded(const char *step, NTSTATUS status)
 {
@@ -28,6 +31,31 @@ static bool start(PDEVICE_OBJECT device)
     return started;
 }
 
+/* The driver may refuse each of these. */
+static void change_states(PDEVICE_OBJECT device)
+{
+    if (NT_SUCCESS(pinion_set_power(device, PowerSystemSleeping3)))
+        pinion_set_power(device, PowerSystemWorking);
+    if (NT_SUCCESS(pinion_stop_device(device)))
+        pinion_start_device(device);
+    if (variation_choose(VARIATION_UNPLUG, "the device", 1))
+        pinion_unplug_device(device);
+}
+
+static void use(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
+{
+    const struct driver_framework *framework = framework_of(driver, device);
+    PDEVICE_OBJECT pdo = driver->DriverExtension->AddDevice ? device : NULL;
+
+    if (framework->exercise)
+        framework->exercise(driver, device);
+    /* A request that nobody has chosen could erase a real device. */
+    if (pdo && is_real(device_of(pdo)->settings))
+        return;
+    if (explore_driver(driver, pdo) && pdo)
+        change_states(pdo);
+}
+
 static bool live_once(PDRIVER_INITIALIZE entry)
 {
     PDEVICE_OBJECT device = pinion_device(NULL);
@@ -38,9 +66,8 @@ static bool live_once(PDRIVER_INITIALIZE entry)
 
     bool started = !driver->DriverExtension->AddDevice ||
                    (succeeded("AddDevice", pinion_add_device(driver, device)) && start(device));
-    const struct driver_framework *framework = framework_of(driver, device);
-    if (started && framework->exercise)
-        framework->exercise(driver, device);
+    if (started)
+        use(driver, device);
     pinion_drain();
     pinion_unload_driver(driver);
     return started;
@@ -51,6 +78,8 @@ int pinion_run_driver(PDRIVER_INITIALIZE entry)
     LIBRARY_CALL();
     if (!NT_SUCCESS(pinion_boot(NULL)))
         return EXIT_FAILURE;
+
+    test_is_absent = true;
 
     bool started = live_once(entry);
     if (pinion_shutdown())

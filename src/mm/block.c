@@ -8,8 +8,11 @@
 #include "verify/verify.h"
 
 enum {
-    REDZONE_BYTE = 0xFD
+    REDZONE_BYTE = 0xFD,
+    HUGE_BLOCK = 64 << 20
 };
+
+_Atomic bool blocks_refuse_huge;
 
 static size_t offset_in_span(const struct mm_block *block)
 {
@@ -38,7 +41,9 @@ void block_carve(struct mm_block *block, struct page_span *span, size_t offset, 
 bool block_allocate(struct mm_block *block, const struct mm_block_request *request)
 {
     struct page_span *span =
-        span_allocate(request->kind, request->length, &request->placement, request->what);
+        blocks_refuse_huge && request->length > HUGE_BLOCK
+            ? NULL
+            : span_allocate(request->kind, request->length, &request->placement, request->what);
 
     if (!span) {
         report_no_room(request->what, request->length, &request->placement);

@@ -27,6 +27,9 @@ struct mm_block_request {
     bool executable;
 };
 
+/* Set while the driver gets absurd lengths. Filling such a block would exhaust the host. */
+extern _Atomic bool blocks_refuse_huge;
+
 /* These expect the memory lock. Page-aligned. False, with the refusal recorded, if there is no
  * room. */
 bool block_allocate(struct mm_block *block, const struct mm_block_request *request);

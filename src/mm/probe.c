@@ -4,6 +4,7 @@
 #include "machine/borrowed.h"
 #include "machine/view.h"
 #include "mm/pool.h"
+#include "verify/shadow.h"
 
 static const char *judge_ours(struct machine_location location, KPROCESSOR_MODE mode, bool write)
 {
@@ -35,7 +36,8 @@ struct mm_probe probe_range(const void *address, size_t length, KPROCESSOR_MODE 
     uintptr_t at = (uintptr_t)address;
     uintptr_t end;
 
-    if (__builtin_add_overflow(at, length, &end) || end > INTPTR_MAX)
+    if (__builtin_add_overflow(at, length, &end) || end > INTPTR_MAX ||
+        (length && overlaps_shadow(at, end - 1)))
         return (struct mm_probe){"the buffer is not accessible"};
     while (at < end && !probe.refusal) {
         struct machine_location location = locate((void *)at);

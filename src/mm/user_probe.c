@@ -4,6 +4,7 @@
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/probe.h"
+#include "verify/shadow.h"
 
 #define USER_SPACE_END ((uintptr_t)1 << 47)
 
@@ -23,7 +24,7 @@ static const char *refusal_of(uintptr_t start, size_t length, bool write)
 
     LOCKED(&memory_lock);
     if (__builtin_add_overflow(start, length - 1, &last) || !is_user_address(start) ||
-        !is_user_address(last))
+        !is_user_address(last) || overlaps_shadow(start, last))
         return "the buffer is not in user space";
     return write ? probe_range((void *)start, length, UserMode, true).refusal : NULL;
 }

@@ -20,11 +20,17 @@ enum ndis_adapter_state {
     ADAPTER_SHUT_DOWN,
 };
 
+enum {
+    NDIS_MOST_OIDS = 512
+};
+
 /* What the miniport has said with NdisMSetMiniportAttributes, since it was last initialised. */
 struct ndis_adapter_attributes {
     NDIS_MINIPORT_ADAPTER_REGISTRATION_ATTRIBUTES registration;
     NDIS_MINIPORT_ADAPTER_GENERAL_ATTRIBUTES general; /* with its pointers cleared */
-    NDIS_OFFLOAD offload; /* what is on now; zero if the miniport has not said */
+    NDIS_OFFLOAD offload;          /* what is on now; zero if the miniport has not said */
+    NDIS_OID oids[NDIS_MOST_OIDS]; /* the first of SupportedOidList */
+    size_t oid_count;
     bool manages_power;
     ULONG queues; /* beside the default one, as are the VPorts */
     ULONG vports;

@@ -12,6 +12,7 @@
 #include "verify/record.h"
 #include "verify/suppression.h"
 #include "verify/symbols.h"
+#include "verify/variation.h"
 #include "verify/verify.h"
 
 /* The findings of one rule at one place. Only the first is shown, so no loop floods the log. */
@@ -120,6 +121,8 @@ static void submit(const struct finding *finding, enum rule_severity severity, b
     struct tally_key key = {finding->rule, guilty_stack(finding)};
     struct tally *tally;
 
+    if (variation_excuses && variation_excuses(finding))
+        return;
     record_begin();
     HASH_FIND(hh, tallies, &key, sizeof key, tally);
     if (!tally || finding->is_leak) {

@@ -11,6 +11,7 @@
 
 bool variations_armed;
 _Atomic bool variations_allowed = true;
+bool (*_Atomic variation_excuses)(const struct finding *finding);
 
 static pthread_mutex_t variations_lock = PTHREAD_MUTEX_INITIALIZER;
 

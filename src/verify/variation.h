@@ -14,6 +14,10 @@ extern bool variations_armed;
 /* False while the test keeps variations out of its own set-up. */
 extern _Atomic bool variations_allowed;
 
+/* If it is set, it says which findings are only the effect of a variation on the test. */
+struct finding;
+extern bool (*_Atomic variation_excuses)(const struct finding *finding);
+
 /*
  * Says that `subject` could be varied here in a number of ways, and returns the one to take, from 1
  * to `choices`, or else 0. Reports name the subject, so it must be the same text in every run.

@@ -18,6 +18,7 @@ enum variation_kind {
 };
 
 enum variation_reach {
+    ON_ONE_MACHINE, /* at the first visit, on the first machine that makes one */
     AT_FIRST_VISIT,
     AT_THREE_VISITS, /* the first, the second and the last; and each time that a driver retries */
     IN_WHOLE_RUN,

@@ -47,6 +47,8 @@ static NTSTATUS Read(PDEVICE_OBJECT Device, PIRP Irp)
     PDMA_ADAPTER Adapter = ((EXTENSION *)Device->DeviceExtension)->Adapter;
     PMDL Mdl = Irp->MdlAddress;
 
+    if (!Mdl || MmGetMdlByteCount(Mdl) > PAGE_SIZE)
+        return Complete(Irp, STATUS_INVALID_PARAMETER);
     IoMarkIrpPending(Irp);
 
     KIRQL Irql = KeRaiseIrqlToDpcLevel();

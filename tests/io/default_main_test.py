@@ -1,4 +1,4 @@
-"""Sources with a DriverEntry and no main are loaded, started, removed and unloaded."""
+"""Sources with a DriverEntry and no main are loaded, started, restarted, removed and unloaded."""
 import unittest
 
 from command import ONE_MACHINE, CommandTest, table
@@ -18,7 +18,7 @@ static NTSTATUS Pnp(PDEVICE_OBJECT Device, PIRP Irp)
     printf("pnp %d\n", minor);
     IoSkipCurrentIrpStackLocation(Irp);
     status = IoCallDriver(Lower, Irp);
-    if (minor == IRP_MN_START_DEVICE)
+    if (minor == IRP_MN_START_DEVICE && !Queue)
         Queue = ExAllocatePool2(POOL_FLAG_NON_PAGED, 8, 'tseT'); /* started */
     if (minor == IRP_MN_REMOVE_DEVICE) {
 #ifndef KEEP_QUEUE
@@ -68,7 +68,8 @@ NTSTATUS DriverEntry(PDRIVER_OBJECT Driver, PUNICODE_STRING Path)
     return Ring ? STATUS_SUCCESS : STATUS_INSUFFICIENT_RESOURCES;
 }
 """
-LIFE = "entry\nadd\npnp 0\npnp 9\npnp 20\npnp 7\npnp 1\npnp 2\nunload\n"
+START = "pnp 0\npnp 9\npnp 20\npnp 7\n"
+LIFE = f"entry\nadd\n{START}pnp 5\npnp 4\n{START}pnp 1\npnp 2\nunload\n"
 
 
 class DefaultMain(CommandTest):

@@ -7,7 +7,7 @@ from command import CommandTest, table
 
 # By the value of the keyword Fault: {the guilty line's mark: what is said there}.
 FAULTS = {
-    1: {"block": "leaked: no NdisFreeSharedMemory", "mdl": "leaked: no NdisFreeMdl"},
+    1: {"block": "leaked.*: no NdisFreeSharedMemory", "mdl": "leaked.*: no NdisFreeMdl"},
     2: {"block": "outlive receive queue 1.*ndis-outlives-owner"},
     3: {"indicate": "at offset 0 of the block, but the data is 60 bytes at offset 2048"},
 }

@@ -2,6 +2,8 @@
 
 #include "cli/build/compiler.h"
 
+#define WRAP_HOOK(name) ",--wrap=__sanitizer_cov_trace_" name
+
 static bool has_driver_source(const struct translation_unit *unit)
 {
     for (const struct unit_file *file = unit->files; file; file = file->next) {
@@ -35,6 +37,8 @@ void add_coverage_compile_flags(struct word_list *command, const struct build_so
     /* It is the one kind of hook that gcc has too. */
     words_add(command, compiler_is_clang() ? "-fsanitize-coverage=bb,no-prune,trace-pc"
                                            : "-fsanitize-coverage=trace-pc");
+    /* See harness/comparisons.h. */
+    words_add(command, "-fsanitize-coverage=trace-cmp");
     /* Each use of a function's address then has a relocation, a static function's too. */
     words_add(command, "-ffunction-sections");
 }
@@ -43,6 +47,8 @@ void add_coverage_link_flags(struct word_list *command)
 {
     /* The sanitizers and libFuzzer define the hook too, so libpinion's has another name. */
     WORDS_ADD(command, "-Wl,--wrap=" BLOCK_HOOK, "-Wl,--emit-relocs");
+    words_add(command, "-Wl" WRAP_HOOK("cmp4") WRAP_HOOK("cmp8") WRAP_HOOK("const_cmp4")
+                           WRAP_HOOK("const_cmp8") WRAP_HOOK("switch"));
 }
 
 void choose_counted_files(struct built_program *program, const struct build_sources *sources)

@@ -28,6 +28,7 @@ struct plan_fact {
         uint64_t kind;
         unsigned choice, visit;
     } key;
+    bool was_offered;
     bool was_tried;
     bool leads_to_new_code;
     bool has_hung;
@@ -165,8 +166,12 @@ static void learn_places(struct sweep_plan *plan, struct machine_result *machine
         if (find_fact(plan, on_machine(run, place)))
             continue;
         need_fact(plan, on_machine(run, place));
-        of_place(plan, &step)->leads_to_new_code |= run->fault && news->has_new_code;
-        offer_place(plan, machine, run, place);
+
+        struct plan_fact *known = of_place(plan, &step);
+        known->leads_to_new_code |= run->fault && news->has_new_code;
+        if (!known->was_offered || variation_table[place->kind].reach != ON_ONE_MACHINE)
+            offer_place(plan, machine, run, place);
+        known->was_offered = true;
     }
 }
 

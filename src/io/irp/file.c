@@ -242,6 +242,13 @@ struct io_file *file_require_handle(const FILE_OBJECT *object)
     return NULL;
 }
 
+struct io_file *file_find_handle(const FILE_OBJECT *object)
+{
+    struct io_file *file = ledger_find(&file_kind, object);
+
+    return file && file->has_handle ? file : NULL;
+}
+
 /* With a reference. */
 static struct io_file *next_to_close(const DRIVER_OBJECT *driver)
 {

@@ -12,7 +12,8 @@ struct io_file {
     bool has_handle;                 /* the application's */
     bool was_taken;                  /* a driver has closed that handle */
     HANDLE handle;
-    PWCH name; /* FileName.Buffer, which a driver may change */
+    bool is_trusted; /* its requests are never varied */
+    PWCH name;       /* FileName.Buffer, which a driver may change */
     struct ke_work close_later;
     struct io_file *prev, *next;
     FILE_OBJECT object;
@@ -46,6 +47,9 @@ void file_set_end_hook(void (*hook)(void));
 
 /* A file that the application has open; or NULL, and a finding unless a driver has closed it. */
 struct io_file *file_require_handle(const FILE_OBJECT *object);
+
+/* The same, with no finding. */
+struct io_file *file_find_handle(const FILE_OBJECT *object);
 
 /* An IRP for the top of the file's stack, which `top` gets, with a reference. Or NULL. */
 struct io_irp *file_packet(struct io_file *file, UCHAR major, KPROCESSOR_MODE mode,

@@ -169,7 +169,8 @@ char *interface_find(const GUID *interface_class, size_t index)
     for (node = NULL; (node = node_next(node));) {
         LL_FOREACH(node->interfaces, interface)
         {
-            if (interface->enabled && IsEqualGUID(&interface->class, interface_class) && !index--)
+            if (interface->enabled &&
+                (!interface_class || IsEqualGUID(&interface->class, interface_class)) && !index--)
                 return strdup(interface->name);
         }
     }

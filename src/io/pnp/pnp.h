@@ -120,7 +120,8 @@ NTSTATUS bus_query_interface(struct pnp_node *node, PIRP irp);
 ULONG bus_move_config(const struct machine_device *device, bool write, ULONG space, void *buffer,
                       ULONG offset, ULONG length);
 
-/* The name of an enabled interface of a class, for the caller to free; or NULL. */
+/* The name of an enabled interface of a class, or of any for NULL, for the caller to free; or NULL.
+ */
 char *interface_find(const GUID *interface_class, size_t index);
 void interfaces_disable(struct pnp_node *node);
 

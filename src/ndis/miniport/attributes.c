@@ -46,6 +46,9 @@ static bool set_general(struct ndis_adapter_attributes *attributes, const void *
         return false;
     attributes->manages_power =
         general.PowerManagementCapabilities || general.PowerManagementCapabilitiesEx;
+    attributes->oid_count = min(general.SupportedOidListLength / sizeof(NDIS_OID), NDIS_MOST_OIDS);
+    for (size_t i = 0; i < attributes->oid_count; i++)
+        attributes->oids[i] = general.SupportedOidList[i];
     general.PowerManagementCapabilities = NULL;
     general.PowerManagementCapabilitiesEx = NULL;
     general.RecvScaleCapabilities = NULL;

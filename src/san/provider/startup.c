@@ -40,6 +40,8 @@ static int open_proxy(void)
     /* It is still open while the last cleanup waits for the pump. */
     if (provider.proxy || !NT_SUCCESS(pinion_open(SAN_DEVICE_NAME, &file)))
         return WSASYSNOTREADY;
+    /* The proxy hands back pointers that the provider gave it, and those must be right. */
+    pinion_trust_file(file);
     provider.proxy = file;
     if (PROXY_CALL(IOCTL_SAN_OPEN, &request, &provider.limits) == 0 && pump_start() == 0)
         return 0;

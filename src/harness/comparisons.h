@@ -1,0 +1,38 @@
+/*
+ * What the driver compares a value with. The commands have the compiler call a hook at each
+ * comparison and `switch`, so a request with an unusual value in it shows what the driver would
+ * have taken. In any other build nothing is ever seen.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WATCH_MOST_SEEN = 512
+};
+
+enum watched_value {
+    WATCH_CODE,
+    WATCH_DEVICE_TYPE,
+    WATCH_FUNCTION,
+    WATCH_INPUT_LENGTH,
+    WATCH_OUTPUT_LENGTH,
+    WATCH_BOUNDARY,
+    WATCHED_VALUES
+};
+
+/* What a value was compared with, on any thread. Values that are equal to it are left out. */
+struct compared_values {
+    size_t count;
+    uint32_t seen[WATCH_MOST_SEEN];
+    uint32_t last; /* 0 if there was none */
+};
+
+/* `value` is not 0. */
+void comparisons_begin(enum watched_value which, uint32_t value);
+struct compared_values comparisons_end(enum watched_value which);
+
+/* While it is set, it hears each comparison that this thread makes. */
+extern _Thread_local void (*comparison_listener)(uint64_t one, uint64_t other);

@@ -1,0 +1,25 @@
+/* Finding the IOCTLs that a driver knows, from what it compares an unknown code with. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <wdm.h>
+
+enum {
+    MOST_IOCTL_CODES = 512
+};
+
+/* The codes to send. It starts with some that no driver knows, and grows as they are sent. */
+struct ioctl_codes {
+    size_t count;
+    ULONG items[MOST_IOCTL_CODES];
+};
+
+void codes_start(struct ioctl_codes *codes);
+
+/* Whether a code is there only to find others. */
+bool code_is_probe(ULONG code);
+
+/* Call these before a code is sent, and after the driver has dealt with it. */
+void codes_watch(ULONG code);
+void codes_learn(struct ioctl_codes *codes, ULONG code);
