@@ -21,6 +21,7 @@ enum {
 /* One way through the miniport. */
 struct direction {
     const char *came_out; /* "went out on the wire" */
+    const char *never_came_out;
     const struct stack *(*guilty_place)(const struct ndis_adapter *adapter);
     size_t peer_offset; /* of the peer's address in a frame */
     size_t spare_bytes; /* that may follow a frame */
@@ -62,7 +63,14 @@ static bool take_indicated(PDEVICE_OBJECT pdo, UCHAR *bytes, size_t room, size_t
     return true;
 }
 
-/* A miniport that lacks something may drop frames. Then they get little time, and no finding. */
+/* A miniport that lacks something may drop frames; and a fault that was reported explains a loss.
+ */
+static bool is_loss_explained(void)
+{
+    return fault_was_injected || findings_error_count();
+}
+
+/* Frames that may be dropped get little time, and no finding. */
 static bool is_still_patient(uint64_t began, bool may_drop)
 {
     return monotonic_nanoseconds() - began <
@@ -136,15 +144,15 @@ static unsigned collect(const struct direction *way, struct ndis_adapter *adapte
     unsigned intact = 0;
     size_t length;
 
-    while (first_missing(batch) && is_still_patient(began, was_refused || fault_was_injected)) {
+    while (first_missing(batch) && is_still_patient(began, was_refused || is_loss_explained())) {
         if (way->take(pdo_of(adapter->device), bytes, sizeof bytes, &length) &&
             length >= sizeof(ETHERNET_HEADER) &&
             memcmp(bytes + way->peer_offset, wire_peer, sizeof wire_peer) == 0)
             intact += judge(way, way->guilty_place(adapter), batch, bytes, length);
     }
-    if (first_missing(batch) && !was_refused && !fault_was_injected)
-        report_at(RULE_NDIS_FRAME_LOST, way->guilty_place(adapter), "%s never %s",
-                  first_missing(batch)->what, way->came_out);
+    if (first_missing(batch) && !was_refused && !is_loss_explained())
+        report_at(RULE_NDIS_FRAME_LOST, way->guilty_place(adapter), "%s %s",
+                  first_missing(batch)->what, way->never_came_out);
     return intact;
 }
 
@@ -162,8 +170,12 @@ static bool turn_on_offloads(struct ndis_adapter *adapter)
 
 static unsigned pass_outwards(struct ndis_adapter *adapter, struct wire_batch *batch, ULONG longest)
 {
-    static const struct direction way = {"went out on the wire", send_handler,
-                                         offsetof(ETHERNET_HEADER, Destination), 0, take_from_wire};
+    static const struct direction way = {"went out on the wire",
+                                         "never went out on the wire",
+                                         send_handler,
+                                         offsetof(ETHERNET_HEADER, Destination),
+                                         0,
+                                         take_from_wire};
     const UCHAR *own = adapter->attributes.general.CurrentMacAddress;
     PDEVICE_OBJECT pdo = pdo_of(adapter->device);
 
@@ -188,9 +200,9 @@ static unsigned pass_outwards(struct ndis_adapter *adapter, struct wire_batch *b
 static unsigned pass_inwards(struct ndis_adapter *adapter, struct wire_batch *batch, ULONG longest)
 {
     static const UCHAR everyone[] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
-    static const struct direction way = {"was indicated", latest_indication,
-                                         offsetof(ETHERNET_HEADER, Source), CHECK_SEQUENCE_SIZE,
-                                         take_indicated};
+    static const struct direction way = {"was indicated",     "was never indicated",
+                                         latest_indication,   offsetof(ETHERNET_HEADER, Source),
+                                         CHECK_SEQUENCE_SIZE, take_indicated};
     const UCHAR *own = adapter->attributes.general.CurrentMacAddress;
     PDEVICE_OBJECT pdo = pdo_of(adapter->device);
 
@@ -208,13 +220,13 @@ static unsigned pass_inwards(struct ndis_adapter *adapter, struct wire_batch *ba
 
 static bool await_link(const struct ndis_adapter *adapter)
 {
-    for (uint64_t began = monotonic_nanoseconds(); is_still_patient(began, fault_was_injected);
+    for (uint64_t began = monotonic_nanoseconds(); is_still_patient(began, is_loss_explained());
          pause_briefly()) {
         LOCKED(&memory_lock);
         if (adapter->attributes.general.MediaConnectState != MediaConnectStateDisconnected)
             return true;
     }
-    if (!fault_was_injected)
+    if (!is_loss_explained())
         report_handler(RULE_NDIS_FRAME_LOST, handlers_of(adapter)->InitializeHandlerEx,
                        "the miniport never indicated that its link is up, so it can pass no frame");
     return false;

@@ -4,7 +4,9 @@ from collections import namedtuple
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md"))]
+PAGES = ["README.md", "CHANGELOG.md", "examples/README.md",
+         *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md"))]
+TUTORIAL = "docs/tutorial.md"  # its commands depend on each other, so it has a test of its own
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```$")
 
 # A sample is a whole file if its first line is a comment that holds only the file's name.
@@ -18,7 +20,7 @@ def text_of(page):
 
 
 def samples(*pages, language=".*"):
-    for page in pages or PAGES:
+    for page in pages or [page for page in PAGES if page != TUTORIAL]:
         text = text_of(page)
         for fence in FENCE.finditer(text):
             name = FILE_NAME.match(fence[2])

@@ -11,7 +11,7 @@
 #include "verify/tally.h"
 
 enum {
-    COST_IN_RUNS = 20 /* about what starting QEMU takes, in runs without it */
+    COST_IN_RUNS = 6 /* about what starting QEMU takes, in runs without it */
 };
 
 enum {
