@@ -106,8 +106,10 @@ foreach(library pinion pinion_static)
   target_link_libraries(${library} PRIVATE PkgConfig::INIH Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
-# The default `main` (target `pinion_main`), for sources that have only a DriverEntry.
-add_library(pinion_main STATIC ${PROJECT_SOURCE_DIR}/src/main/main.c)
+# The default `main` (target `pinion_main`), for sources that have only a DriverEntry; and
+# those of `pinion fuzz`.
+file(GLOB main_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/main/*.c)
+add_library(pinion_main STATIC ${main_sources})
 # It leaves by a tail call, and so no stack shows a line that is not the user's.
 target_compile_options(pinion_main PRIVATE -O2 -fno-sanitize=all)
 target_link_libraries(pinion_main PUBLIC pinion)

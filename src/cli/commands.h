@@ -5,6 +5,7 @@
 
 int command_check(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_fuzz(int argc, char **argv);
 int command_cc(int argc, char **argv);
 int command_machines(int argc, char **argv);
 int command_rules(int argc, char **argv);

@@ -17,6 +17,7 @@ static const struct subcommand {
     {"check", "FILE...", "run a test on each machine, and fail each call that can fail",
      command_check},
     {"run", "FILE...", "run it once, with its own output", command_run},
+    {"fuzz", "FILE...", "search for a series of requests that breaks a driver", command_fuzz},
     {"cc", "ARGUMENT...", "the compiler, with the WDK's dialect, headers and library", command_cc},
     {"machines", "", "list the layers that machines are made of", command_machines},
     {"rules", "[RULE]", "list the rules, or explain one", command_rules},
@@ -37,8 +38,9 @@ static void show_help(FILE *to)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(to, "  pinion %s %-*s%s\n", commands[i].name, 16 - (int)strlen(commands[i].name),
                 commands[i].operands, commands[i].summary);
-    fputs("  pinion --version\n\n`pinion check --help` and `pinion run --help` list the options.\n",
-          to);
+    fputs(
+        "  pinion --version\n\n`pinion check --help` lists the options, as do `run` and `fuzz`.\n",
+        to);
 }
 
 static int dispatch(int argc, char **argv)

@@ -15,17 +15,6 @@
 #include "cli/sweep/suppress.h"
 #include "verify/record.h"
 
-static const char *choose_machine(const struct cli_options *options)
-{
-    const char *inherited = getenv(MACHINE_VARIABLE);
-
-    if (options->machines.count > 1)
-        die("`pinion run` takes one machine; join layers with commas: --machine nolowmem,iommu");
-    if (options->machines.count)
-        return machine_prepare(options, options->machines.items[0]);
-    return machine_prepare(options, inherited && *inherited ? inherited : "default");
-}
-
 static void put_under_gdb(struct cli_job *job)
 {
     WORDS_ADD(&job->command, "gdb", "-quiet", "-iex", "set debuginfod enabled off");
@@ -108,7 +97,7 @@ int command_run(int argc, char **argv)
     options_parse(&options, COMMAND_RUN, argc, argv);
 
     struct sweep_variation fault = {.id = options.fault};
-    struct sweep_run run = {.machine = choose_machine(&options), .fault = fault.id ? &fault : NULL};
+    struct sweep_run run = {.machine = machine_to_run(&options), .fault = fault.id ? &fault : NULL};
     if (options.gdb) {
         put_under_gdb(&job);
         /* So that it can be added to the replay line of a hang. */

@@ -2,6 +2,12 @@
 
 #include <pinion/instrument.h>
 
+#include "base/hash.h"
+
+enum {
+    CONSTANT_SLOTS = 2048
+};
+
 _Thread_local void (*comparison_listener)(uint64_t one, uint64_t other);
 
 static atomic_uint watched; /* a bit for each watch that is on */
@@ -12,6 +18,29 @@ static struct watch {
     _Atomic uint32_t seen[WATCH_MOST_SEEN];
     _Atomic uint32_t last;
 } watches[WATCHED_VALUES];
+
+/* A constant replaces any other with the same hash. `used` lists the slots that are not 0. */
+static struct {
+    _Atomic uint32_t slots[CONSTANT_SLOTS];
+    _Atomic uint16_t used[CONSTANT_SLOTS];
+    atomic_size_t used_count;
+} constants;
+
+static void remember(uint64_t constant)
+{
+    uint32_t word = (uint32_t)constant;
+    size_t slot = hash_mix(0, word) % CONSTANT_SLOTS;
+
+    if (word && constants.slots[slot] != word && !atomic_exchange(&constants.slots[slot], word))
+        constants.used[constants.used_count++] = (uint16_t)slot;
+}
+
+uint32_t comparisons_constant(size_t random)
+{
+    size_t count = constants.used_count;
+
+    return count ? constants.slots[constants.used[random % count]] : 0;
+}
 
 void comparisons_begin(enum watched_value which, uint32_t value)
 {
@@ -51,25 +80,29 @@ static void note(uint64_t one, uint64_t other)
     }
 }
 
-#define COMPARISON_HOOK(name, type)                                                                \
+#define COMPARISON_HOOK(name, type, is_constant)                                                   \
     VOID __wrap___sanitizer_cov_trace_##name(type one, type other)                                 \
     {                                                                                              \
+        if (is_constant)                                                                           \
+            remember(one);                                                                         \
         if (watched)                                                                               \
             note(one, other);                                                                      \
         if (comparison_listener)                                                                   \
             comparison_listener(one, other);                                                       \
     }
 
-COMPARISON_HOOK(cmp4, ULONG)
-COMPARISON_HOOK(cmp8, ULONG64)
-COMPARISON_HOOK(const_cmp4, ULONG)
-COMPARISON_HOOK(const_cmp8, ULONG64)
+COMPARISON_HOOK(cmp4, ULONG, false)
+COMPARISON_HOOK(cmp8, ULONG64, false)
+COMPARISON_HOOK(const_cmp4, ULONG, true)
+COMPARISON_HOOK(const_cmp8, ULONG64, true)
 
 VOID __wrap___sanitizer_cov_trace_switch(ULONG64 value, const ULONG64 *cases)
 {
     /* The number of cases and their width come first. gcc extends the sign of 32-bit values. */
     uint64_t mask = cases[1] == 64 ? UINT64_MAX : UINT32_MAX;
 
-    for (size_t i = 0; watched && i < cases[0]; i++)
+    for (size_t i = 0; i < cases[0]; i++) {
+        remember(cases[2 + i]);
         note(value & mask, cases[2 + i] & mask);
+    }
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,6 +34,9 @@ struct compared_values {
 /* `value` is not 0. */
 void comparisons_begin(enum watched_value which, uint32_t value);
 struct compared_values comparisons_end(enum watched_value which);
+
+/* One of the constants that any value has been compared with, chosen by `random`; or 0. */
+uint32_t comparisons_constant(size_t random);
 
 /* While it is set, it hears each comparison that this thread makes. */
 extern _Thread_local void (*comparison_listener)(uint64_t one, uint64_t other);

@@ -5,6 +5,7 @@
 
 #include "harness/careless.h"
 #include "harness/comparisons.h"
+#include "harness/fuzz_step.h"
 #include "harness/ioctl_codes.h"
 #include "io/pnp/pnp.h"
 #include "machine/simulated/simulated.h"
@@ -25,6 +26,7 @@ enum {
 /* One open file. */
 struct exploration {
     PFILE_OBJECT file;
+    size_t entrance;
     bool varies;
     struct ioctl_codes codes;
     struct pinion_request *kept[MOST_KEPT]; /* still pending, though cancelled */
@@ -85,6 +87,10 @@ static NTSTATUS send(struct exploration *exploration, struct io_request_argument
         return STATUS_PENDING;
     arguments.input = arguments.input_length ? pinion_user_alloc(arguments.input_length) : NULL;
     arguments.output = arguments.output_length ? pinion_user_alloc(arguments.output_length) : NULL;
+    fuzz_seed(arguments.major == IRP_MJ_READ    ? FUZZ_READ
+              : arguments.major == IRP_MJ_WRITE ? FUZZ_WRITE
+                                                : FUZZ_IOCTL,
+              exploration->entrance, &arguments);
     return conclude(exploration, varies && exploration->varies
                                      ? careless_begin(exploration->file, &arguments, name)
                                      : plain_begin(exploration->file, &arguments));
@@ -153,9 +159,9 @@ static bool keeps_any(const struct exploration *exploration)
 }
 
 /* False if the device has been unplugged. */
-static bool explore_file(PFILE_OBJECT file, PDEVICE_OBJECT pdo)
+static bool explore_file(PFILE_OBJECT file, size_t entrance, PDEVICE_OBJECT pdo)
 {
-    struct exploration exploration = {file, .varies = true};
+    struct exploration exploration = {file, entrance, .varies = true};
     struct io_file *open = file_require_handle(file);
     bool is_unplugged = false;
 
@@ -188,7 +194,7 @@ bool explore_driver(PDRIVER_OBJECT driver, PDEVICE_OBJECT pdo)
         PFILE_OBJECT file;
 
         if (NT_SUCCESS(pinion_open(entrances.names[i], &file)))
-            is_present = explore_file(file, pdo);
+            is_present = explore_file(file, i, pdo);
     }
     entrances_free(&entrances);
     return is_present;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "harness/fuzz_step.h"
 #include "harness/vary.h"
 #include "ndis/miniport/owner_requests.h"
 #include "verify/tally.h"
@@ -19,8 +20,7 @@ struct varied_oid {
     enum pinion_request_path path;
 };
 
-/* NDIS makes or checks these itself, so a miniport may trust them. */
-static bool is_from_ndis(NDIS_OID oid)
+bool oid_is_from_ndis(NDIS_OID oid)
 {
     /* OID_PNP_*; and the numbers that OID_RECEIVE_FILTER_* and OID_NIC_SWITCH_* share. */
     return oid >> 8 == OID_PNP_SET_POWER >> 8 ||
@@ -83,7 +83,7 @@ NDIS_STATUS oid_send_varied(struct ndis_adapter *adapter, PNDIS_OID_REQUEST requ
         {name, {.input = buffer, .output = buffer}, .attempt = attempt}, adapter, request, path};
     struct io_request_arguments *meant = &oid.varied.meant;
 
-    if (!variations_armed || !adapter->driver || is_from_ndis(request->DATA.Oid))
+    if (!variations_armed || !adapter->driver || oid_is_from_ndis(request->DATA.Oid))
         return request_send(adapter, request, path);
     snprintf(name, sizeof name, "OID 0x%08X", request->DATA.Oid);
     if (request->RequestType == NdisRequestMethod) {
@@ -116,11 +116,14 @@ static void explore(struct ndis_adapter *adapter, NDIS_OID oid, unsigned length_
     ULONG length = query(adapter, oid, answer, sizeof answer);
     const ULONG shorter[] = {1, length / 2, length - 1};
 
+    fuzz_seed(FUZZ_QUERY_OID, 0,
+              &(struct io_request_arguments){.code = oid, .output_length = length});
+    fuzz_seed(FUZZ_SET_OID, 0, &(struct io_request_arguments){.code = oid, answer, length});
     if (length_choice == LENGTH_EMPTY)
         query(adapter, oid, part, 0);
     for (size_t i = 0; length_choice == LENGTH_SHORT && length && i < RTL_NUMBER_OF(shorter); i++)
         query(adapter, oid, part, shorter[i]);
-    if (!length || is_from_ndis(oid) || is_real(adapter->device->settings) ||
+    if (!length || oid_is_from_ndis(oid) || is_real(adapter->device->settings) ||
         request_set(adapter, oid, answer, length) != NDIS_STATUS_SUCCESS)
         return;
 

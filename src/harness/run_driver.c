@@ -1,4 +1,6 @@
 /* What the default `main` does: it takes a driver through its life, with no test. */
+#include "harness/run_driver.h"
+
 #include <pinion.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,15 +33,16 @@ static bool start(PDEVICE_OBJECT device)
     return started;
 }
 
-/* The driver may refuse each of these. */
-static void change_states(PDEVICE_OBJECT device)
+void sleep_and_wake(PDEVICE_OBJECT device)
 {
     if (NT_SUCCESS(pinion_set_power(device, PowerSystemSleeping3)))
         pinion_set_power(device, PowerSystemWorking);
+}
+
+void stop_and_restart(PDEVICE_OBJECT device)
+{
     if (NT_SUCCESS(pinion_stop_device(device)))
         pinion_start_device(device);
-    if (variation_choose(VARIATION_UNPLUG, "the device", 1))
-        pinion_unplug_device(device);
 }
 
 static void use(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
@@ -52,24 +55,34 @@ static void use(PDRIVER_OBJECT driver, PDEVICE_OBJECT device)
     /* A request that nobody has chosen could erase a real device. */
     if (pdo && is_real(device_of(pdo)->settings))
         return;
-    if (explore_driver(driver, pdo) && pdo)
-        change_states(pdo);
+    if (!explore_driver(driver, pdo) || !pdo)
+        return;
+    sleep_and_wake(pdo);
+    stop_and_restart(pdo);
+    if (variation_choose(VARIATION_UNPLUG, "the device", 1))
+        pinion_unplug_device(pdo);
+}
+
+bool driver_bring_up(PDRIVER_INITIALIZE entry, PDRIVER_OBJECT *driver)
+{
+    PDEVICE_OBJECT device = pinion_device(NULL);
+
+    *driver = NULL;
+    return succeeded("DriverEntry", pinion_load_driver(machine_settings->service, entry, driver)) &&
+           (!(*driver)->DriverExtension->AddDevice ||
+            (succeeded("AddDevice", pinion_add_device(*driver, device)) && start(device)));
 }
 
 static bool live_once(PDRIVER_INITIALIZE entry)
 {
-    PDEVICE_OBJECT device = pinion_device(NULL);
     PDRIVER_OBJECT driver;
+    bool started = driver_bring_up(entry, &driver);
 
-    if (!succeeded("DriverEntry", pinion_load_driver(machine_settings->service, entry, &driver)))
-        return false;
-
-    bool started = !driver->DriverExtension->AddDevice ||
-                   (succeeded("AddDevice", pinion_add_device(driver, device)) && start(device));
     if (started)
-        use(driver, device);
+        use(driver, pinion_device(NULL));
     pinion_drain();
-    pinion_unload_driver(driver);
+    if (driver)
+        pinion_unload_driver(driver);
     return started;
 }
 

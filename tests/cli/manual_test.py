@@ -29,7 +29,7 @@ CONTEXT = {
 SIMULATED = "\n[device *]\nlink = local\nvfio = off\n"
 
 # A command is run here, or it has a reason not to be. One that matches neither fails the test.
-RUNNABLE = re.compile(r"(\w+=\S+ )*(pinion (check|run|cc|machines|rules)\b|make CC=|export |"
+RUNNABLE = re.compile(r"(\w+=\S+ )*(pinion (check|run|fuzz|cc|machines|rules)\b|make CC=|export |"
                       r"\./\w*fuzz |build/examples/sancopy copy )")
 NOT_RUN = {
     r"make( [a-z-]+)?$|ctest |scripts/|\.ci/run": "it builds or tests Pinion itself",

@@ -11,5 +11,8 @@ void add_coverage_compile_flags(struct word_list *command, const struct build_so
                                 const struct translation_unit *unit);
 void add_coverage_link_flags(struct word_list *command);
 
+/* The part of those that shows the library which constants the driver compares with. */
+void add_constant_hooks(struct word_list *command);
+
 /* Fills in the files whose lines count. */
 void choose_counted_files(struct built_program *program, const struct build_sources *sources);

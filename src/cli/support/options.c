@@ -14,7 +14,9 @@ enum {
     DEFAULT_TIMEOUT = 30,
     MAX_TIMEOUT = 86400,
     DEFAULT_BUDGET = 1500,
-    BOTH = COMMAND_CHECK | COMMAND_RUN,
+    DEFAULT_FUZZ_SECONDS = 60,
+    ALL = COMMAND_CHECK | COMMAND_RUN | COMMAND_FUZZ,
+    JUDGES = COMMAND_CHECK | COMMAND_FUZZ,
     OPERAND = 1, /* what getopt calls a word that is no option */
 };
 
@@ -23,6 +25,9 @@ enum {
     KEY_MACHINE = UCHAR_MAX + 1,
     KEY_WITH,
     KEY_FAULT,
+    KEY_INPUT,
+    KEY_TIME,
+    KEY_CORPUS,
     KEY_NO_FAULTS,
     KEY_BUDGET,
     KEY_STRESS_HARDWARE,
@@ -49,9 +54,13 @@ static const struct option_row {
 } rows[] = {
     {KEY_MACHINE, "machine", "M", COMMAND_CHECK, false,
      "run on M instead of the built-in machines; repeatable"},
-    {KEY_MACHINE, "machine", "M", COMMAND_RUN, false, "run on M ($PINION_MACHINE, or default)"},
-    {KEY_WITH, "with", "LAYERS", BOTH, false, "add these layers to each machine"},
+    {KEY_MACHINE, "machine", "M", COMMAND_RUN | COMMAND_FUZZ, false,
+     "run on M ($PINION_MACHINE, or default)"},
+    {KEY_WITH, "with", "LAYERS", ALL, false, "add these layers to each machine"},
     {KEY_FAULT, "fault", "ID", COMMAND_RUN, false, "fail the call that `pinion check` named"},
+    {KEY_INPUT, "input", "FILE", COMMAND_RUN, false, "replay an input that `pinion fuzz` kept"},
+    {KEY_TIME, "time", "SECONDS", COMMAND_FUZZ, false, "search for so long (60)"},
+    {KEY_CORPUS, "corpus", "DIR", COMMAND_FUZZ, false, "keep the inputs there (pinion-corpus)"},
     {KEY_GDB, "gdb", NULL, COMMAND_RUN, false, "run under gdb, and stop at the first finding"},
     {KEY_NO_FAULTS, "no-faults", NULL, COMMAND_CHECK, false, "fail no call: one run a machine"},
     {KEY_BUDGET, "budget", "RUNS", COMMAND_CHECK, false,
@@ -59,24 +68,24 @@ static const struct option_row {
     {KEY_STRESS_HARDWARE, "stress-hardware", NULL, COMMAND_CHECK, false,
      "run every machine and fail every call on a real device too"},
     {KEY_STRICT, "strict", NULL, COMMAND_CHECK, false, "count a declined machine as a fault"},
-    {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_CHECK, false, "call a longer run a hang (30)"},
+    {KEY_TIMEOUT, "timeout", "SECONDS", JUDGES, false, "call a longer run a hang (30)"},
     {KEY_TIMEOUT, "timeout", "SECONDS", COMMAND_RUN, false, "stop a longer run (no limit)"},
-    {KEY_JUNIT, "junit", "FILE", COMMAND_CHECK, false, "write each run as a JUnit XML test case"},
-    {KEY_SARIF, "sarif", "FILE", COMMAND_CHECK, false, "write the findings as SARIF 2.1.0"},
-    {KEY_HTML, "html", "FILE", COMMAND_CHECK, false, "write a page with pictures of the memory"},
-    {KEY_COVERAGE, "coverage", "FILE", COMMAND_CHECK, false,
+    {KEY_JUNIT, "junit", "FILE", JUDGES, false, "write each run as a JUnit XML test case"},
+    {KEY_SARIF, "sarif", "FILE", JUDGES, false, "write the findings as SARIF 2.1.0"},
+    {KEY_HTML, "html", "FILE", JUDGES, false, "write a page with pictures of the memory"},
+    {KEY_COVERAGE, "coverage", "FILE", JUDGES, false,
      "write the lines that were reached as an lcov tracefile"},
-    {'j', "jobs", "N", BOTH, false, "processes at a time (one for each processor)"},
-    {KEY_EXCLUDE, "exclude", "PATTERN", BOTH, true, "leave out the files that match; repeatable"},
-    {KEY_CONFIGURATION, "configuration", "NAME", BOTH, true, "build this one of the project's"},
-    {KEY_VERBOSE, "verbose", NULL, BOTH, false, "say how each file is built, and what is skipped"},
-    {KEY_ALLOW_MISSING, "allow-missing", NULL, BOTH, true,
+    {'j', "jobs", "N", ALL, false, "processes at a time (one for each processor)"},
+    {KEY_EXCLUDE, "exclude", "PATTERN", ALL, true, "leave out the files that match; repeatable"},
+    {KEY_CONFIGURATION, "configuration", "NAME", ALL, true, "build this one of the project's"},
+    {KEY_VERBOSE, "verbose", NULL, ALL, false, "say how each file is built, and what is skipped"},
+    {KEY_ALLOW_MISSING, "allow-missing", NULL, ALL, true,
      "report a routine that nobody defines only if it is called"},
-    {'I', NULL, "FOLDER", BOTH, true, "look for headers there"},
-    {'D', NULL, "NAME[=VALUE]", BOTH, true, "define a macro"},
-    {'L', NULL, "FOLDER", BOTH, true, "look for libraries there"},
-    {'l', NULL, "LIBRARY", BOTH, true, "link a library, such as cmocka"},
-    {'h', "help", NULL, BOTH, false, "show this text"},
+    {'I', NULL, "FOLDER", ALL, true, "look for headers there"},
+    {'D', NULL, "NAME[=VALUE]", ALL, true, "define a macro"},
+    {'L', NULL, "FOLDER", ALL, true, "look for libraries there"},
+    {'l', NULL, "LIBRARY", ALL, true, "link a library, such as cmocka"},
+    {'h', "help", NULL, ALL, false, "show this text"},
 };
 
 #define EACH_ROW(row)                                                                              \
@@ -91,17 +100,21 @@ static bool has_letter(const struct option_row *row)
 
 static const char *name_of(enum cli_command command)
 {
-    return command == COMMAND_CHECK ? "check" : "run";
+    return command == COMMAND_CHECK ? "check" : command == COMMAND_RUN ? "run" : "fuzz";
 }
 
 static _Noreturn void show_help(enum cli_command command)
 {
-    printf("usage: pinion %s [OPTION...] FILE... [-- ARGUMENT...]\n\n", name_of(command));
+    printf("usage: pinion %s [OPTION...] FILE...%s\n\n", name_of(command),
+           command == COMMAND_FUZZ ? "" : " [-- ARGUMENT...]");
     puts(command == COMMAND_CHECK
              ? "Builds the sources with sanitizers, or takes one built program. Runs it on each\n"
                "machine, then again for each call that can fail, failing that call.\n"
                "Exits with 0 if all is clean, 1 for faults, 2 for bad usage or a failed build,\n"
                "and 3 if nothing was proved.\n"
+         : command == COMMAND_FUZZ
+             ? "Sends a driver series of requests, steered by the code that they reach, until one\n"
+               "shows a fault or the time is up. Needs no test. Exits as `pinion check` does.\n"
              : "Builds as `pinion check` does, and runs the program once, with its own output.\n"
                "Exits with the program's status, or with 1 if that is 0 but there were errors.\n");
     for (EACH_ROW(row)) {
@@ -176,6 +189,16 @@ static void apply(struct cli_options *options, int key, const char *value)
         break;
     case KEY_FAULT:
         options->fault = value;
+        break;
+    case KEY_INPUT:
+        options->input = value;
+        options->program_kind = PROGRAM_PLAYER;
+        break;
+    case KEY_TIME:
+        options->fuzz_seconds = parse_count("--time", value, 1, INT_MAX);
+        break;
+    case KEY_CORPUS:
+        options->corpus = value;
         break;
     case KEY_GDB:
         options->gdb = true;
@@ -277,9 +300,11 @@ void options_parse(struct cli_options *options, enum cli_command command, int ar
 {
     struct getopt_tables tables = {0};
 
-    *options = (struct cli_options){.jobs = processor_count(),
+    *options = (struct cli_options){.corpus = "pinion-corpus",
+                                    .fuzz_seconds = DEFAULT_FUZZ_SECONDS,
+                                    .jobs = processor_count(),
                                     .budget = DEFAULT_BUDGET,
-                                    .timeout = command == COMMAND_CHECK ? DEFAULT_TIMEOUT : 0};
+                                    .timeout = command == COMMAND_RUN ? 0 : DEFAULT_TIMEOUT};
     fill_tables(&tables, command);
     for (;;) {
         const char *word = argv[optind];

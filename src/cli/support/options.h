@@ -1,11 +1,19 @@
-/* The command lines of `pinion check` and `pinion run`. */
+/* The command lines of `pinion check`, `pinion run` and `pinion fuzz`. */
 #pragma once
 
 #include "cli/support/base.h"
 
 enum cli_command {
     COMMAND_CHECK = 1,
-    COMMAND_RUN = 2
+    COMMAND_RUN = 2,
+    COMMAND_FUZZ = 4
+};
+
+/* Whose `main` the program gets. */
+enum program_kind {
+    PROGRAM_TEST,   /* the test's, or else the default one */
+    PROGRAM_PLAYER, /* one that replays the fuzzer's inputs */
+    PROGRAM_FUZZER
 };
 
 enum report_format {
@@ -30,6 +38,10 @@ struct cli_options {
     struct word_list extra_layers;
     const char *reports[REPORT_FORMATS]; /* the files to write, or NULL */
     const char *fault;
+    const char *input; /* of the fuzzer's, to replay; or a folder of them */
+    const char *corpus;
+    size_t fuzz_seconds;
+    enum program_kind program_kind;
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;
     bool verbose;

@@ -35,6 +35,8 @@ char *replay_command(const struct cli_options *options, const struct sweep_run *
     print_words(to, (const char *[]){"run", "--machine", run->machine, NULL});
     if (run->injected && run->fault)
         print_words(to, (const char *[]){"--fault", run->fault->id, NULL});
+    if (options->input)
+        print_words(to, (const char *[]){"--input", options->input, NULL});
     if (run->timed_out)
         fprintf(to, " --timeout %g", options->timeout);
     print_words(to, options->build_words.items);
@@ -149,6 +151,8 @@ char *describe_machines(const struct result_defect *defect)
 
 char *describe_sweep(const struct machine_result *machine, const struct cli_options *options)
 {
+    if (options->program_kind == PROGRAM_PLAYER)
+        return text_copy("as the fuzzer chose");
     if (options->no_faults)
         return text_copy("none: --no-faults");
     if (machine->is_spared)

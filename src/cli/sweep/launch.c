@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/support/workspace.h"
+#include "verify/fuzz_protocol.h"
 #include "verify/record.h"
 #include "verify/tally.h"
 
@@ -38,6 +39,7 @@ char *launch_prepare(struct cli_job *job, const struct sweep_run *run, const cha
     job_set_variable(job, CHECKED_VARIABLE, job->attached ? NULL : "1");
     job_set_variable(job, MACHINE_VARIABLE, run->machine);
     job_set_variable(job, FAULT_VARIABLE, run->fault ? run->fault->id : NULL);
+    job_set_variable(job, INPUT_VARIABLE, options->input);
     job_set_variable(job, TALLY_VARIABLE, NULL);
     /* SIGABRT is how a hung program is asked for its stack. */
     set_sanitizer_options(job, "ASAN_OPTIONS",

@@ -4,6 +4,7 @@
 
 #include "host/pci.h"
 #include "host/qemu.h"
+#include "verify/record.h"
 #include "verify/rules.h"
 
 const char *const machines_on_request[] = {"legacy", "read-sink", NULL};
@@ -77,4 +78,15 @@ struct word_list machines_to_check(const struct cli_options *options)
     }
     words_free(&standard);
     return machines;
+}
+
+const char *machine_to_run(const struct cli_options *options)
+{
+    const char *inherited = getenv(MACHINE_VARIABLE);
+
+    if (options->machines.count > 1)
+        die("this command takes one machine; join layers with commas: --machine nolowmem,iommu");
+    if (options->machines.count)
+        return machine_prepare(options, options->machines.items[0]);
+    return machine_prepare(options, inherited && *inherited ? inherited : "default");
 }

@@ -13,6 +13,9 @@ struct word_list standard_machines(void);
  * if the host cannot give it a real device, or QEMU. */
 const char *machine_prepare(const struct cli_options *options, const char *machine);
 
+/* For a command that takes one: that of --machine or $PINION_MACHINE, or the default; prepared. */
+const char *machine_to_run(const struct cli_options *options);
+
 /* Whether a prepared machine has a real device. */
 bool machine_has_hardware(const char *machine);
 

@@ -34,15 +34,18 @@ static void run_by_default(struct miniport wanted, const char *calls)
     assert_contains(miniport_calls(), calls);
 }
 
+/* With no power management, the miniport is halted for the sleep as it is for the stop. */
 TEST(the_default_main_uses_a_queue_or_a_vport)
 {
     run_by_default((struct miniport){.queues = 1},
-                   "allocate-queue complete-queue set-filter send clear-filter free-queue pause "
-                   "restart packet-filter pause halt unload");
+                   "allocate-queue complete-queue set-filter send send clear-filter free-queue "
+                   "hang reset pause restart packet-filter pause halt initialise restart "
+                   "packet-filter packet-filter pause halt initialise restart packet-filter "
+                   "packet-filter pause halt unload");
     run_by_default(
         (struct miniport){.vports = 1, .flags = NDIS_MINIPORT_ATTRIBUTES_HARDWARE_DEVICE},
-        "create-vport change-vport set-filter clear-filter delete-vport pause restart "
-        "packet-filter pause delete-switch halt unload");
+        "create-vport change-vport set-filter clear-filter delete-vport hang reset pause restart "
+        "packet-filter pause delete-switch halt");
 }
 
 TEST(a_device_with_no_miniport_says_so)
