@@ -58,6 +58,6 @@ typedef struct _DEVPROPKEY {
 /* Like DEFINE_GUID, it always defines the key, weakly. */
 #define DEFINE_DEVPROPKEY(name, data1, data2, data3, b0, b1, b2, b3, b4, b5, b6, b7, id)           \
     PINION_GUID_LINKAGE const DEVPROPKEY name                                                      \
-        __attribute__((weak)) = {{data1, data2, data3, {b0, b1, b2, b3, b4, b5, b6, b7}}, id}
+        __attribute((weak)) = {{data1, data2, data3, {b0, b1, b2, b3, b4, b5, b6, b7}}, id}
 
 #define IsEqualDevPropKey(a, b) RtlEqualMemory(&(a), &(b), sizeof(DEVPROPKEY))

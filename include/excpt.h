@@ -47,8 +47,8 @@ struct pinion_finally {
     struct pinion_try *handler;
 };
 
-int pinion_try_mark(ULONG_PTR *jump_buffer) __asm__("_setjmp") __attribute__((returns_twice));
-int pinion_filter_mark(ULONG_PTR *filter_entry) __attribute__((returns_twice));
+int pinion_try_mark(ULONG_PTR *jump_buffer) __asm__("_setjmp") __attribute((returns_twice));
+int pinion_filter_mark(ULONG_PTR *filter_entry) __attribute((returns_twice));
 SIZE_T pinion_filter_answer(const ULONG_PTR *filter_return, LONG disposition); /* never returns */
 VOID pinion_try_enter(struct pinion_try *frame, const void *function);
 BOOLEAN pinion_try_end(struct pinion_try *frame);
@@ -67,7 +67,7 @@ NTSTATUS pinion_exception_code(const void *function);
     if (__extension__({                                                                            \
         __label__ pinion_classify, pinion_body, pinion_leave;                                      \
         PINION_MAY_SHADOW(                                                                         \
-            struct pinion_try pinion_frame __attribute__((cleanup(pinion_try_unlink))))            \
+            struct pinion_try pinion_frame __attribute((cleanup(pinion_try_unlink))))            \
         goto pinion_classify;                                                                      \
     pinion_body:                                                                                   \
         pinion_try_enter(&pinion_frame, __builtin_frame_address(0));                               \

@@ -25,8 +25,8 @@
         }                                                                                          \
     }
 
-static const IN6_ADDR in6addr_any __attribute__((unused)) = IN6ADDR_ANY_INIT;
-static const IN6_ADDR in6addr_loopback __attribute__((unused)) = IN6ADDR_LOOPBACK_INIT;
+static const IN6_ADDR in6addr_any __attribute((unused)) = IN6ADDR_ANY_INIT;
+static const IN6_ADDR in6addr_loopback __attribute((unused)) = IN6ADDR_LOOPBACK_INIT;
 
 #define IN6_ADDR_EQUAL(a, b)             RtlEqualMemory(a, b, sizeof(IN6_ADDR))
 #define IN6_ARE_ADDR_EQUAL               IN6_ADDR_EQUAL

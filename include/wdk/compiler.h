@@ -1,4 +1,7 @@
-/* What Microsoft's compiler gives a driver, spelled for gcc and clang. */
+/*
+ * What Microsoft's compiler gives a driver, spelled for gcc and clang. All the headers write
+ * `__attribute`, since a driver that shares code with Linux may define the usual spelling away.
+ */
 #pragma once
 
 #if !defined(__x86_64__) || !defined(__ELF__)
@@ -23,16 +26,16 @@
 
 /* A routine that lives in a header. A fault inside it is reported at the caller's line. */
 #ifdef __clang__
-#define PINION_INLINE static inline __attribute__((always_inline, nodebug))
+#define PINION_INLINE static inline __attribute((always_inline, nodebug))
 #else
-#define PINION_INLINE static inline __attribute__((always_inline, artificial))
+#define PINION_INLINE static inline __attribute((always_inline, artificial))
 #endif
 
 /* gcc refuses to force a function that has variable arguments or a __try block. */
 #if defined(PINION_DIALECT) && !defined(__clang__)
 #define FORCEINLINE inline
 #else
-#define FORCEINLINE inline __attribute__((always_inline))
+#define FORCEINLINE inline __attribute((always_inline))
 #endif
 
 #define NTAPI
@@ -47,16 +50,16 @@
 #define POINTER_64
 #define DUMMYSTRUCTNAME
 #define DUMMYUNIONNAME
-#define DECLSPEC_SELECTANY __attribute__((weak))
+#define DECLSPEC_SELECTANY __attribute((weak))
 #define FASTCALL
 #define NTKERNELAPI
 #define NTSYSAPI
 #define UNALIGNED
 #define CONST               const
-#define DECLSPEC_ALIGN(n)   __attribute__((aligned(n)))
+#define DECLSPEC_ALIGN(n)   __attribute((aligned(n)))
 #define DECLSPEC_CACHEALIGN DECLSPEC_ALIGN(64)
-#define DECLSPEC_NOINLINE   __attribute__((noinline))
-#define DECLSPEC_NORETURN   __attribute__((noreturn))
+#define DECLSPEC_NOINLINE   __attribute((noinline))
+#define DECLSPEC_NORETURN   __attribute((noreturn))
 #define POINTER_ALIGNMENT   DECLSPEC_ALIGN(8)
 
 #define UNREFERENCED_PARAMETER(name)    ((void)(name))

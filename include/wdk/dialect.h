@@ -42,14 +42,14 @@
  */
 #if defined(__cplusplus) && defined(__clang__)
 template <class PinionElement, __SIZE_TYPE__ PinionCount>
-__attribute__((always_inline, nodebug)) inline constexpr PinionElement *
+__attribute((always_inline, nodebug)) inline constexpr PinionElement *
 pinion_unbounded(PinionElement (&array)[PinionCount])
 {
     return array;
 }
 
 template <class PinionOther>
-__attribute__((always_inline, nodebug)) inline constexpr PinionOther &
+__attribute((always_inline, nodebug)) inline constexpr PinionOther &
 pinion_unbounded(PinionOther &other)
 {
     return other;
@@ -87,10 +87,10 @@ pinion_unbounded(PinionOther &other)
 #define __assume(fact) ((void)0)
 #define __declspec(how) PINION_DECLSPEC_##how
 
-#define PINION_DECLSPEC_align(n)  __attribute__((aligned(n)))
-#define PINION_DECLSPEC_noinline  __attribute__((noinline))
-#define PINION_DECLSPEC_noreturn  __attribute__((noreturn))
-#define PINION_DECLSPEC_selectany __attribute__((weak))
+#define PINION_DECLSPEC_align(n)  __attribute((aligned(n)))
+#define PINION_DECLSPEC_noinline  __attribute((noinline))
+#define PINION_DECLSPEC_noreturn  __attribute((noreturn))
+#define PINION_DECLSPEC_selectany __attribute((weak))
 #define PINION_DECLSPEC_allocate(section)
 #define PINION_DECLSPEC_code_seg(section)
 #define PINION_DECLSPEC_deprecated

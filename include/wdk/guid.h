@@ -27,6 +27,6 @@ inline bool operator!=(REFGUID a, REFGUID b)
 #define InlineIsEqualGUID IsEqualGUID
 
 #define DEFINE_GUID(name, data1, data2, data3, ...)                                                \
-    PINION_GUID_LINKAGE const GUID name __attribute__((weak)) = {data1, data2, data3, {__VA_ARGS__}}
+    PINION_GUID_LINKAGE const GUID name __attribute((weak)) = {data1, data2, data3, {__VA_ARGS__}}
 
 DEFINE_GUID(GUID_NULL, 0x00000000, 0x0000, 0x0000, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00);

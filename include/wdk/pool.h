@@ -68,7 +68,7 @@ enum {
 };
 
 #if defined(POOL_NX_OPTIN) && POOL_NX_OPTIN
-__attribute__((weak)) POOL_TYPE ExDefaultNonPagedPoolType = NonPagedPoolExecute;
+__attribute((weak)) POOL_TYPE ExDefaultNonPagedPoolType = NonPagedPoolExecute;
 #define ExInitializeDriverRuntime(RuntimeFlags)                                                    \
     ((void)(DrvRtPoolNxOptIn & (RuntimeFlags) && (ExDefaultNonPagedPoolType = NonPagedPoolNx)))
 #define PINION_DEFAULT_POOL ExDefaultNonPagedPoolType

@@ -82,7 +82,7 @@ PVOID WdfObjectGetTypedContextWorker(WDFOBJECT Handle, PCWDF_OBJECT_CONTEXT_TYPE
     static const WDF_OBJECT_CONTEXT_TYPE_INFO WDF_TYPE_NAME_TO_TYPE_INFO(Type) = {                 \
         sizeof(WDF_OBJECT_CONTEXT_TYPE_INFO), #Type, sizeof(Type),                                 \
         WDF_GET_CONTEXT_TYPE_INFO(Type), NULL};                                                    \
-    PINION_INLINE __attribute__((unused)) Type *Accessor(WDFOBJECT Handle)                         \
+    PINION_INLINE __attribute((unused)) Type *Accessor(WDFOBJECT Handle)                           \
     {                                                                                              \
         return WdfObjectGetTypedContext(Handle, Type);                                             \
     }

@@ -44,7 +44,7 @@ void align_in_casts(struct text_edits *edits)
         if (before == file->code || before[-1] != '(' || *open != '(' ||
             !is_word(next_token(open), "align"))
             continue;
-        edits_replace(edits, at, strlen("__declspec"), "__attribute__(");
+        edits_replace(edits, at, strlen("__declspec"), "__attribute(");
         edits_replace(edits, next_token(open), strlen("align"), "aligned");
         edits_insert(edits, skip_brackets(open), ")");
     }

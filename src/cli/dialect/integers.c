@@ -8,7 +8,7 @@
  * Unlike `: int`, this may follow the closing brace. There it wraps 0x80000000 round as Microsoft's
  * compiler does, where clang would refuse the value.
  */
-#define AS_INT " __attribute__((mode(SI)))"
+#define AS_INT " __attribute((mode(SI)))"
 
 static bool is_specifier(const char *at)
 {

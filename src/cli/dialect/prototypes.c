@@ -55,8 +55,7 @@ bool allow_other_parameters(struct text_edits *edits, const struct translation_u
         if (name && !edits_touch(edits, at) &&
             conflicts(output, unit, line_number(file, at), name)) {
             char *alias = text_format(
-                "\nextern __typeof__(%1$s) %1$s __attribute__((alias(\"" PREFIX "%1$s\")));\n",
-                name);
+                "\nextern __typeof__(%1$s) %1$s __attribute((alias(\"" PREFIX "%1$s\")));\n", name);
 
             complain("warning: %s:%d: %s is defined with other types than it was declared with",
                      unit->path, line_number(file, at), name);

@@ -226,6 +226,14 @@ class Language(DialectTest):
         self.pinion("cc", "d.c", "e.c", "t.c", "-o", "t")
         self.execute("./t")
 
+    def test_a_driver_that_defines_gnu_attributes_away(self):
+        self.write("e.h", "#include <ntddk.h>\n#define __attribute__(x)\n"
+                          "DEFINE_GUID(Shared, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);\n"
+                          "typedef struct DECLSPEC_ALIGN(64) { char Byte; } LINE;\n")
+        self.write("e.c", '#include "e.h"\n')
+        self.driver("ASSERT(Shared.Data1 == 1 && sizeof(LINE) == 64);", '#include "e.h"')
+        self.runs_silently("d.c", "e.c")
+
     def test_a_real_duplicate_does_not_link(self):
         output = self.pinion("run", self.driver(""), self.driver("", name="e.c"), "t.c", status=2)
         self.assertIn("multiple definition of `Run'", output)

@@ -181,7 +181,7 @@ const char *header_from_manifest(const char *path, const struct message_options 
     fputs(
         "#pragma once\n#include <wdm.h>\n"
         "#ifndef PINION_ETW_SHARED\n#define PINION_ETW_SHARED PINION_GUID_LINKAGE "
-        "__attribute__((weak))\n"
+        "__attribute((weak))\n"
         "typedef struct { REGHANDLE RegistrationHandle; ULONGLONG MatchAnyKeyword, "
         "MatchAllKeyword;\n"
         "    ULONG IsEnabled; UCHAR Level; } MCGEN_TRACE_CONTEXT, *PMCGEN_TRACE_CONTEXT;\n#endif\n",
