@@ -25,6 +25,8 @@ static NTSTATUS build(struct wdf_device *device)
     RETURN_IF_FAILED(wdf_files_configure(device));
     RETURN_IF_FAILED(wdf_device_create_wdm(device));
     RETURN_IF_FAILED(wdf_target_create_default(device));
+    if (settings->EvtDeviceShutdownNotification)
+        device->wdm->Flags |= DO_SHUTDOWN_REGISTERED;
     if (wdf_has_pnp(device))
         wdf_pnp_prepare(device);
     device->is_unfinished = settings->role == WDF_CONTROL;

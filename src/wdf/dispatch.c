@@ -24,6 +24,11 @@ static NTSTATUS route(struct wdf_device *device, PIRP irp)
         return wdf_power_dispatch(device, irp);
     if (major == IRP_MJ_SYSTEM_CONTROL && wdf_has_pnp(device))
         return wdf_wmi_dispatch(device, irp);
+    if (major == IRP_MJ_SHUTDOWN && device->settings.EvtDeviceShutdownNotification) {
+        TELL_DRIVER(&device->object, device->settings, EvtDeviceShutdownNotification,
+                    HANDLE_OF(device));
+        return wdf_complete_irp(irp, STATUS_SUCCESS);
+    }
     return device->settings.is_filter ? wdf_pass_down(device, irp)
                                       : wdf_complete_irp(irp, STATUS_INVALID_DEVICE_REQUEST);
 }

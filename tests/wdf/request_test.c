@@ -242,6 +242,24 @@ TEST(a_control_device_is_finished_and_deleted) /* WDF-145 */
     assert_finding("ControlDeviceDeleted");
 }
 
+static VOID note_shutdown(WDFDEVICE device UNUSED)
+{
+    step("Shutdown");
+}
+
+TEST(a_control_device_hears_of_a_shutdown)
+{
+    rig_start("default");
+
+    PWDFDEVICE_INIT init = WdfControlDeviceInitAllocate(WdfGetDriver(), &SDDL_DEVOBJ_SYS_ALL);
+    WdfControlDeviceInitSetShutdownNotification(init, note_shutdown, WdfDeviceShutdown);
+    assert_success(WdfDeviceCreate(&init, NULL, &control));
+    WdfControlFinishInitializing(control);
+    assert_success(pinion_set_power(pinion_device(NULL), PowerSystemShutdown));
+    assert_trace("Shutdown");
+    WdfObjectDelete(control);
+}
+
 TEST(an_allocated_init_is_freed_once)
 {
     rig_load("default");
@@ -283,4 +301,5 @@ RUN_TESTS(WDF_CASE(a_read_has_only_an_output), WDF_CASE(each_method_has_its_buff
           WDF_CASE(neither_io_is_locked_in_the_callers_context),
           WDF_CASE(a_file_is_closed_after_its_last_request),
           WDF_CASE(a_control_device_is_finished_and_deleted),
-          WDF_CASE(an_allocated_init_is_freed_once), WDF_CASE(chosen_irps_are_preprocessed))
+          WDF_CASE(a_control_device_hears_of_a_shutdown), WDF_CASE(an_allocated_init_is_freed_once),
+          WDF_CASE(chosen_irps_are_preprocessed))

@@ -69,6 +69,19 @@ VOID WdfDeviceInitFree(PWDFDEVICE_INIT DeviceInit);
 PWDFDEVICE_INIT WdfControlDeviceInitAllocate(WDFDRIVER Driver, const UNICODE_STRING *SDDLString);
 VOID WdfControlFinishInitializing(WDFDEVICE Device);
 
+typedef enum _WDF_DEVICE_SHUTDOWN_FLAGS {
+    WdfDeviceShutdown = 0x01,
+    WdfDeviceLastChanceShutdown = 0x02
+} WDF_DEVICE_SHUTDOWN_FLAGS;
+
+typedef VOID EVT_WDF_DEVICE_SHUTDOWN_NOTIFICATION(WDFDEVICE Device);
+typedef EVT_WDF_DEVICE_SHUTDOWN_NOTIFICATION *PFN_WDF_DEVICE_SHUTDOWN_NOTIFICATION;
+
+/* No file system goes down here, so either flag, or both, brings one call. */
+VOID WdfControlDeviceInitSetShutdownNotification(PWDFDEVICE_INIT DeviceInit,
+                                                 PFN_WDF_DEVICE_SHUTDOWN_NOTIFICATION Notification,
+                                                 UCHAR Flags);
+
 /* A device around a miniport's own device objects. It gets no IRPs, and the driver deletes it. */
 NTSTATUS WdfDeviceMiniportCreate(WDFDRIVER Driver, PWDF_OBJECT_ATTRIBUTES Attributes,
                                  PDEVICE_OBJECT DeviceObject, PDEVICE_OBJECT AttachedDeviceObject,

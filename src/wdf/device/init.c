@@ -90,6 +90,15 @@ PWDFDEVICE_INIT WdfControlDeviceInitAllocate(WDFDRIVER Driver, const UNICODE_STR
     return NULL;
 }
 
+VOID WdfControlDeviceInitSetShutdownNotification(PWDFDEVICE_INIT DeviceInit,
+                                                 PFN_WDF_DEVICE_SHUTDOWN_NOTIFICATION Notification,
+                                                 UCHAR Flags)
+{
+    INIT_CALL(wdf_init_require_for(WDF_CONTROL, DeviceInit));
+    if (WDF_ROUTINE(Notification) && Flags & (WdfDeviceShutdown | WdfDeviceLastChanceShutdown))
+        settings->EvtDeviceShutdownNotification = Notification;
+}
+
 VOID WdfDeviceInitFree(PWDFDEVICE_INIT DeviceInit)
 {
     WDF_CALL(DISPATCH_LEVEL);

@@ -52,6 +52,7 @@ struct wdf_device_settings {
     WDF_CHILD_LIST_CONFIG child_list;
     WDF_OBJECT_ATTRIBUTES child_list_attributes;
     PFN_WDF_IO_IN_CALLER_CONTEXT EvtIoInCallerContext;
+    PFN_WDF_DEVICE_SHUTDOWN_NOTIFICATION EvtDeviceShutdownNotification;
     struct wdf_preprocessor preprocessors[IRP_MJ_MAXIMUM_FUNCTION + 1];
 };
 
