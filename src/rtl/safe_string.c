@@ -158,6 +158,9 @@ static NTSTATUS put_counted(PUNICODE_STRING to, PUNICODE_STRING remaining, enum 
     NTSTATUS status = put(&output, 0, source, flags);
     if (to)
         to->Length = (USHORT)(output.count * WIDE);
+    /* The pages disagree on this terminator, and drivers in the field count on it. */
+    if (to && source.arguments && output.count < output.capacity)
+        to->Buffer[output.count] = 0;
     if (remaining)
         *remaining = (UNICODE_STRING){0, (USHORT)((output.capacity - output.count) * WIDE),
                                       (PWCH)((uintptr_t)output.start + output.count * WIDE)};

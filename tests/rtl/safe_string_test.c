@@ -93,6 +93,7 @@ TEST(a_counted_destination_gets_no_terminator)
     assert_counted(&string, u"abxy");
     assert_success(RtlUnicodeStringPrintf(&string, u"%03d", 7));
     assert_counted(&string, u"007");
+    assert_wide(buffer, u"007");
 
     assert_success(RtlUnicodeStringInit(&string, u"abc"));
     assert_counted(&string, u"abc");
