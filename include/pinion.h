@@ -73,9 +73,9 @@ NTSTATUS pinion_dma_write(PDEVICE_OBJECT device, PHYSICAL_ADDRESS logical, const
                           size_t length);
 
 /*
- * Resets one of QEMU's devices, without a word to its driver. It keeps its BARs, its messages and
- * its command register, as a bus driver would restore them. STATUS_NOT_SUPPORTED for any other
- * device.
+ * Resets a device, without a word to its driver. It keeps its BARs, its messages and its command
+ * register, as a bus driver would restore them. STATUS_NOT_SUPPORTED for a real device, and for a
+ * model that has no `reset`.
  */
 NTSTATUS pinion_reset_device(PDEVICE_OBJECT device);
 

@@ -16,6 +16,10 @@ VOID __wrap___sanitizer_cov_trace_const_cmp4(ULONG one, ULONG other);
 VOID __wrap___sanitizer_cov_trace_const_cmp8(ULONG64 one, ULONG64 other);
 VOID __wrap___sanitizer_cov_trace_switch(ULONG64 value, const ULONG64 *cases);
 
+/* They stand in for ASan's, so that a run can give fresh locals a second fill pattern. */
+PVOID __wrap___asan_memset(PVOID to, int byte, SIZE_T length);
+PVOID __wrap___asan_memcpy(PVOID to, const VOID *from, SIZE_T length);
+
 /* They stand in for _exit and _Exit, after which nothing else could look for leaks. */
 DECLSPEC_NORETURN VOID __wrap__exit(int status);
 DECLSPEC_NORETURN VOID __wrap__Exit(int status);

@@ -41,6 +41,12 @@ struct pinion_model {
     /* The messages are entries of an MSI-X table, which is said to start this memory BAR. */
     bool msi_x;
     unsigned msi_x_bar;
+
+    /*
+     * Optional. The device comes back from D3, or the test calls pinion_reset_device. Pinion has
+     * zeroed the BARs that are plain memory. A model without this keeps its state, and those too.
+     */
+    void (*reset)(void *context);
 };
 
 /*

@@ -51,8 +51,5 @@ NTSTATUS pinion_reset_device(PDEVICE_OBJECT device)
 
     if (!found)
         return STATUS_INVALID_PARAMETER;
-    if (!found->bus->reset)
-        return STATUS_NOT_SUPPORTED;
-    found->bus->reset(found);
-    return STATUS_SUCCESS;
+    return found->bus->reset && found->bus->reset(found) ? STATUS_SUCCESS : STATUS_NOT_SUPPORTED;
 }

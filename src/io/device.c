@@ -1,6 +1,7 @@
 #include "io/device.h"
 
 #include "io/device_object.h"
+#include "ke/irql_limit.h"
 
 static PDEVICE_OBJECT pdos[SETTINGS_MAX_DEVICES];
 
@@ -82,7 +83,7 @@ KAFFINITY device_message_affinity(const struct machine_device *device, unsigned 
 
 NTSTATUS IoGetDeviceNumaNode(PDEVICE_OBJECT Pdo, PUSHORT NodeNumber)
 {
-    KERNEL_CALL(APC_LEVEL);
+    KERNEL_CALL_ADVISED(PASSIVE_LEVEL, APC_LEVEL);
     const struct machine_device *device = device_require(Pdo);
 
     if (!device || !REQUIRE_POINTER(NodeNumber))

@@ -87,8 +87,8 @@ struct bus {
     /* The device's mappings are about to go, though its driver may not have stopped it. */
     void (*stop_mastering)(const struct machine_device *device);
 
-    /* Optional: puts the device as it was at the boot, but for its command register. */
-    void (*reset)(const struct machine_device *device);
+    /* Optional: puts the device as at the boot, but for its command register. False: it cannot. */
+    bool (*reset)(const struct machine_device *device);
 
     void (*start)(const struct machine_device *device, bus_interrupt_handler *handler);
     void (*stop)(const struct machine_device *device);

@@ -18,6 +18,7 @@ struct machine_device {
     _Atomic bool is_asleep;
     _Atomic bool is_unplugged;
     uint16_t saved_command; /* while it sleeps */
+    bool has_lost_state;    /* in D3 */
 };
 
 /* These need no lock. NULL if there is no such device. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "verify/outside.h"
+
 enum {
     COMMAND = offsetof(PCI_COMMON_HEADER, Command)
 };
@@ -19,18 +21,26 @@ static USHORT spaces_of(const struct machine_device *device)
 /* A stop does not cut the device off: it ran until now, so a late access is the driver's fault. */
 void gate_enable(struct machine_device *device, bool enable)
 {
+    OUTSIDE_DRIVER();
     USHORT command = enable ? spaces_of(device) | PCI_ENABLE_BUS_MASTER : 0;
 
     device->is_cut_off = !enable && (device->is_cut_off || !gate_is_open(device));
-    device->is_unplugged = device->is_asleep = false;
+    device->is_unplugged = device->is_asleep = device->has_lost_state = false;
     device->bus->write_config(device, COMMAND, &command, sizeof command);
 }
 
-void gate_set_power(struct machine_device *device, bool is_on)
+void gate_set_power(struct machine_device *device, DEVICE_POWER_STATE state)
 {
+    OUTSIDE_DRIVER();
+    bool is_on = state == PowerDeviceD0;
+
+    device->has_lost_state |= state == PowerDeviceD3;
     if (device->is_unplugged || device->is_asleep != is_on)
         return;
     if (is_on) {
+        if (device->has_lost_state && device->bus->reset)
+            device->bus->reset(device);
+        device->has_lost_state = false;
         device->is_asleep = false;
         device->bus->write_config(device, COMMAND, &device->saved_command, sizeof(USHORT));
         return;
@@ -49,6 +59,7 @@ void gate_unplug(struct machine_device *device)
 void gate_read_config(const struct machine_device *device, uint32_t offset, void *to,
                       uint32_t length)
 {
+    OUTSIDE_DRIVER();
     if (device->is_unplugged)
         memset(to, 0xFF, length);
     else
@@ -58,6 +69,7 @@ void gate_read_config(const struct machine_device *device, uint32_t offset, void
 void gate_write_config(struct machine_device *device, uint32_t offset, const void *from,
                        uint32_t length)
 {
+    OUTSIDE_DRIVER();
     if (device->is_unplugged)
         return;
     if (COMMAND - offset < length)
@@ -68,12 +80,14 @@ void gate_write_config(struct machine_device *device, uint32_t offset, const voi
 uint64_t gate_read(const struct machine_device *device, unsigned bar, uint64_t offset,
                    unsigned width)
 {
+    OUTSIDE_DRIVER();
     return gate_is_open(device) ? device->bus->read(device, bar, offset, width) : UINT64_MAX;
 }
 
 void gate_write(const struct machine_device *device, unsigned bar, uint64_t offset, unsigned width,
                 uint64_t value)
 {
+    OUTSIDE_DRIVER();
     if (gate_is_open(device))
         device->bus->write(device, bar, offset, width, value);
 }

@@ -9,8 +9,8 @@
 /* The bus driver starts the device, or stops or removes it. */
 void gate_enable(struct machine_device *device, bool enable);
 
-/* The bus driver takes the device to D0, or out of it. */
-void gate_set_power(struct machine_device *device, bool is_on);
+/* The bus driver takes the device to D0, or out of it. From D3 it comes back reset. */
+void gate_set_power(struct machine_device *device, DEVICE_POWER_STATE state);
 
 /* The device is pulled out, until the bus driver next removes it. */
 void gate_unplug(struct machine_device *device);

@@ -26,6 +26,7 @@ struct page_span {
     bool cache_by_mapping; /* the first mapping decides the cache type */
     bool is_zero;          /* as it was created */
     bool was_filled;       /* with the pattern that stands for uninitialised bytes */
+    bool was_probed;       /* by a driver, as an application's */
     bool is_pool;
     bool is_shared; /* by small blocks */
     bool freed;

@@ -4,6 +4,7 @@
 
 #include "machine/hold.h"
 #include "mm/lookaside.h"
+#include "verify/fill.h"
 #include "verify/sanitizer.h"
 #include "verify/verify.h"
 
@@ -32,7 +33,7 @@ void block_carve(struct mm_block *block, struct page_span *span, size_t offset, 
     span->users++;
     span->was_filled |= !zeroed && verifying();
     if (zeroed ? !span->is_zero : verifying())
-        memset(bus_address(block), zeroed ? 0 : UNINITIALISED_BYTE, length);
+        memset(bus_address(block), zeroed ? 0 : fill_byte(), length);
     memset(bus_address(block) + length, REDZONE_BYTE, block->redzone);
     if (span->kind != MEMORY_USER)
         unpoison(block->address, length);

@@ -4,11 +4,6 @@
 #include "machine/span.h"
 #include "verify/ledger.h"
 
-/* What memory holds that nobody promised to clear. */
-enum {
-    UNINITIALISED_BYTE = 0xCD
-};
-
 struct mm_block {
     struct page_span *span;
     char *address;

@@ -4,11 +4,14 @@
 
 #include "ke/call.h"
 #include "ke/exception.h"
+#include "ke/object/process.h"
 #include "machine/frames.h"
 #include "machine/machine.h"
 #include "machine/ranges.h"
 #include "mm/mdl_state.h"
+#include "mm/mm.h"
 #include "mm/probe.h"
+#include "mm/user_watch.h"
 #include "verify/fault.h"
 
 static void describe_lock(const struct ledger_row *row, char *text, size_t size)
@@ -61,7 +64,7 @@ static bool require_lockable(const MDL *mdl)
     return !state && mdl_require_room(mdl, mdl_page_count(mdl));
 }
 
-static bool take_lock(PMDL mdl, bool write)
+static bool take_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write)
 {
     struct mdl_lock *lock = ledger_new(&lock_kind, sizeof *lock);
 
@@ -69,6 +72,8 @@ static bool take_lock(PMDL mdl, bool write)
         return false;
     lock->hold = (struct page_hold){.kind = HOLD_LOCK, .what = "locked buffer"};
     lock->read_only = !write;
+    lock->is_for_application = mode != KernelMode && (is_driver_running() || current_call.nested);
+    lock->process = lock->is_for_application && is_driver_running() ? this_process() : NULL;
     if (!hold_addresses(&lock->hold, MmGetMdlVirtualAddress(mdl), mdl->ByteCount,
                         MmGetMdlPfnArray(mdl)) ||
         !ledger_open(&lock->row, mdl, mdl->ByteCount)) {
@@ -80,6 +85,8 @@ static bool take_lock(PMDL mdl, bool write)
     mdl->MdlFlags |= MDL_PAGES_LOCKED;
     if (write)
         mdl->MdlFlags |= MDL_WRITE_OPERATION;
+    if (!lock->is_for_application && !current_call.nested)
+        heap_watch(MmGetMdlVirtualAddress(mdl));
     return true;
 }
 
@@ -91,12 +98,14 @@ NTSTATUS mdl_lock(PMDL mdl, KPROCESSOR_MODE mode, bool write, const char **cause
     *cause = probe.refusal;
     if (probe.refusal)
         return STATUS_ACCESS_VIOLATION;
+    if (mode != KernelMode)
+        user_watch_probed(MmGetMdlVirtualAddress(mdl), mdl->ByteCount);
     if (probe.pageable && current_thread.irql == DISPATCH_LEVEL)
         report(RULE_PROBE_IRQL, "%s got pageable memory at DISPATCH_LEVEL", current_routine());
 
     /* Locking what is resident already acquires nothing, so it cannot fail. */
     *cause = "the pages could not be locked";
-    if ((probe.pageable && fault_injected()) || !take_lock(mdl, write))
+    if ((probe.pageable && fault_injected()) || !take_lock(mdl, mode, write))
         return STATUS_INSUFFICIENT_RESOURCES;
     return STATUS_SUCCESS;
 }
@@ -120,10 +129,36 @@ VOID MmProbeAndLockPages(PMDL MemoryDescriptorList, KPROCESSOR_MODE AccessMode,
     KERNEL_CALL_RULED(DISPATCH_LEVEL, RULE_PROBE_IRQL);
     if (!may_probe(MemoryDescriptorList, Operation))
         return;
+    if (AccessMode == KernelMode && is_driver_running() &&
+        is_unprobed(MmGetMdlVirtualAddress(MemoryDescriptorList)))
+        report(RULE_USER_POINTER_TRUSTED, "%s locks an application's pointer as KernelMode",
+               current_routine());
 
     NTSTATUS status = mdl_lock(MemoryDescriptorList, AccessMode, Operation != IoReadAccess, &cause);
     if (!NT_SUCCESS(status))
         raise_status(status, cause);
+}
+
+static void report_if_of_process(struct ledger_row *row, void *process)
+{
+    struct finding finding;
+
+    if (row->key.kind != &lock_kind || ((struct mdl_lock *)row)->process != process)
+        return;
+    finding_begin(&finding, RULE_LOCKED_AT_PROCESS_EXIT,
+                  "the %zu bytes that are locked here are still locked when their process ends",
+                  row->length);
+    finding_note(&finding, finding.stack, "the process ends here");
+    finding.stack = row->opened_at;
+    finding_submit(&finding);
+}
+
+void locks_check_process_end(const struct ke_process *process)
+{
+    LOCKED(&memory_lock);
+    /* Windows would first cancel what is pending, and the driver may unlock then. */
+    if (!user_requests_pending())
+        ledger_each(report_if_of_process, (void *)process);
 }
 
 static void report_not_locked(const MDL *mdl)
@@ -223,6 +258,8 @@ VOID MmBuildMdlForNonPagedPool(PMDL MemoryDescriptorList)
     const char *fault = fill_nonpaged_frames(mdl);
     mdl->MappedSystemVa = MmGetMdlVirtualAddress(mdl);
     mdl->MdlFlags |= MDL_SOURCE_IS_NONPAGED_POOL;
+    if (!current_call.nested)
+        heap_watch(mdl->MappedSystemVa);
     if (!fault)
         return;
     finding_begin(&finding, RULE_MDL_NOT_NONPAGED, "%s got a buffer that %s", current_routine(),

@@ -4,6 +4,7 @@
 #include "mm/mdl_state.h"
 #include "mm/pool.h"
 #include "verify/fault.h"
+#include "verify/fill.h"
 #include "verify/sanitizer.h"
 
 enum {
@@ -166,7 +167,7 @@ static void prepare_pages(struct page_span *span, const struct page_request *req
     bool zeroed = !(request->flags & MM_DONT_ZERO_ALLOCATION);
 
     if (zeroed ? !span->is_zero : verifying())
-        memset(span->pages->bus, zeroed ? 0 : UNINITIALISED_BYTE, span->length);
+        memset(span->pages->bus, zeroed ? 0 : fill_byte(), span->length);
     span->was_filled = !zeroed && verifying();
     unpoison(span->address, span->length);
     span->cache_by_mapping = request->cache == MmNotMapped;

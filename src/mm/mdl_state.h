@@ -16,6 +16,8 @@ struct mdl_lock {
     struct ledger_row row;
     struct page_hold hold;
     bool read_only;
+    bool is_for_application;
+    const struct ke_process *process; /* the application's, if a driver made the lock */
 };
 extern const struct ledger_kind lock_kind;
 

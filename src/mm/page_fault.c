@@ -5,16 +5,18 @@
 
 #include "ke/call.h"
 #include "ke/exception.h"
+#include "ke/object/process.h"
 #include "machine/arena.h"
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/pool.h"
+#include "mm/user_watch.h"
 #include "verify/sanitizer.h"
 
 static unsigned threads_hiding;
 
 /* As Driver Verifier does, make paged pool fault while a thread is at DISPATCH_LEVEL. */
-static void on_dispatch_level(bool raised)
+static void hide_paged_pool(bool raised)
 {
     if (raised ? !arena_has_paged() || !rule_enabled(RULE_PAGED_POOL_TOUCHED)
                : !current_thread.hides_paged_pool)
@@ -27,6 +29,12 @@ static void on_dispatch_level(bool raised)
         traps_arm();
     if (raised || threads_hiding == 0)
         arena_protect_paged(raised);
+}
+
+static void on_dispatch_level(bool raised)
+{
+    hide_paged_pool(raised);
+    user_watch_irql(raised);
 }
 
 static void show_page(void *address)
@@ -103,7 +111,9 @@ static enum trap_outcome judge_fault(void *address, bool is_write, const void *p
         return (intptr_t)address < 0 || is_on_own_stack(address) ? TRAP_KERNEL_ADDRESS
                                                                  : TRAP_USER_ADDRESS;
     if (location.is_user)
-        return TRAP_USER_ADDRESS;
+        return location.page && !location.view && user_watch_judge(address, is_write, pc)
+                   ? TRAP_RESOLVED
+                   : TRAP_USER_ADDRESS;
     if (location.view)
         return judge_view(location, address, is_write, pc);
     if (arena_kind_at(address) == MEMORY_PAGED)
@@ -122,6 +132,9 @@ static const void *first_address_of(const void *address)
 void mm_start(void)
 {
     threads_hiding = 0;
+    user_watch_start();
+    process_set_end_hook(locks_check_process_end);
+    trace_entry_hook = kernel_stack_check;
     irql_set_hook(on_dispatch_level);
     sanitizer_set_translator(first_address_of);
     traps_start(judge_fault);
@@ -131,6 +144,8 @@ void mm_stop(void)
 {
     traps_stop();
     irql_set_hook(NULL);
+    trace_entry_hook = NULL;
+    heap_watch_stop();
     user_memory_stop();
     pool_stop();
 }

@@ -7,8 +7,10 @@
 #include "machine/device.h"
 #include "machine/machine.h"
 #include "mm/mdl_state.h"
+#include "mm/mm.h"
 #include "mm/pool.h"
 #include "mm/probe.h"
+#include "mm/user_watch.h"
 #include "verify/fault.h"
 
 static bool is_locked_at(const struct machine_page *page, size_t offset)
@@ -39,12 +41,24 @@ struct machine_page *page_as_nonpaged(const void *address)
     return page;
 }
 
+static void check_user_page_is_locked(const void *address)
+{
+    struct machine_location location = locate(address);
+    const struct machine_page *page = location.ours ? location.page : borrowed_page_at(address);
+
+    if (is_driver_running() && is_given_by_user(address) && !(page && page->locks))
+        report(RULE_PHYSICAL_OF_UNLOCKED, "%s got %p, in an application's page that is not locked",
+               current_routine(), address);
+}
+
 PHYSICAL_ADDRESS MmGetPhysicalAddress(PVOID BaseAddress)
 {
     struct finding finding;
 
     KERNEL_CALL(HIGH_LEVEL);
     LOCKED(&memory_lock);
+    check_user_page_is_locked(BaseAddress);
+
     struct machine_page *page =
         pool_find_freed(&pool_kind, BaseAddress) ? NULL : page_as_nonpaged(BaseAddress);
 

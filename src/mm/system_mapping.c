@@ -4,6 +4,7 @@
 #include "machine/machine.h"
 #include "mm/block.h"
 #include "mm/mdl_state.h"
+#include "verify/sanitizer.h"
 
 static size_t mapped_pages;
 
@@ -100,6 +101,26 @@ void settle_cache_type(const struct page_hold *hold, MEMORY_CACHING_TYPE cache)
     }
 }
 
+/* A driver may shorten a locked MDL for a while, so all that it locked stays open. */
+static void fence_off_rest(const struct mdl_system_mapping *mapping, const MDL *mdl)
+{
+    const struct mdl_lock *lock = ledger_find(&lock_kind, mdl);
+    const struct page_hold *hold = &mapping->hold;
+    size_t start = hold->offset;
+    size_t end = start + hold->length;
+
+    /* Pages that were allocated for the MDL are the driver's, whole. */
+    if (ledger_find(&pages_kind, mdl))
+        return;
+    if (lock) {
+        start = min(start, lock->hold.offset);
+        end = max(end, lock->hold.offset + lock->hold.length);
+    }
+    poison(mapping->view->base, start);
+    if (end < hold->count * PAGE_SIZE)
+        poison(mapping->view->base + end, hold->count * PAGE_SIZE - end);
+}
+
 static bool give_address(struct mdl_system_mapping *mapping, const MDL *mdl, ULONG protection,
                          struct page_view *reserved)
 {
@@ -113,6 +134,8 @@ static bool give_address(struct mdl_system_mapping *mapping, const MDL *mdl, ULO
         mapping->view = reserved ? reserved : &mapping->own_view;
         mapping->address =
             second_address(&mapping->hold, mapping->view, protection, mdl_is_read_locked(mdl));
+        if (mapping->address)
+            fence_off_rest(mapping, mdl);
     }
     return mapping->address;
 }

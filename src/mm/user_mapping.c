@@ -8,6 +8,7 @@
 #include "machine/machine.h"
 #include "mm/block.h"
 #include "mm/mdl_state.h"
+#include "verify/fill.h"
 
 enum {
     UNCLEARED_RUN = 64 /* so much of the fill pattern in a row is no coincidence */
@@ -62,7 +63,7 @@ static bool is_uncleared(const struct machine_page *page)
 {
     char pattern[UNCLEARED_RUN];
 
-    memset(pattern, UNINITIALISED_BYTE, sizeof pattern);
+    memset(pattern, fill_byte(), sizeof pattern);
     return page->span->was_filled && memmem(page->bus, PAGE_SIZE, pattern, sizeof pattern);
 }
 

@@ -9,6 +9,7 @@
 #include "mm/block.h"
 #include "mm/mm.h"
 #include "mm/probe.h"
+#include "mm/user_watch.h"
 #include "verify/fault.h"
 
 struct user_buffer {
@@ -179,6 +180,7 @@ static HANDLE secure(const void *address, size_t length, ULONG mode, ULONG flags
         free(securing);
         return NULL;
     }
+    user_watch_probed(address, length);
     securing->process = this_process();
     securing->buffer = buffer;
     if (buffer)

@@ -4,6 +4,7 @@
 #include "machine/machine.h"
 #include "machine/view.h"
 #include "mm/probe.h"
+#include "mm/user_watch.h"
 #include "verify/shadow.h"
 
 #define USER_SPACE_END ((uintptr_t)1 << 47)
@@ -42,6 +43,8 @@ static void probe_user_buffer(uintptr_t start, size_t length, ULONG alignment, b
     traps_offer_user_range((const void *)start, length);
 
     const char *refusal = refusal_of(start, length, write);
+    if (!refusal)
+        user_watch_probed((const void *)start, length);
     if (start % alignment)
         raise_status(STATUS_DATATYPE_MISALIGNMENT, "the buffer is misaligned");
     else if (refusal)

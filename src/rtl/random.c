@@ -5,7 +5,7 @@
 
 ULONG RtlRandomEx(PULONG Seed)
 {
-    KERNEL_CALL(HIGH_LEVEL);
+    KERNEL_CALL(APC_LEVEL);
     return REQUIRE_POINTER(Seed) ? (ULONG)rand_r(Seed) % MAXLONG : 0;
 }
 

@@ -45,6 +45,7 @@ struct later_call {
     struct traced_call call;
 };
 
+void (*_Atomic trace_entry_hook)(void);
 bool is_tracing;
 static _Atomic uint64_t ticks;
 static pthread_key_t stack_key;
@@ -144,11 +145,15 @@ __attribute__((noinline)) static void push_call(const void *function, const void
 
 VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
 {
+    void (*hook)(void) = trace_entry_hook;
+
     if (repeat.call.site == call_site && repeat.call.function == function &&
         repeat.began == ticks && !repeat.is_open)
         repeat.is_open = true;
     else if (is_tracing)
         push_call(function, call_site);
+    else if (hook)
+        hook();
 }
 
 static void note_return(size_t index, void *hook_frame)

@@ -14,6 +14,9 @@ struct trace_moment {
     uint64_t time;
 };
 
+/* In the other runs, it hears of each function of the program's that is entered. */
+extern void (*_Atomic trace_entry_hook)(void);
+
 extern bool is_tracing;
 struct trace_moment trace_tick(void);
 

@@ -39,6 +39,15 @@ void variations_stop(void)
     variations_allowed = true;
 }
 
+bool variation_is_planned(enum variation_kind kind)
+{
+    for (size_t i = 0; i < step_count; i++) {
+        if (steps[i].kind == kind)
+            return true;
+    }
+    return false;
+}
+
 /* One line can call several routines through a pointer, so the subject is part of the place. */
 static uint64_t place_of(const struct stack *stack, const char *subject)
 {

@@ -27,5 +27,8 @@ extern bool (*_Atomic variation_excuses)(const struct finding *finding);
  */
 unsigned variation_choose(enum variation_kind kind, const char *subject, unsigned choices);
 
+/* Whether this run is to take a step of the kind, for what must be prepared before its place. */
+bool variation_is_planned(enum variation_kind kind);
+
 void variations_start(void);
 void variations_stop(void);

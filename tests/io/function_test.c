@@ -192,9 +192,32 @@ TEST(a_device_that_sleeps_does_not_answer)
     assert_status(pinion_dma_write(pdo, address_of(0), "", 1), STATUS_DEVICE_NOT_READY);
     set_power(PowerDeviceD0);
     assert_int_equal(READ_REGISTER_ULONG(mapped), 0);
-    assert_int_equal(served(), 1);
+    assert_int_equal(served(), 0);
     MmUnmapIoSpace(mapped, 4);
     IoDisconnectInterruptEx(&connection);
+}
+
+static void reset_registers(void *context)
+{
+    (void)context;
+    registers[0] = 0;
+}
+
+TEST(a_device_comes_back_from_d3_reset)
+{
+    attach("default",
+           (struct pinion_model){.bars = {{4096, .is_memory = true}}, .reset = reset_registers});
+    assert_success(pinion_start_device(pdo));
+    PULONG memory = required(MmMapIoSpace(address_of(bar_register(0)), 4, MmNonCached));
+
+    registers[0] = *memory = 7;
+    set_power(PowerDeviceD2);
+    set_power(PowerDeviceD0);
+    assert_true(registers[0] == 7 && *memory == 7);
+    set_power(PowerDeviceD3);
+    set_power(PowerDeviceD0);
+    assert_true(registers[0] == 0 && *memory == 0);
+    MmUnmapIoSpace(memory, 4);
 }
 
 TEST(a_device_that_is_unplugged_does_not_answer)
@@ -253,7 +276,7 @@ RUN_TESTS(CASE(ports_reach_the_model_and_a_buffer_stays_at_one),
           CASE(a_64_bit_bar_lies_high_and_may_be_large),
           CASE(an_msi_x_entry_can_be_redirected_and_masked),
           CASE(a_limit_of_no_messages_leaves_a_model_its_line),
-          CASE(a_device_that_sleeps_does_not_answer),
+          CASE(a_device_that_sleeps_does_not_answer), CASE(a_device_comes_back_from_d3_reset),
           CASE(a_device_that_is_unplugged_does_not_answer),
           CASE(the_blank_function_has_the_machines_ids_and_bars),
           CASE(a_blank_function_that_cannot_be_is_refused))

@@ -55,12 +55,12 @@ VOID NdisGetSystemUpTimeEx(PLARGE_INTEGER pSystemUpTime);
 UINT NdisGetVersion(void);
 ULONG NdisGetSharedDataAlignment(void);
 CCHAR NdisSystemProcessorCount(void);
+ULONG NdisCurrentProcessorIndex(void);
 KAFFINITY NdisGroupActiveProcessorMask(USHORT Group);
 PROCESSOR_NUMBER NdisCurrentGroupAndProcessor(void);
 #define NdisSystemActiveProcessorCount     KeQueryActiveProcessorCount
 #define NdisGroupActiveProcessorCount      KeQueryActiveProcessorCountEx
 #define NdisGroupMaxProcessorCount         KeQueryMaximumProcessorCountEx
-#define NdisCurrentProcessorIndex()        KeGetCurrentProcessorNumberEx(NULL)
 #define NdisProcessorNumberToIndex(number) KeGetProcessorIndexFromNumber(&(number))
 #define NdisActiveGroupCount()             ((USHORT)1)
 #define NdisMaxGroupCount()                ((USHORT)1)

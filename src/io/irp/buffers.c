@@ -1,12 +1,17 @@
 /* The IRPs that the I/O manager builds: buffered, direct and neither I/O, and how each ends. */
 #include "io/irp/irp.h"
 #include "io/irp/visit.h"
+#include "ke/irql_limit.h"
 #include "ke/object/process.h"
 #include "machine/machine.h"
 #include "mm/mdl.h"
 #include "mm/pool.h"
 #include "mm/probe.h"
+#include "mm/user_watch.h"
 #include "verify/fault.h"
+#include "verify/fill.h"
+#include "verify/outside.h"
+#include "verify/variation.h"
 
 #define SYSTEM_BUFFER_TAG '  oI'
 
@@ -49,10 +54,11 @@ static NTSTATUS add_system_buffer(struct io_irp *packet, const void *input, ULON
     buffer->tag = SYSTEM_BUFFER_TAG;
     if (input_length)
         memcpy(buffer->block.address, input, input_length);
+    if (irp->RequestorMode == UserMode)
+        user_watch_pointers_in(packet, buffer->block.address, input_length);
     irp->AssociatedIrp.SystemBuffer = buffer->block.address;
     irp->Flags |=
         IRP_BUFFERED_IO | IRP_DEALLOCATE_BUFFER | (output_length ? IRP_INPUT_OPERATION : 0);
-    packet->output_length = output_length;
     return STATUS_SUCCESS;
 }
 
@@ -72,6 +78,13 @@ static NTSTATUS add_mdl(PIRP irp, void *buffer, ULONG length, bool write)
     return mdl_lock(irp->MdlAddress, irp->RequestorMode, write, &cause);
 }
 
+/* The driver gets the caller's own address, which nothing has checked. */
+static void pass_address(const struct io_irp *packet, const void *buffer, ULONG length)
+{
+    if (packet->irp->RequestorMode == UserMode)
+        user_watch_range(packet, buffer, length);
+}
+
 NTSTATUS packet_set_transfer(struct io_irp *packet, const DEVICE_OBJECT *target, void *buffer,
                              ULONG length, LONGLONG offset)
 {
@@ -79,15 +92,19 @@ NTSTATUS packet_set_transfer(struct io_irp *packet, const DEVICE_OBJECT *target,
     PIO_STACK_LOCATION next = IoGetNextIrpStackLocation(irp);
     bool is_read = next->MajorFunction == IRP_MJ_READ;
 
+    if (packet->watch)
+        user_request_begin();
     next->Parameters.Read.Length = length;
     next->Parameters.Read.ByteOffset.QuadPart = offset;
     irp->Flags |= is_read ? IRP_READ_OPERATION : IRP_WRITE_OPERATION;
     irp->UserBuffer = buffer;
+    packet->output_length = is_read ? length : 0;
     if (target->Flags & DO_BUFFERED_IO)
         return add_system_buffer(packet, buffer, is_read ? 0 : length, buffer,
                                  is_read ? length : 0);
     if (target->Flags & DO_DIRECT_IO)
         return add_mdl(irp, buffer, length, is_read);
+    pass_address(packet, buffer, length);
     return STATUS_SUCCESS;
 }
 
@@ -98,6 +115,8 @@ NTSTATUS packet_set_control(struct io_irp *packet, ULONG code, void *input, ULON
     PIO_STACK_LOCATION next = IoGetNextIrpStackLocation(irp);
     ULONG method = METHOD_FROM_CTL_CODE(code);
 
+    if (packet->watch)
+        user_request_begin();
     /* Only METHOD_NEITHER shows a driver the length of a buffer that is not there. */
     if (method != METHOD_NEITHER && !input)
         input_length = 0;
@@ -107,8 +126,11 @@ NTSTATUS packet_set_control(struct io_irp *packet, ULONG code, void *input, ULON
     next->Parameters.DeviceIoControl.InputBufferLength = input_length;
     next->Parameters.DeviceIoControl.OutputBufferLength = output_length;
     irp->UserBuffer = output;
+    packet->output_length = output_length;
     if (method == METHOD_NEITHER) {
         next->Parameters.DeviceIoControl.Type3InputBuffer = input;
+        pass_address(packet, input, input_length);
+        pass_address(packet, output, output_length);
         return STATUS_SUCCESS;
     }
     if (method == METHOD_BUFFERED)
@@ -124,6 +146,7 @@ static void copy_output(const struct io_irp *packet)
     PIRP irp = packet->irp;
     PIO_STATUS_BLOCK result = &irp->IoStatus;
 
+    OUTSIDE_DRIVER();
     if (result->Information > packet->output_length) {
         report(RULE_IRP_INFORMATION,
                "IoStatus.Information is %zu, but the output buffer has %u bytes",
@@ -134,6 +157,21 @@ static void copy_output(const struct io_irp *packet)
         result->Status = STATUS_ACCESS_VIOLATION;
     else if (require_pointer(irp->AssociatedIrp.SystemBuffer, result->Information, "SystemBuffer"))
         memcpy(irp->UserBuffer, irp->AssociatedIrp.SystemBuffer, result->Information);
+}
+
+static void check_reply(const struct io_irp *packet)
+{
+    const IRP *irp = packet->irp;
+    size_t length = min(irp->IoStatus.Information, packet->output_length);
+    const void *written = irp->UserBuffer;
+
+    OUTSIDE_DRIVER();
+    if (irp->Flags & IRP_INPUT_OPERATION)
+        written = irp->AssociatedIrp.SystemBuffer;
+    else if (irp->MdlAddress && mdl_is_live(irp->MdlAddress))
+        written = irp->MdlAddress->MappedSystemVa;
+    if (length && is_accessible(irp, irp->UserBuffer, length, true))
+        fill_check_reply(irp->UserBuffer, length, written);
 }
 
 static void release_buffers(PIRP irp)
@@ -166,8 +204,12 @@ static void finish_claimed(struct io_irp *packet)
     PKEVENT event = irp->UserEvent;
     struct ke_object *file = packet->file;
 
+    if (packet->watch)
+        user_request_end(packet);
     if (irp->Flags & IRP_INPUT_OPERATION && !NT_ERROR(irp->IoStatus.Status))
         copy_output(packet);
+    if (variations_armed && packet->watch && !NT_ERROR(irp->IoStatus.Status))
+        check_reply(packet);
     release_buffers(irp);
     if (irp->UserIosb && require_pointer(irp->UserIosb, sizeof irp->IoStatus, "the status block"))
         *irp->UserIosb = irp->IoStatus;
@@ -268,7 +310,7 @@ PIRP IoBuildAsynchronousFsdRequest(ULONG MajorFunction, PDEVICE_OBJECT DeviceObj
                                    ULONG Length, PLARGE_INTEGER StartingOffset,
                                    PIO_STATUS_BLOCK IoStatusBlock)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL_ADVISED(APC_LEVEL, DISPATCH_LEVEL);
     return build_fsd(MajorFunction, DeviceObject, Buffer, Length, StartingOffset, NULL,
                      IoStatusBlock);
 }

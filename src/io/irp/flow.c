@@ -1,6 +1,7 @@
 /* An IRP's way down a stack of drivers, and back up through their completion routines. */
 #include "io/irp/irp.h"
 #include "io/irp/visit.h"
+#include "mm/user_watch.h"
 
 static void require_no_cancel_routine(const struct io_irp *packet)
 {
@@ -27,6 +28,7 @@ static NTSTATUS refuse(struct io_irp *packet)
 
 NTSTATUS packet_send(struct io_irp *packet, struct io_device_object *target)
 {
+    DISPATCHING(packet);
     PIRP irp = packet->irp;
     bool is_first = packet->ending == IRP_ENDED_BY_MANAGER && !visited_routine(packet);
 

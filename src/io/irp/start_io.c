@@ -54,6 +54,7 @@ static bool insert(PKDEVICE_QUEUE queue, PKDEVICE_QUEUE_ENTRY DeviceQueueEntry, 
 BOOLEAN KeInsertDeviceQueue(PKDEVICE_QUEUE DeviceQueue, PKDEVICE_QUEUE_ENTRY DeviceQueueEntry)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
+    require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     return insert(DeviceQueue, DeviceQueueEntry, NULL);
 }
 
@@ -61,6 +62,7 @@ BOOLEAN KeInsertByKeyDeviceQueue(PKDEVICE_QUEUE DeviceQueue, PKDEVICE_QUEUE_ENTR
                                  ULONG SortKey)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
+    require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     return insert(DeviceQueue, DeviceQueueEntry, &SortKey);
 }
 
@@ -204,7 +206,6 @@ VOID IoStartNextPacketByKey(PDEVICE_OBJECT DeviceObject, BOOLEAN Cancelable, ULO
     struct io_device_object *device = require_start_io(DeviceObject);
     struct next_packet next = {Cancelable, Key};
 
-    require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     AT_DISPATCH_LEVEL();
     if (device && !put_off(&device->start_io, next))
         start(device, take_next(device, next));
@@ -213,6 +214,7 @@ VOID IoStartNextPacketByKey(PDEVICE_OBJECT DeviceObject, BOOLEAN Cancelable, ULO
 VOID IoStartNextPacket(PDEVICE_OBJECT DeviceObject, BOOLEAN Cancelable)
 {
     KERNEL_CALL(HIGH_LEVEL);
+    require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     IoStartNextPacketByKey(DeviceObject, Cancelable, 0);
 }
 

@@ -110,7 +110,7 @@ NTSTATUS bus_dispatch_power(PDEVICE_OBJECT pdo, PIRP irp)
     UCHAR minor = request->MinorFunction;
 
     if (minor == IRP_MN_SET_POWER && request->Parameters.Power.Type == DevicePowerState) {
-        gate_set_power(device, request->Parameters.Power.State.DeviceState == PowerDeviceD0);
+        gate_set_power(device, request->Parameters.Power.State.DeviceState);
         interrupts_resume(device);
     }
     if (minor == IRP_MN_SET_POWER || minor == IRP_MN_QUERY_POWER)

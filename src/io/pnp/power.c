@@ -3,6 +3,7 @@
 
 #include "io/callback.h"
 #include "io/pnp/pnp.h"
+#include "ke/irql_limit.h"
 #include "ke/work/worker.h"
 #include "verify/fault.h"
 
@@ -207,7 +208,9 @@ NTSTATUS PoRequestPowerIrp(PDEVICE_OBJECT DeviceObject, UCHAR MinorFunction, POW
 
 POWER_STATE PoSetPowerState(PDEVICE_OBJECT DeviceObject, POWER_STATE_TYPE Type, POWER_STATE State)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL_ADVISED(
+        Type == DevicePowerState && State.DeviceState == PowerDeviceD0 ? DISPATCH_LEVEL : APC_LEVEL,
+        DISPATCH_LEVEL);
     struct io_device_object *device = device_object_require(DeviceObject);
     POWER_STATE previous = {0};
 

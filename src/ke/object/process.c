@@ -41,6 +41,13 @@ static atomic_ulong last_id;
 static KMUTEX listener_lock;
 static struct listener *listeners[MAX_LISTENERS];
 
+static void (*end_hook)(const struct ke_process *process);
+
+void process_set_end_hook(void (*hook)(const struct ke_process *process))
+{
+    end_hook = hook;
+}
+
 HANDLE next_client_id(void)
 {
     return (HANDLE)(atomic_fetch_add(&last_id, ID_STEP) + ID_STEP);
@@ -217,6 +224,8 @@ static void notify(struct ke_process *process, PPS_CREATE_NOTIFY_INFO creation)
 static void end_process(struct ke_process *process)
 {
     notify(process, NULL);
+    if (end_hook)
+        end_hook(process);
     dispatcher_set(&process->header, 1);
 }
 

@@ -48,6 +48,9 @@ bool this_thread_prepare(void);
 /* Processes and threads draw their ids from one series. */
 HANDLE next_client_id(void);
 
+/* `hook` hears that a process has ended, after the drivers' notify routines. */
+void process_set_end_hook(void (*hook)(const struct ke_process *process));
+
 /* False if the host is out of memory. */
 bool processes_start(void);
 

@@ -1,5 +1,6 @@
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/irql_limit.h"
 
 VOID KeInitializeEvent(PRKEVENT Event, EVENT_TYPE Type, BOOLEAN State)
 {
@@ -43,7 +44,7 @@ VOID KeClearEvent(PRKEVENT Event)
 
 LONG KeReadStateEvent(PRKEVENT Event)
 {
-    KERNEL_CALL(HIGH_LEVEL);
+    KERNEL_CALL_ADVISED(DISPATCH_LEVEL, HIGH_LEVEL);
     return require_event(Event) ? dispatcher_poll(&Event->Header) : 0;
 }
 

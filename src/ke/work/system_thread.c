@@ -5,6 +5,7 @@
 
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/irql_limit.h"
 #include "ke/object/process.h"
 #include "verify/fault.h"
 
@@ -284,7 +285,7 @@ KPRIORITY KeQueryPriorityThread(PKTHREAD Thread)
 
 KPRIORITY KeSetPriorityThread(PKTHREAD Thread, KPRIORITY Priority)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL_ADVISED(PASSIVE_LEVEL, DISPATCH_LEVEL);
     struct ke_thread_object *thread = object_of(Thread, &thread_type);
 
     if (!thread)

@@ -166,7 +166,7 @@ static void stop_mastering(const struct machine_device *device)
     write_config(device, PCI_COMMAND, &command, sizeof command);
 }
 
-static void reset_function(const struct machine_device *device)
+static bool reset_function(const struct machine_device *device)
 {
     struct qemu_function *function = function_of(device);
 
@@ -175,6 +175,7 @@ static void reset_function(const struct machine_device *device)
     pci_reset(function);
     tables_enable(function);
     write_config(device, PCI_COMMAND, &command, sizeof command);
+    return true;
 }
 
 const struct bus qemu_bus = {

@@ -4,6 +4,7 @@
 
 #include "base/scope.h"
 #include "machine/frames.h"
+#include "machine/gate.h"
 #include "machine/simulated/simulated.h"
 #include "settings/pci_keys.h"
 #include "verify/ledger.h"
@@ -114,6 +115,24 @@ static void write_register(const struct machine_device *device, unsigned bar, ui
         memcpy(slot->memory[bar] + offset, &value, width);
     else
         slot->model.write(slot->context, bar, (ULONG)offset, width, value);
+}
+
+static bool reset_slot(const struct machine_device *device)
+{
+    const struct slot *slot = &slots[device->index];
+
+    /* Only the model knows what its memory holds after a reset. */
+    if (slot->has_model && !slot->model.reset)
+        return false;
+    for (unsigned bar = 0; bar < BUS_BARS; bar++) {
+        if (slot->memory[bar])
+            madvise(slot->memory[bar], slot->resources.bars[bar].length, MADV_REMOVE);
+    }
+
+    OWNED_BY(NULL);
+    if (slot->model.reset)
+        slot->model.reset(slot->context);
+    return true;
 }
 
 static void start_slot(const struct machine_device *device, bus_interrupt_handler *handler)
@@ -255,7 +274,9 @@ unsigned simulated_messages(const struct machine_device *device)
 
 void simulated_interrupt(const struct machine_device *device, unsigned message, bool asserted)
 {
-    slots[device->index].handler(device, message, asserted);
+    /* A line is a level, which counts again once the device has power. A message is lost. */
+    if (gate_is_open(device) || !get_resources(device).messages)
+        slots[device->index].handler(device, message, asserted);
 }
 
 const struct bus simulated_bus = {
@@ -269,6 +290,7 @@ const struct bus simulated_bus = {
     .write = write_register,
     .line_served = leave_to_model,
     .stop_mastering = leave_to_model,
+    .reset = reset_slot,
     .start = start_slot,
     .stop = leave_to_model,
 };

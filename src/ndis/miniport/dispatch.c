@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "io/device.h"
+#include "ke/irql_limit.h"
 #include "ndis/miniport/life.h"
 #include "ndis/services/memory.h"
 
@@ -235,7 +236,7 @@ VOID NdisMGetDeviceProperty(NDIS_HANDLE MiniportAdapterHandle, PDEVICE_OBJECT *P
                             PDEVICE_OBJECT *NextDeviceObject, PCM_RESOURCE_LIST *AllocatedResources,
                             PCM_RESOURCE_LIST *AllocatedResourcesTranslated)
 {
-    KERNEL_CALL(DISPATCH_LEVEL);
+    KERNEL_CALL_ADVISED(PASSIVE_LEVEL, DISPATCH_LEVEL);
     const struct ndis_adapter *adapter = ndis_adapter_require(MiniportAdapterHandle);
 
     if (!adapter)

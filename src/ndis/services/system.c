@@ -3,6 +3,7 @@
 
 #include "io/interrupt/interrupt.h"
 #include "ke/deferred.h"
+#include "ke/irql_limit.h"
 #include "ndis/adapter.h"
 #include "rtl/chars.h"
 #include "verify/fault.h"
@@ -35,8 +36,15 @@ ULONG NdisGetSharedDataAlignment(void)
 
 CCHAR NdisSystemProcessorCount(void)
 {
-    KERNEL_CALL(HIGH_LEVEL);
+    KERNEL_CALL_ADVISED(PASSIVE_LEVEL, HIGH_LEVEL);
     return (CCHAR)machine_settings->processors;
+}
+
+ULONG NdisCurrentProcessorIndex(void)
+{
+    KERNEL_CALL(HIGH_LEVEL);
+    require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_UNSUPPORTED);
+    return KeGetCurrentProcessorNumberEx(NULL);
 }
 
 KAFFINITY NdisGroupActiveProcessorMask(USHORT Group)

@@ -13,6 +13,7 @@ struct ndis_timer {
     NDIS_TIMER_FUNCTION *function;
     void *first_context;
     void *_Atomic context;
+    atomic_bool is_periodic;
 };
 
 struct ndis_work_item {
@@ -79,6 +80,7 @@ BOOLEAN NdisSetTimerObject(NDIS_HANDLE TimerObject, LARGE_INTEGER DueTime, LONG 
     if (!timer)
         return FALSE;
     timer->context = FunctionContext ? FunctionContext : timer->first_context;
+    timer->is_periodic = MillisecondsPeriod;
 
     OWNED_BY(timer->row.owner);
     return KeSetTimerEx(&timer->timer, DueTime, MillisecondsPeriod, &timer->dpc);
@@ -98,6 +100,10 @@ BOOLEAN NdisCancelTimerObject(NDIS_HANDLE TimerObject)
     KERNEL_CALL(HIGH_LEVEL); /* the kernel checks it */
     struct ndis_timer *timer = ledger_require(&timer_kind, TimerObject);
 
+    /* Cancelling a periodic timer waits for its function. Above this level the kernel objects. */
+    if (timer && atomic_exchange(&timer->is_periodic, false) &&
+        current_thread.irql <= DISPATCH_LEVEL)
+        require_irql_at_most(PASSIVE_LEVEL, RULE_IRQL_TOO_HIGH);
     return timer && KeCancelTimer(&timer->timer);
 }
 

@@ -18,7 +18,7 @@ static void finish_current(ULONG key)
 
     IoSetCancelRoutine(irp, NULL);
     complete_irp(irp, STATUS_SUCCESS, 0);
-    AT_IRQL(DISPATCH_LEVEL, IoStartNextPacketByKey(file->DeviceObject, TRUE, key));
+    IoStartNextPacketByKey(file->DeviceObject, TRUE, key);
 }
 
 static VOID start_io(PDEVICE_OBJECT device, PIRP irp)
@@ -136,6 +136,7 @@ TEST(the_first_entry_only_makes_a_queue_busy)
     assert_null(KeRemoveDeviceQueue(&queue));
     assert_false(queue.Busy);
     KeLowerIrql(irql);
+    assert_reports("irql-too-low", KeInsertDeviceQueue(&queue, &entries[0]));
 }
 
 RUN_TESTS(CASE(packets_start_one_at_a_time_by_key), CASE(a_deferred_start_io_does_not_recurse),

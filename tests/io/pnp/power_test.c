@@ -11,6 +11,8 @@ static VOID finish_system_irp(PDEVICE_OBJECT device, UCHAR minor, POWER_STATE st
 {
     (void)minor;
     PoSetPowerState(device, DevicePowerState, state);
+    /* Like many drivers, it reports D3 at whatever IRQL the request completes. */
+    pinion_take_findings("irql-unsupported");
     complete_irp(irp, result->Status, 0);
 }
 

@@ -84,6 +84,12 @@ TEST(a_timer_runs_with_the_context_that_it_was_set_with)
     assert_true(NdisWaitEvent(&second, 0));
     assert_false(NdisWaitEvent(&first, 1));
     NdisSetTimerObject(timer, AFTER_MS(1000000), 0, NULL);
+    KIRQL irql = KeRaiseIrqlToDpcLevel();
+    assert_true(NdisCancelTimerObject(timer));
+    NdisSetTimerObject(timer, AFTER_MS(1000000), 1000, NULL);
+    assert_reports("irql-too-high", NdisCancelTimerObject(timer));
+    KeLowerIrql(irql);
+    NdisSetTimerObject(timer, AFTER_MS(1000000), 1000, NULL);
     assert_true(NdisCancelTimerObject(timer));
     NdisFreeTimerObject(timer);
     assert_success(NdisAllocateTimerObject(miniport.handle, &characteristics, &timer));

@@ -1,0 +1,3 @@
+#include "verify/outside.h"
+
+_Thread_local bool is_outside_driver;
