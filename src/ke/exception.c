@@ -5,6 +5,7 @@
 
 #include "ke/call.h"
 #include "ke/filter.h"
+#include "verify/trace.h"
 
 _Static_assert(sizeof(jmp_buf) <= sizeof((struct pinion_try *)0)->jump_buffer, "no room to jump");
 _Static_assert(sizeof(struct library_call) <= sizeof((struct pinion_try *)0)->saved,
@@ -61,6 +62,7 @@ static _Noreturn void unwind_to(struct pinion_try *handler)
     return_to_context_of(frame);
     frame->linked = FALSE;
     frame->handler = handler;
+    trace_mark_exception();
     _longjmp((void *)frame->jump_buffer, 1);
 }
 

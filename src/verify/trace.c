@@ -221,6 +221,17 @@ void trace_mark_failure(void)
     failed_thread = &own_calls;
 }
 
+void trace_mark_exception(void)
+{
+    if (failed_thread != &own_calls || !own_calls)
+        return;
+
+    LOCKED(&failure_lock);
+    /* The call with the handler, and those around it, get their own times when they return. */
+    for (size_t i = 0; failed_thread == &own_calls && i < own_calls->failing_depth; i++)
+        at_failure.calls[i].ended = ++ticks;
+}
+
 bool trace_has_failure(void)
 {
     return failed_thread;

@@ -29,6 +29,9 @@ static inline struct trace_moment trace_now(void)
 void trace_mark_failure(void);
 bool trace_has_failure(void);
 
+/* An exception is leaving calls on this thread. To raise one is a driver's other way to return. */
+void trace_mark_exception(void);
+
 /*
  * The innermost call that was in progress both at `moment` and at the failure, and has returned.
  * The record's `during` lines are numbered from 1, outermost first; 0 means that there is none.

@@ -105,21 +105,32 @@ static BOOLEAN Fill(PVOID *ring)
 NTSTATUS ByStatus(PVOID *ring) { return Fill(ring) || ring[0] ? 0 : STATUS_NO_MEMORY; }
 PVOID ByPointer(PVOID *ring) { Fill(ring); return ring[0]; }
 BOOLEAN ByBoolean(PVOID *ring) { Fill(ring); return ring[0] != NULL; }
+VOID ByRaising(PVOID *ring)
+{
+    if (!(ring[0] = TAKE())) /* raising */
+        ExRaiseStatus(STATUS_NO_MEMORY);
+    if ((ring[1] = TAKE()))
+        return;
+    if (!Bug)
+        ExFreePool(ring[0]);
+    ExRaiseStatus(STATUS_NO_MEMORY);
+}
 VOID Destroy(PVOID *ring) { ExFreePool(ring[0]); ExFreePool(ring[1]); }
 """
 
 INSISTING = program("""
-    PVOID ring[3][2];
+    PVOID ring[4][2];
     Bug = MODE("leak");
     assert(ByStatus(ring[0]) == 0 && ring[0][1]);
     assert(ByPointer(ring[1]) && ring[1][1]);
     assert(ByBoolean(ring[2]) && ring[2][1]);
-    for (int i = 0; i < 3; i++)
+    __try { ByRaising(ring[3]); } __except (EXCEPTION_EXECUTE_HANDLER) { return 1; }
+    for (int i = 0; i < 4; i++)
         Destroy(ring[i]);
 """, before="""
     int Bug;
     NTSTATUS ByStatus(PVOID *); PVOID ByPointer(PVOID *); BOOLEAN ByBoolean(PVOID *);
-    VOID Destroy(PVOID *);
+    VOID ByRaising(PVOID *), Destroy(PVOID *);
 """)
 
 HELPER = "TYPE MakeTwo(RING *rings) { return RingCreate(rings) || RingCreate(rings + 1); }\n"
@@ -208,10 +219,11 @@ class Leaks(CommandTest):
         self.assertEqual(self.faults("abort", "0", status=0), [])
         self.assertEqual(self.faults("clean-up", "2"), [self.place("ring.c", "shadow")])
 
-    def test_a_call_that_makes_up_for_the_failure(self):
+    def test_a_call_that_makes_up_for_the_failure_or_raises(self):
         self.build(INSISTING, self.write("ring.c", ABSORBING))
         self.assertEqual(self.faults(status=0), [])
-        self.assertEqual(set(self.faults("leak")), {self.place("ring.c", "scratch")})
+        self.assertEqual(set(self.faults("leak")),
+                         {self.place("ring.c", mark) for mark in ("scratch", "raising")})
 
     def test_a_helper_in_the_file_of_test_and_driver(self):
         self.build(f"{PRELUDE}{RING}#define TYPE int\n{HELPER}{WITH_HELPER}")

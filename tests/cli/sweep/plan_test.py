@@ -9,6 +9,10 @@ SUBJECT = program("""
     if (MODE("fallback")) Fallback();
     if (MODE("retry")) Retry(atoi(argv[2]));
     if (MODE("hang")) Loop(-1);
+    if (MODE("many")) {
+        void *block = ALLOCATE(8);
+        if (block) ExFreePool(block); else Branch(5);
+    }
     if (MODE("leaks")) {
         ALLOCATE(1);
         ALLOCATE(2);
@@ -33,6 +37,12 @@ SUBJECT = program("""
         if (!table) table = ALLOCATE(64); /* small */
         *table = 1; /* use */
         ExFreePool(table);
+    }
+    static void Branch(int levels)
+    {
+        if (!levels) return ExFreePool(ALLOCATE(8));
+        Branch(levels - 1); Branch(levels - 1); Branch(levels - 1); Branch(levels - 1);
+        Branch(levels - 1); Branch(levels - 1); Branch(levels - 1);
     }
     static void Retry(int tries)
     {
@@ -85,6 +95,10 @@ class Plan(CommandTest):
         self.build(SUBJECT)
         output = self.check(*TWO_MACHINES, "--budget", "0", "--", "visit", "1", status=1)
         self.assertIn("5 variations were left untried, for want of a larger --budget", output)
+
+        # Its 7 ** 5 places are more than a run can note.
+        output = self.check(*ONE_MACHINE, "--budget", "0", "--", "many", status=3)
+        self.assertEqual(table(output)["default"][0], "unproved")
 
         # What no machine has tried goes first, however many run at a time.
         for jobs in "1", "4":
