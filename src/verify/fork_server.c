@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "verify/stack.h"
+#include "verify/symbols.h"
 
 /* putenv keeps pointers into it. */
 static char request[FORK_REQUEST_SIZE];
@@ -124,7 +125,8 @@ __attribute__((constructor(101))) static void serve_if_asked(void)
 
     int channel = (int)strtol(number, NULL, 10);
     unsetenv(FORK_SERVER_VARIABLE);
-    /* The C library reads /proc/self/maps to answer this, and the answer is kept. */
+    /* Both look in /proc, and keep what they find for the runs. */
     is_on_own_stack(__builtin_frame_address(0));
+    symbols_locate(__builtin_return_address(0), &(struct module_address){0});
     serve(channel);
 }

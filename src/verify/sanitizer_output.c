@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <sanitizer/common_interface_defs.h>
 #include <stdint.h>
@@ -27,11 +28,11 @@ static void redirect_sanitizers(void)
 /* With gcc, UndefinedBehaviorSanitizer is a library of its own, whose routine the other's hides. */
 void sanitizers_write_to(int descriptor)
 {
-    Dl_info first, undefined;
-    void *library = dladdr(__ubsan_handle_add_overflow, &undefined) &&
-                            dladdr(__sanitizer_set_report_fd, &first) &&
-                            first.dli_fbase != undefined.dli_fbase
-                        ? dlopen(undefined.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+    struct dl_find_object first, undefined;
+    void *library = _dl_find_object(__ubsan_handle_add_overflow, &undefined) == 0 &&
+                            _dl_find_object(__sanitizer_set_report_fd, &first) == 0 &&
+                            first.dlfo_link_map != undefined.dlfo_link_map
+                        ? dlopen(undefined.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD)
                         : NULL;
 
     sanitizers[0].set_descriptor = __sanitizer_set_report_fd;
