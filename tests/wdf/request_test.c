@@ -256,7 +256,7 @@ TEST(a_control_device_hears_of_a_shutdown)
     assert_success(WdfDeviceCreate(&init, NULL, &control));
     WdfControlFinishInitializing(control);
     assert_success(pinion_set_power(pinion_device(NULL), PowerSystemShutdown));
-    assert_trace("Shutdown");
+    assert_trace("Add Prepare D0Entry PostEnable IoInit Shutdown IoSuspend PreDisable D0Exit");
     WdfObjectDelete(control);
 }
 
