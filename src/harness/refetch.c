@@ -5,6 +5,7 @@
 #include "harness/comparisons.h"
 #include "harness/vary.h"
 #include "mm/block.h"
+#include "verify/outside.h"
 #include "verify/tally.h"
 #include "verify/variation.h"
 
@@ -40,6 +41,7 @@ static bool has_word(uint64_t value)
 
 static void change(uint64_t from, ULONG to)
 {
+    OUTSIDE_DRIVER(); /* the driver may not have probed the input yet */
     /* vary_words.c says why a length must not be a little too long for an address. */
     if (holds_address(shared.words, shared.length))
         to = MAXULONG;
