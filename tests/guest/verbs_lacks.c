@@ -41,5 +41,24 @@ TEST(without_a_chosen_iova_a_peer_gets_bytes_only_at_their_own_address)
     ExFreePool(page);
 }
 
-RUN_NDK_TESTS(NDK_CASE(without_windows_only_local_fast_registration_is_left),
+/* On iWARP the answer to a read is a write by the peer, which the sink's region must admit. */
+TEST(a_read_fills_a_sink_that_is_named_by_logical_address)
+{
+    start_connected("default");
+    struct buffer *source = new_buffer(server.pd, PAGE_SIZE, ALL_RIGHTS);
+    struct buffer *sink = new_buffer(NULL, PAGE_SIZE, 0);
+
+    build_lam(sink);
+    fill_pattern(source->bytes, PAGE_SIZE, 1);
+
+    const NDK_SGE element = {
+        {.LogicalAddress = sink->lam->AdapterPageArray[0]}, PAGE_SIZE, privileged_token(client.pd)};
+    assert_success(read_from(&element, source->bytes, source->token));
+    assert_true(has_pattern(sink->bytes, PAGE_SIZE, 1));
+    assert_success(CALL(client.qp, NdkRead, NULL, NULL, 0, 0, 0, 0));
+    assert_result(client.cq, STATUS_SUCCESS);
+}
+
+RUN_NDK_TESTS(NDK_CASE(a_read_fills_a_sink_that_is_named_by_logical_address),
+              NDK_CASE(without_windows_only_local_fast_registration_is_left),
               NDK_CASE(without_a_chosen_iova_a_peer_gets_bytes_only_at_their_own_address))

@@ -139,14 +139,22 @@ TEST(limits_are_the_devices_keys)
               "data=17");
     const NDK_ADAPTER_INFO info = adapter_info();
     const size_t pairs[][2] = {
-        {info.MaxRegistrationSize, MIB}, {info.MaxWindowSize, 2 * MIB},
-        {info.FRMRPageCount, 16},        {info.MaxInitiatorRequestSge, 4},
-        {info.MaxReceiveRequestSge, 5},  {info.MaxReadRequestSge, 6},
-        {info.MaxTransferLength, 7},     {info.MaxInlineDataSize, 8},
-        {info.MaxInboundReadLimit, 9},   {info.MaxOutboundReadLimit, 10},
-        {info.MaxReceiveQueueDepth, 11}, {info.MaxInitiatorQueueDepth, 12},
-        {info.MaxSrqDepth, 0},           {info.MaxCqDepth, 14},
-        {info.MaxCallerData, 15},        {info.MaxCalleeData, 17},
+        {info.MaxRegistrationSize, MIB},
+        {info.MaxWindowSize, link_has(WINDOWS) ? 2 * MIB : 0},
+        {info.FRMRPageCount, 16},
+        {info.MaxInitiatorRequestSge, 4},
+        {info.MaxReceiveRequestSge, 5},
+        {info.MaxReadRequestSge, link_has(SCATTERED_READS) ? 6 : 1},
+        {info.MaxTransferLength, 7},
+        {info.MaxInlineDataSize, 8},
+        {info.MaxInboundReadLimit, 9},
+        {info.MaxOutboundReadLimit, 10},
+        {info.MaxReceiveQueueDepth, 11},
+        {info.MaxInitiatorQueueDepth, 12},
+        {info.MaxSrqDepth, 0},
+        {info.MaxCqDepth, 14},
+        {info.MaxCallerData, 15},
+        {info.MaxCalleeData, 17},
     };
     NDK_SRQ *srq;
     NDK_PD *pd = NULL;
@@ -171,7 +179,7 @@ TEST(each_flag_has_a_key)
         {"nic0.read_invalidate=off", 0x10}, {"nic0.cq_resize=off", 0x100},
         {"nic0.loopback=off", 0x10000},
     };
-    const ULONG never_offered = link_is("verbs") ? 0x11 : 0;
+    const ULONG never_offered = card_is("siw") ? 0x13 : link_is("verbs") ? 0x11 : 0;
 
     for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
         start_ndk(cases[i].key);

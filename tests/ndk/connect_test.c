@@ -120,6 +120,7 @@ TEST(an_address_must_be_the_devices_and_free)
 /* NDK-100, NDK-103 */
 TEST(each_step_of_the_handshake_waits_for_the_one_before)
 {
+    require(CONFIRMATION);
     start_offered("default");
     assert_int_equal(settled_count(connected), 0);
     assert_status(complete_connect(&client), STATUS_CONNECTION_INVALID);
@@ -177,6 +178,7 @@ TEST(a_peer_that_never_answers_is_given_up)
     assert_status(outcome(begin_accept(&server, accepted), accepted), STATUS_CONNECTION_ABORTED);
     assert_status(CALL(server.connector, NdkReject, NULL, 0), STATUS_CONNECTION_ABORTED);
 
+    require(CONFIRMATION);
     start_answered("nic0.connect_timeout_ms=400");
     assert_status(await_calls(accepted, 1), STATUS_IO_TIMEOUT);
     pinion_drain();
@@ -211,6 +213,7 @@ TEST(the_data_of_an_answer_fits_the_adapters_limit)
 /* NDK-104 */
 TEST(the_active_side_may_reject_the_answer)
 {
+    require(CONFIRMATION);
     start_answered("default");
     assert_success(CALL(client.connector, NdkReject, NULL, 0));
     assert_status(await_calls(accepted, 1), STATUS_CONNECTION_ABORTED);
@@ -256,9 +259,9 @@ TEST(each_side_hears_the_others_data_and_the_least_read_limits)
                            NULL, on_request, accepted),
                       length == 8 ? STATUS_INVALID_PARAMETER : STATUS_PENDING);
     assert_success(await_calls(connected, 1));
-    assert_heard(client.connector, "welcome", 8, 3);
+    assert_heard(client.connector, "welcome", 8, link_has(LOWER_READ_LIMIT) ? 3 : 6);
     assert_success(complete_connect(&client));
-    assert_heard(client.connector, "welcome", 8, 3);
+    assert_heard(client.connector, "welcome", 8, link_has(LOWER_READ_LIMIT) ? 3 : 6);
     assert_heard(server.connector, "hello", 3, 8);
 }
 
@@ -361,6 +364,7 @@ TEST(a_shared_endpoint_serves_one_connection_to_each_destination)
 /* NDK-112, NDK-113, NDK-114, NDK-115 */
 TEST(a_disconnect_takes_both_sides)
 {
+    require(HALF_CLOSE);
     start_connected("default");
     struct calls *done = new_calls();
 
@@ -391,6 +395,7 @@ TEST(a_disconnect_takes_both_sides)
 /* NDK-112 */
 TEST(a_disconnect_also_ends_by_timeout_or_abort)
 {
+    require(HALF_CLOSE);
     start_connected("nic0.connect_timeout_ms=400");
     assert_status(REQUEST(client.connector, NdkDisconnect), STATUS_IO_TIMEOUT);
 

@@ -85,7 +85,7 @@ TEST(each_object_has_a_header_and_a_full_table)
         close_object(object);
         assert_finding("stale-object");
     }
-    assert_int_equal(total, 70);
+    assert_int_equal(total, link_has(WINDOWS) ? 70 : 70 - slots[NdkObjectTypeMw]);
 }
 
 /* NDK-16 */
@@ -255,6 +255,8 @@ TEST(a_close_pends_until_the_dependants_are_closed)
                                                NdkObjectTypeQp};
 
     for (size_t i = 0; i < ARRAYSIZE(under_pd); i++) {
+        if (under_pd[i] == NdkObjectTypeMw && !link_has(WINDOWS))
+            continue;
         start_ndk("default");
         make_side(&client, adapter);
         close_object(client.qp);
@@ -321,6 +323,7 @@ TEST(closing_an_adapter_that_nobody_empties_is_a_finding)
 
 TEST(objects_left_open_are_leaks_and_shutdown_frees_them)
 {
+    require(WINDOWS);
     start_connected("default");
     struct buffer *buffer = new_buffer(client.pd, PAGE_SIZE, ALL_RIGHTS);
     NDK_MW *mw = make(NdkObjectTypeMw, NULL);

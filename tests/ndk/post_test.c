@@ -55,6 +55,7 @@ TEST(a_message_is_gathered_and_scattered_and_both_sides_hear_of_it)
 
     assert_success(post_write(0, 0));
     assert_int_equal(next_result(client.cq).Type, 64);
+    require(SCATTERED_READS);
     assert_success(
         CALL(client.qp, NdkRead, NULL, from, 3, (UINT64)remote->bytes, remote->token, 0));
     assert_int_equal(next_result(client.cq).Type, 32);
@@ -132,6 +133,7 @@ TEST(a_post_beyond_a_limit_is_refused_and_harms_nothing)
     assert_status(CALL(client.qp, NdkSend, NULL, NULL, 1, 0), STATUS_INVALID_PARAMETER);
     assert_finding("bad-pointer");
     assert_no_result(client.cq);
+    require(SCATTERED_READS);
     list[0].Length = 95;
     assert_success(
         CALL(client.qp, NdkRead, NULL, list, 6, (UINT64)remote->bytes, remote->token, 0));
@@ -161,6 +163,7 @@ TEST(a_failure_is_never_silent_and_cancels_the_rest)
 {
     const ULONG flags = NDK_OP_FLAG_SILENT_SUCCESS | NDK_OP_FLAG_DEFER;
 
+    require(REFUSAL_STATUS);
     start_with_buffers("default");
     assert_success(CALL(client.qp, NdkReceive, (PVOID)5, NULL, 0));
     assert_success(post_write(1, flags));
@@ -193,7 +196,7 @@ TEST(a_fence_holds_a_request_until_the_reads_before_it_are_done)
         pinion_drain();
         if (fence)
             assert_true(has_pattern(remote->bytes, 8, 2));
-        else if ((completes("late") && link_is("local")) || completes_on_leaving())
+        else if ((completes("late") && link_is("local")) || link_is("iwarp"))
             assert_true(has_pattern(remote->bytes, 8, 1)); /* it has overtaken the read */
     }
 }
@@ -210,6 +213,7 @@ TEST(reads_beyond_the_read_limit_wait_their_turn)
         assert_next(client.cq, i, STATUS_SUCCESS);
     assert_true(is_filled_with(local->bytes, QUEUE_DEPTH, 0));
 
+    require(LOWER_READ_LIMIT);
     start_with_buffers("nic0.max_inbound_reads=0");
     assert_status(read_from(SGE(local, 0, 1), remote->bytes, remote->token),
                   STATUS_INVALID_DEVICE_REQUEST);
@@ -219,6 +223,7 @@ TEST(reads_beyond_the_read_limit_wait_their_turn)
 /* NDK-72, NDK-131 */
 TEST(inline_data_is_taken_during_the_call)
 {
+    require(RECEIVER_RETRY);
     start_with_buffers("default");
     UCHAR bytes[MAX_INLINE + 1];
     NDK_SGE list[MAX_INLINE + 1];
@@ -302,6 +307,7 @@ TEST(a_flush_cancels_both_queues_for_good)
 /* NDK-128 */
 TEST(a_bad_receive_fails_on_both_sides)
 {
+    require(REFUSAL_STATUS);
     for (int is_small = 0; is_small < 2; is_small++) {
         start_with_buffers("default");
         struct buffer *target =
@@ -333,6 +339,7 @@ TEST(a_bad_local_element_moves_nothing)
 /* NDK-142 */
 TEST(a_send_waits_for_a_receive_but_not_for_ever)
 {
+    require(RECEIVER_RETRY);
     start_with_buffers("nic0.receive_timeout_ms=60000");
     assert_success(CALL(client.qp, NdkSend, (PVOID)1, NULL, 0, 0));
     assert_success(post_write(2, 0));

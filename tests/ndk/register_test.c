@@ -150,6 +150,7 @@ TEST(each_right_admits_only_its_own_access)
 {
     static const ULONG flag_sets[] = {0, 1, 2, 3, 5, 7, 8, 15};
 
+    require(REFUSAL_STATUS);
     for (size_t i = 0; i < 2 * ARRAYSIZE(flag_sets); i++) {
         ULONG flags = flag_sets[i / 2];
         bool is_write = i % 2;
@@ -304,6 +305,7 @@ TEST(every_frame_of_a_long_locked_mdl_is_judged_by_itself)
         ODD = 150
     };
 
+    require(CHOSEN_IOVA);
     start_connected("default");
     struct buffer *local = new_buffer(client.pd, 2 * PAGE_SIZE, 0);
     struct buffer *remote = new_buffer(NULL, PAGES * PAGE_SIZE, 0);
@@ -333,6 +335,7 @@ TEST(every_frame_of_a_long_locked_mdl_is_judged_by_itself)
 /* NDK-40 */
 TEST(a_stale_token_moves_nothing_and_is_named_at_its_post)
 {
+    require(REFUSAL_STATUS);
     for (int is_remote = 0; is_remote < 2; is_remote++) {
         start_connected("default");
         struct buffer *local = new_buffer(client.pd, 64, 0);
@@ -360,6 +363,7 @@ TEST(a_stale_token_moves_nothing_and_is_named_at_its_post)
 /* NDK-132 */
 TEST(a_token_works_only_in_its_protection_domain)
 {
+    require(REFUSAL_STATUS);
     start_connected("default");
     struct buffer *local = new_buffer(client.pd, 64, ALL_RIGHTS);
 
@@ -394,6 +398,7 @@ TEST(a_writable_region_over_read_locked_pages_is_a_warning)
 
 TEST(protection_does_not_depend_on_the_verifier)
 {
+    require(REFUSAL_STATUS);
     start_connected("verify=off");
     struct buffer *local = new_buffer(client.pd, 64, 0);
     struct buffer *remote = new_buffer(server.pd, 64, ALL_RIGHTS);

@@ -54,7 +54,8 @@ static void *take_newest(struct list *list)
 
 bool next_completion_mode(void)
 {
-    if (modes_begun == ARRAYSIZE(modes))
+    /* The modes lie above the link, so one emulated card is enough for them. */
+    if (modes_begun == (card_is("siw") ? 1 : ARRAYSIZE(modes)))
         return false;
     print_message("completion = %s\n", modes[modes_begun++]);
     return true;

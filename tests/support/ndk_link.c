@@ -14,6 +14,12 @@ static const char *const capability_names[] = {
     [EARLY_INVALIDATION_CHECK] = "early invalidation check",
     [WINDOWS] = "type 2 windows",
     [CHOSEN_IOVA] = "a chosen iova",
+    [SCATTERED_READS] = "scattered reads",
+    [REFUSAL_STATUS] = "the status of a refusal",
+    [CONFIRMATION] = "confirmation",
+    [HALF_CLOSE] = "half-closed connections",
+    [RECEIVER_RETRY] = "waiting for a receive",
+    [LOWER_READ_LIMIT] = "a lower inbound read limit",
 };
 
 bool link_is(const char *name)
@@ -30,7 +36,7 @@ bool card_is(const char *name)
 
 bool link_has(enum capability capability)
 {
-    if (capability == WINDOWS || capability == CHOSEN_IOVA)
+    if (capability >= WINDOWS)
         return !card_is("siw");
     if (capability == EXACT_PRIVATE_DATA && card_is("siw"))
         return true;

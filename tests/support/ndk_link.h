@@ -11,8 +11,16 @@ enum capability {
     EXACT_PRIVATE_DATA,
     READ_INVALIDATE,
     EARLY_INVALIDATION_CHECK,
+
+    /* Only siw lacks these. */
     WINDOWS,
-    CHOSEN_IOVA
+    CHOSEN_IOVA,
+    SCATTERED_READS,
+    REFUSAL_STATUS,
+    CONFIRMATION,
+    HALF_CLOSE,
+    RECEIVER_RETRY,
+    LOWER_READ_LIMIT
 };
 
 bool link_is(const char *name);

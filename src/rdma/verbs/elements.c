@@ -86,6 +86,10 @@ bool elements_translate(struct rdma_pd *pd, struct rdma_request *request, struct
             !translate(pd, request, &request->elements[i], &list[(*count)++]))
             return false;
     }
+    /* siw refuses a receive with no element, and takes a read's length from the first regardless.
+     */
+    if (*count == 0 && card_of(pd->nic)->is_iwarp)
+        list[(*count)++] = (struct ibv_sge){0};
     return true;
 }
 
