@@ -147,57 +147,80 @@ static void race_latency(void)
     report_latency(median_round(&ours, &libfabric), "libfabric", 1);
 }
 
-static void report_bandwidth(const char *name, struct pair times, const char *against, double ratio)
-{
-    bench_report((struct target){name, "GB/s", LARGE / times.ours / 1e9, against,
-                                 LARGE / times.theirs / 1e9, AT_LEAST, ratio});
-}
-
 static struct pair harder(struct pair one, struct pair other)
 {
     return one.ours / one.theirs > other.ours / other.theirs ? one : other;
 }
 
+struct bandwidth_row {
+    const char *name;
+    const struct entrant *ours;
+    const char *against;
+    const struct entrant *theirs, *their_other_way;
+    double ratio;
+};
+
+static void report_bandwidth(const struct bandwidth_row *rows, size_t count)
+{
+    for (const struct bandwidth_row *row = rows; row < rows + count; row++) {
+        struct pair times = median_round(row->ours, row->theirs);
+
+        if (row->their_other_way)
+            times = harder(times, median_round(row->ours, row->their_other_way));
+        bench_report((struct target){row->name, "GB/s", LARGE / times.ours / 1e9, row->against,
+                                     LARGE / times.theirs / 1e9, AT_LEAST, row->ratio});
+    }
+}
+
+/* These race at either MTU, each time in a new process. */
+static struct entrant crc_write = {time_pinion, "write bandwidth", "nic0.crc=on", LARGE,
+                                   LARGE_COUNT};
+static struct entrant crc_read = {time_pinion, "read bandwidth", "nic0.crc=on", LARGE, LARGE_COUNT};
+static struct entrant polled = {time_polled_tcp, .size = LARGE, LARGE_COUNT};
+static struct entrant sleeping = {time_sleeping_tcp, .size = LARGE, LARGE_COUNT};
+static struct entrant put = {time_ucx, "ucp_put_bw", "2M", LARGE, LARGE_COUNT};
+static struct entrant tagged = {time_ucx, "tag_bw", "256K", LARGE, LARGE_COUNT};
+static struct entrant get = {time_ucx, "ucp_get", "64K", LARGE, LARGE_COUNT / 10};
+static struct entrant pingpong = {time_libfabric, .size = LARGE, LARGE_COUNT / 2};
+
 static void race_bandwidth(void)
 {
     struct entrant write = {time_pinion, "write bandwidth", "nic0.crc=off", LARGE, LARGE_COUNT};
     struct entrant read = {time_pinion, "read bandwidth", "nic0.crc=off", LARGE, LARGE_COUNT};
-    struct entrant crc_write = {time_pinion, "write bandwidth", "nic0.crc=on", LARGE, LARGE_COUNT};
-    struct entrant crc_read = {time_pinion, "read bandwidth", "nic0.crc=on", LARGE, LARGE_COUNT};
-    struct entrant polled = {time_polled_tcp, .size = LARGE, LARGE_COUNT};
-    struct entrant sleeping = {time_sleeping_tcp, .size = LARGE, LARGE_COUNT};
-    struct entrant put = {time_ucx, "ucp_put_bw", "2M", LARGE, LARGE_COUNT};
-    struct entrant tagged = {time_ucx, "tag_bw", "256K", LARGE, LARGE_COUNT};
-    struct entrant get = {time_ucx, "ucp_get", "64K", LARGE, LARGE_COUNT / 10};
-    struct entrant libfabric = {time_libfabric, .size = LARGE, LARGE_COUNT / 2};
-
-    RACE(&put, &tagged, &write, &polled, &read, &crc_write, &sleeping, &crc_read, &libfabric, &get);
-
-    const struct {
-        const char *name;
-        const struct entrant *ours;
-        const char *against;
-        const struct entrant *theirs, *their_other_way;
-        double ratio;
-    } rows[] = {
+    const struct bandwidth_row rows[] = {
         {"iwarp: 1 MiB write", &write, "raw TCP", &polled, &sleeping, 0.9},
         {"iwarp: 1 MiB write", &write, "UCX put", &put, NULL, 1},
         {"iwarp: 1 MiB write", &write, "UCX tagged", &tagged, NULL, 1},
-        {"iwarp: 1 MiB write", &write, "libfabric", &libfabric, NULL, 1},
+        {"iwarp: 1 MiB write", &write, "libfabric", &pingpong, NULL, 1},
         {"iwarp: 1 MiB read", &read, "raw TCP", &polled, &sleeping, 0.9},
         {"iwarp: 1 MiB read", &read, "UCX get", &get, NULL, 1},
         {"iwarp: 1 MiB read", &read, "UCX tagged", &tagged, NULL, 1},
-        {"iwarp: 1 MiB read", &read, "libfabric", &libfabric, NULL, 1},
+        {"iwarp: 1 MiB read", &read, "libfabric", &pingpong, NULL, 1},
         {"iwarp: 1 MiB write with CRC", &crc_write, "raw TCP", &polled, &sleeping, 0.8},
         {"iwarp: 1 MiB read with CRC", &crc_read, "raw TCP", &polled, &sleeping, 0.8},
     };
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        struct pair times = median_round(rows[i].ours, rows[i].theirs);
 
-        if (rows[i].their_other_way)
-            times = harder(times, median_round(rows[i].ours, rows[i].their_other_way));
-        report_bandwidth(rows[i].name, times, rows[i].against, rows[i].ratio);
-    }
+    RACE(&put, &tagged, &write, &polled, &read, &crc_write, &sleeping, &crc_read, &pingpong, &get);
+    report_bandwidth(rows, sizeof rows / sizeof *rows);
+}
+
+/* An ordinary network and default settings: Ethernet's segments, with CRC. */
+static void race_at_mtu_1500(void)
+{
+    const struct bandwidth_row rows[] = {
+        {"iwarp: 1 MiB write, MTU 1500", &crc_write, "raw TCP", &polled, &sleeping, 0.8},
+        {"iwarp: 1 MiB write, MTU 1500", &crc_write, "UCX put", &put, NULL, 1},
+        {"iwarp: 1 MiB write, MTU 1500", &crc_write, "UCX tagged", &tagged, NULL, 1},
+        {"iwarp: 1 MiB write, MTU 1500", &crc_write, "libfabric", &pingpong, NULL, 1},
+        {"iwarp: 1 MiB read, MTU 1500", &crc_read, "raw TCP", &polled, &sleeping, 0.8},
+        {"iwarp: 1 MiB read, MTU 1500", &crc_read, "UCX get", &get, NULL, 1},
+        {"iwarp: 1 MiB read, MTU 1500", &crc_read, "UCX tagged", &tagged, NULL, 1},
+        {"iwarp: 1 MiB read, MTU 1500", &crc_read, "libfabric", &pingpong, NULL, 1},
+    };
+
+    set_loopback_mtu(1500);
+    RACE(&put, &tagged, &crc_write, &polled, &crc_read, &sleeping, &pingpong, &get);
+    report_bandwidth(rows, sizeof rows / sizeof *rows);
 }
 
 static void race_rate(void)
@@ -220,6 +243,11 @@ BENCHMARK(iwarp_latency)
 BENCHMARK(iwarp_bandwidth)
 {
     run_in_own_network(race_bandwidth);
+}
+
+BENCHMARK(iwarp_mtu_1500)
+{
+    run_in_own_network(race_at_mtu_1500);
 }
 
 BENCHMARK(iwarp_rate)

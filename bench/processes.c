@@ -69,6 +69,15 @@ void run_in_own_network(void (*body)(void))
     _exit(0);
 }
 
+void set_loopback_mtu(int mtu)
+{
+    struct ifreq loopback = {.ifr_name = "lo", .ifr_mtu = mtu};
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    BENCH_REQUIRE(ioctl(fd, SIOCSIFMTU, &loopback) == 0);
+    close(fd);
+}
+
 int processor_of(enum side side)
 {
     return processors[side];

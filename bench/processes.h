@@ -20,6 +20,7 @@ void run_in_own_network(void (*body)(void));
 /* The rest is for such a body. */
 int processor_of(enum side side);
 void process_stay_at(enum side side);
+void set_loopback_mtu(int mtu);
 
 /* The child ends with its parent. It has to exit with 0. */
 pid_t process_fork(void);

@@ -1,4 +1,4 @@
-/* CRC32C, by ISA-L. */
+/* CRC32C, by AVX-512 where the processor has it, and otherwise by ISA-L. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,3 +12,6 @@ bool crc_load(void);
 
 /* A frame carries the complement of the result, low byte first. */
 uint32_t crc_add(uint32_t crc, const void *bytes, size_t length);
+
+/* Copies the bytes too. The CRC is of the copy, even if the source changes meanwhile. */
+uint32_t crc_copy(uint32_t crc, void *to, const void *from, size_t length);

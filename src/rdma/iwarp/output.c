@@ -10,44 +10,40 @@ enum {
     LEAST_GAP = 2048 /* less is copied faster than the host walks one more range */
 };
 
-static void add_piece(struct iwarp_output *output, const struct iovec *piece, bool must_copy)
+/* Returns the CRC with the piece added, if the stream has one. */
+static uint32_t add_piece(struct iwarp_stream *stream, const struct iovec *piece, bool must_copy,
+                          uint32_t crc)
 {
+    struct iwarp_output *output = &stream->output;
     size_t at = output->end;
 
     output->end += piece->iov_len;
-    if (must_copy || piece->iov_len < LEAST_GAP || output->gap_count == OUTPUT_MOST_GAPS)
-        memcpy(output->bytes + at, piece->iov_base, piece->iov_len);
-    else
+    if (!must_copy && piece->iov_len >= LEAST_GAP && output->gap_count < OUTPUT_MOST_GAPS) {
         output->gaps[output->gap_count++] = (struct gap){at, *piece};
-}
-
-/* Of the bytes from `from` to the end, whose gaps start with `gap`. */
-static uint32_t crc_of(const struct iwarp_output *output, size_t from, const struct gap *gap)
-{
-    uint32_t crc = CRC_START;
-
-    for (; gap < output->gaps + output->gap_count; gap++) {
-        crc = crc_add(crc, output->bytes + from, gap->at - from);
-        crc = crc_add(crc, gap->source.iov_base, gap->source.iov_len);
-        from = gap->at + gap->source.iov_len;
+        return stream->has_crc ? crc_add(crc, piece->iov_base, piece->iov_len) : crc;
     }
-    return ~crc_add(crc, output->bytes + from, output->end - from);
+    if (stream->has_crc)
+        return crc_copy(crc, output->bytes + at, piece->iov_base, piece->iov_len);
+    memcpy(output->bytes + at, piece->iov_base, piece->iov_len);
+    return crc;
 }
 
 void output_frame(struct iwarp_stream *stream, const struct ddp_segment *segment,
                   const struct rdma_pieces *payload, bool must_copy)
 {
     struct iwarp_output *output = &stream->output;
-    const struct gap *first_gap = &output->gaps[output->gap_count];
-    size_t start = output->end;
+    uint8_t *header = output->bytes + output->end;
+    size_t padding = trailer_size(segment->length) - CRC_FIELD;
 
-    segment_encode(output->bytes + start, segment);
+    segment_encode(header, segment);
     output->end += header_size(segment->opcode);
+
+    uint32_t crc = stream->has_crc ? crc_add(CRC_START, header, header_size(segment->opcode)) : 0;
     for (size_t i = 0; i < payload->count; i++)
-        add_piece(output, &payload->items[i], must_copy);
-    le32enc(output->bytes + output->end, 0);
-    output->end += trailer_size(segment->length) - CRC_FIELD;
-    le32enc(output->bytes + output->end, stream->has_crc ? crc_of(output, start, first_gap) : 0);
+        crc = add_piece(stream, &payload->items[i], must_copy, crc);
+    if (padding)
+        crc = add_piece(stream, &(struct iovec){&(uint32_t){0}, padding}, true, crc);
+    le32enc(output->bytes + output->end, stream->has_crc ? ~crc : 0);
     output->end += CRC_FIELD;
 }
 
