@@ -51,12 +51,19 @@ TEST(a_read_fills_a_sink_that_is_named_by_logical_address)
     build_lam(sink);
     fill_pattern(source->bytes, PAGE_SIZE, 1);
 
-    const NDK_SGE element = {
-        {.LogicalAddress = sink->lam->AdapterPageArray[0]}, PAGE_SIZE, privileged_token(client.pd)};
-    assert_success(read_from(&element, source->bytes, source->token));
+    UINT32 token = fast_register(&client, new_fast_mr(client.pd, 1, FALSE), sink,
+                                 NDK_OP_FLAG_ALLOW_LOCAL_WRITE | NDK_OP_FLAG_RDMA_READ_SINK);
+    assert_success(
+        read_from(&(NDK_SGE){{sink->bytes}, PAGE_SIZE, token}, source->bytes, source->token));
     assert_true(has_pattern(sink->bytes, PAGE_SIZE, 1));
     assert_success(CALL(client.qp, NdkRead, NULL, NULL, 0, 0, 0, 0));
     assert_result(client.cq, STATUS_SUCCESS);
+
+    /* NDK-49: the privileged token has no such right. */
+    const NDK_SGE element = {
+        {.LogicalAddress = sink->lam->AdapterPageArray[0]}, PAGE_SIZE, privileged_token(client.pd)};
+    assert_status(read_from(&element, source->bytes, source->token), STATUS_ACCESS_VIOLATION);
+    assert_finding("ndk-read-sink");
 }
 
 RUN_NDK_TESTS(NDK_CASE(a_read_fills_a_sink_that_is_named_by_logical_address),

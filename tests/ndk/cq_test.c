@@ -219,6 +219,7 @@ TEST(queue_pairs_share_receives_and_a_flush_leaves_them)
 {
     static struct side second_client, second_server;
 
+    require(RECEIVER_RETRY);
     start_with_srq(0, 0);
     second_client = second_server = (struct side){0};
     share_receives(&second_server);

@@ -298,6 +298,7 @@ TEST(a_flush_cancels_both_queues_for_good)
     assert_success(CALL(client.qp, NdkReceive, (PVOID)4, NULL, 0));
     assert_next(client.receive_cq, 4, STATUS_CANCELLED);
 
+    require(REFUSAL_STATUS);
     assert_success(CALL(server.qp, NdkWrite, (PVOID)5, SGE(remote, 0, 8), 1, (UINT64)local->bytes,
                         local->token, 0));
     assert_status(next_fate(&server), lost_peer());

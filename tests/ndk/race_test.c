@@ -97,6 +97,7 @@ static void assert_writer_is_shut_out(pthread_t writer)
 /* NDK-40 */
 TEST(no_byte_lands_after_a_deregistration_has_completed)
 {
+    require(REFUSAL_STATUS);
     for (int round = 0; round < ROUNDS; round++) {
         start_with_buffers(LENGTH);
         pthread_t writer = start_busy(write_until_refused);
@@ -155,6 +156,7 @@ static void *read_until_refused(void *unused)
 /* NDK-40 */
 TEST(no_byte_is_read_after_a_deregistration_has_completed)
 {
+    require(REFUSAL_STATUS);
     for (int round = 0; round < ROUNDS; round++) {
         start_with_buffers(LENGTH);
         pthread_t reader = start_busy(read_until_refused);

@@ -25,6 +25,7 @@ static UCHAR *pool_pages(size_t count)
 /* NDK-28, NDK-37, NDK-40, NDK-42, NDK-68 */
 TEST(a_peer_reaches_exactly_the_registered_bytes)
 {
+    require(REFUSAL_STATUS);
     start_connected("default");
     struct buffer *local = new_buffer(client.pd, 3 * PAGE_SIZE, ALL_RIGHTS);
     UCHAR *heap = calloc(4, PAGE_SIZE);
@@ -92,6 +93,7 @@ TEST(a_chain_is_numbered_from_its_first_mdl_and_reached_by_its_frames)
 /* NDK-32, NDK-124 */
 TEST(a_region_is_never_zero_based)
 {
+    require(REFUSAL_STATUS);
     start_connected("default");
     struct buffer *local = new_buffer(client.pd, 8, 0);
     struct buffer *remote = new_buffer(server.pd, PAGE_SIZE, ALL_RIGHTS);
@@ -110,6 +112,7 @@ TEST(a_region_is_never_zero_based)
 /* NDK-11, NDK-26, NDK-27, NDK-119, NDK-123 */
 TEST(bad_arguments_are_refused_inline)
 {
+    require(WINDOWS);
     start_ndk("nic0.max_registration_size=8K");
     make_side(&client, adapter);
     struct buffer *buffer = new_buffer(NULL, 3 * PAGE_SIZE, 0);
@@ -190,6 +193,8 @@ TEST(a_read_sink_needs_its_flag_where_the_adapter_says_so)
     };
 
     for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
+        if (card_is("siw") && strcmp(cases[i].machine, "default") == 0)
+            continue; /* iWARP always needs the flag */
         start_connected(cases[i].machine);
         struct buffer *sink = new_buffer(client.pd, 64, cases[i].flags);
         struct buffer *source = new_buffer(server.pd, 64, ALL_RIGHTS);

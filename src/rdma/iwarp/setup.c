@@ -140,8 +140,7 @@ static void hear_reply(struct iwarp_stream *stream)
     }
 }
 
-/* Reads no byte past the startup frame. Gives its size once it is whole, or what the socket said.
- */
+/* Reads no byte past the frame. Gives its size once it is whole, or what the socket said. */
 static ssize_t read_startup(struct iwarp_stream *stream)
 {
     for (;;) {
