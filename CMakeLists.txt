@@ -40,6 +40,7 @@ if(PINION_FUZZ)
 endif()
 
 include(cmake/library.cmake)
+include(cmake/wrapped.cmake)
 add_subdirectory(src/cli)
 add_subdirectory(src/san)
 include(cmake/install.cmake)

@@ -14,3 +14,7 @@ foreach(peer libfabric ucx)
     target_link_libraries(pinion-bench PRIVATE PkgConfig::PEER_${peer})
   endif()
 endforeach()
+
+add_executable(ping_pong switch/ping_pong.c)
+target_link_libraries(ping_pong PRIVATE pinion Threads::Threads ${PINION_SCHEDULABLE})
+add_dependencies(pinion-bench ping_pong)

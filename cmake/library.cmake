@@ -22,6 +22,7 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/builtin_layers.c.in builtin_layers.c @O
 # What the command shares with the library: settings, rules, and what the host offers.
 file(GLOB shared_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/settings/*.c
                                            ${PROJECT_SOURCE_DIR}/src/host/*.c
+                                           ${PROJECT_SOURCE_DIR}/src/scheduler/protocol.c
                                            ${PROJECT_SOURCE_DIR}/src/base/library.c)
 foreach(name debug_info rules run_rules suppression variation_table)
   list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/src/verify/${name}.c)

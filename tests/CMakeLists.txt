@@ -29,6 +29,12 @@ foreach(source ${test_sources})
   endif()
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
+  if(name MATCHES "^scheduler/")
+    target_link_libraries(${program} PRIVATE ${PINION_SCHEDULABLE})
+    # A sanitizer in the library has threads, and calls, of its own.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT PINION_SCHEDULE=0
+                                            DISABLED $<BOOL:${PINION_SANITIZE}>)
+  endif()
   # The conformance suite runs on each link.
   if(name MATCHES "^(ndk|san)/(.*)")
     add_test(NAME ${CMAKE_MATCH_1}/iwarp/${CMAKE_MATCH_2} COMMAND ${program})

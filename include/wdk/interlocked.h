@@ -6,23 +6,33 @@
 
 #include <wdk/types.h>
 
+/* Where the command has built a program, another thread may run before each operation. */
+PINION_BEGIN_DECLS
+VOID pinion_before_interlocked(const volatile VOID *target);
+PINION_END_DECLS
+#ifdef PINION_SCHEDULED
+#define PINION_ATOMIC_ON(target) (pinion_before_interlocked(target), (target))
+#else
+#define PINION_ATOMIC_ON(target) (target)
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types. */
 #define PINION_ATOMIC_STEP(name, type, step)                                                       \
     PINION_INLINE type name(type volatile *Addend)                                                 \
     {                                                                                              \
-        return __atomic_add_fetch(Addend, step, __ATOMIC_SEQ_CST);                                 \
+        return __atomic_add_fetch(PINION_ATOMIC_ON(Addend), step, __ATOMIC_SEQ_CST);               \
     }
 
 #define PINION_ATOMIC_UPDATE(name, type, builtin)                                                  \
     PINION_INLINE type name(type volatile *Target, type Value)                                     \
     {                                                                                              \
-        return builtin(Target, Value, __ATOMIC_SEQ_CST);                                           \
+        return builtin(PINION_ATOMIC_ON(Target), Value, __ATOMIC_SEQ_CST);                         \
     }
 
 #define PINION_ATOMIC_COMPARE(name, type)                                                          \
     PINION_INLINE type name(type volatile *Destination, type Exchange, type Comperand)             \
     {                                                                                              \
-        return __sync_val_compare_and_swap(Destination, Comperand, Exchange);                      \
+        return __sync_val_compare_and_swap(PINION_ATOMIC_ON(Destination), Comperand, Exchange);    \
     }
 
 #define PINION_ATOMIC_BIT(name, type, builtin, invert)                                             \
@@ -31,7 +41,9 @@
         const unsigned width = 8 * sizeof(type);                                                   \
         type bit = (type)(1UL << (ULONG64)Offset % width);                                         \
                                                                                                    \
-        return (builtin(Base + (ULONG64)Offset / width, invert bit, __ATOMIC_SEQ_CST) & bit) != 0; \
+        return (builtin(PINION_ATOMIC_ON(Base + (ULONG64)Offset / width), invert bit,              \
+                        __ATOMIC_SEQ_CST) &                                                        \
+                bit) != 0;                                                                         \
     }
 
 #define PINION_ATOMIC_FAMILY(order, bits, type)                                                    \

@@ -139,13 +139,19 @@ PINION_INLINE ULONG64 UnsignedMultiply128(ULONG64 a, ULONG64 b, ULONG64 *high)
 #define _byteswap_ulong(value)  __builtin_bswap32(value)
 #define _byteswap_uint64(value) __builtin_bswap64(value)
 
-#define _ReadWriteBarrier()    __atomic_signal_fence(__ATOMIC_SEQ_CST)
-#define _ReadBarrier           _ReadWriteBarrier
-#define _WriteBarrier          _ReadWriteBarrier
-#define __faststorefence()     __atomic_thread_fence(__ATOMIC_SEQ_CST)
-#define _ReturnAddress()       __builtin_return_address(0)
-#define __nop()                __asm__ volatile("nop")
+#define _ReadWriteBarrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define _ReadBarrier        _ReadWriteBarrier
+#define _WriteBarrier       _ReadWriteBarrier
+#define __faststorefence()  __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define _ReturnAddress()    __builtin_return_address(0)
+#define __nop()             __asm__ volatile("nop")
+
+/* Where time is virtual, the counter is that of a processor at 3 GHz. */
+#ifdef PINION_SCHEDULED
+#define ReadTimeStampCounter() ((ULONG64)KeQueryInterruptTime() * 300)
+#else
 #define ReadTimeStampCounter() ((ULONG64)__builtin_ia32_rdtsc())
+#endif
 
 #define __movsb(to, from, count) ((void)__builtin_memmove(to, from, count))
 #define __movsw(to, from, count) __movsb(to, from, (SIZE_T)(count)*2)

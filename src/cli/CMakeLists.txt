@@ -17,6 +17,7 @@ add_executable(pinion_command ${command_sources} ${CMAKE_CURRENT_BINARY_DIR}/pag
 set_target_properties(pinion_command PROPERTIES OUTPUT_NAME pinion
                       RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_compile_definitions(pinion_command PRIVATE PINION_VERSION="${PROJECT_VERSION}"
+                                                  PINION_SCHEDULABLE="${PINION_SCHEDULABLE}"
                                                   PINION_VERBS=$<BOOL:${PINION_VERBS}>)
 target_link_libraries(pinion_project PUBLIC pinion_settings pinion Threads::Threads)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)

@@ -6,6 +6,7 @@
 
 #include "cli/build/compiler.h"
 #include "cli/build/duplicates.h"
+#include "cli/build/instrument.h"
 #include "cli/build/sources.h"
 #include "cli/build/stand_ins.h"
 #include "cli/commands.h"
@@ -184,9 +185,22 @@ static void add_source(struct word_list *command, const struct translation_unit 
     WORDS_ADD(command, "-x", unit_language(unit), unit->path);
 }
 
-static void add_ending(struct word_list *command, const struct request *request)
+/* AddressSanitizer has the scheduler's hooks too, so any linker can take what is compiled for it.
+ */
+static void add_sanitizer_flags(struct word_list *command, const struct request *request)
 {
     add_sanitizer_exceptions(command);
+    for (int i = 0; i < request->count; i++) {
+        if (starts_with(request->words[i], "-fsanitize=") && strstr(request->words[i], "address")) {
+            add_access_hooks(command);
+            return;
+        }
+    }
+}
+
+static void add_ending(struct word_list *command, const struct request *request)
+{
+    add_sanitizer_flags(command, request);
     if (request->stops_early)
         return;
     if (request->merges.functions)
@@ -250,7 +264,7 @@ static struct cc_outcome compile_alone(const struct request *request, int index,
         if (request->roles[i] == ROLE_FLAG)
             words_add(&job.command, request->words[i]);
     }
-    add_sanitizer_exceptions(&job.command);
+    add_sanitizer_flags(&job.command, request);
     add_source(&job.command, unit);
     if (!request->stops_early)
         WORDS_ADD(&job.command, "-c", "-o", object_path(index));

@@ -12,8 +12,13 @@
 #include "cli/sweep/launch.h"
 #include "cli/sweep/machines.h"
 #include "cli/sweep/record_reader.h"
+#include "cli/sweep/story.h"
 #include "cli/sweep/suppress.h"
 #include "verify/record.h"
+
+#define STALE_ID                                                                                   \
+    "An id holds only for the same sources, options, compiler and machine: `pinion check` gives "  \
+    "the new one."
 
 static void put_under_gdb(struct cli_job *job)
 {
@@ -53,6 +58,36 @@ static void report_refusals(const struct sweep_run *run)
     }
 }
 
+static void report_order(const struct sweep_run *run)
+{
+    const struct result_problem *problem = run->problems;
+
+    while (problem && !problem_is_fault(problem))
+        problem = problem->next;
+    for (const struct result_note *note = story_notes(story_of(run, problem)); note;
+         note = note->next)
+        text_report_note(stderr, note->stack, note->message);
+    if (run->order.uncontrolled)
+        text_report_note(stderr, NULL, describe_uncontrolled(run->order.uncontrolled));
+}
+
+static bool has_missed_its_order(const struct sweep_run *run)
+{
+    if (!run->schedule || !strchr(run->schedule, '@') || run->order.holds.count)
+        return false;
+    complain("order '%s' was never reached, so no thread was held back. " STALE_ID, run->schedule);
+    return true;
+}
+
+static bool has_missed_its_fault(const struct sweep_run *run)
+{
+    if (!run->fault || run->took_last_step)
+        return false;
+    complain("fault '%s' was never reached, so that call was not failed. " STALE_ID,
+             run->fault->id);
+    return true;
+}
+
 static int conclude(struct sweep_run *run, const struct cli_job *job)
 {
     /* Short of a time limit, the library has given the cause itself. */
@@ -80,13 +115,10 @@ static int conclude(struct sweep_run *run, const struct cli_job *job)
     free(gap);
     for (const struct result_note *step = run->steps; step; step = step->next)
         text_report_note(stderr, step->stack, "the failure was injected here");
-    if (!run->fault || run->took_last_step)
-        return status;
-    complain(
-        "fault '%s' was never reached, so that call was not failed. An id holds only for the same "
-        "sources, options, compiler and machine: `pinion check` gives the new one.",
-        run->fault->id);
-    return status == EXIT_CLEAN ? EXIT_USAGE : status;
+    report_order(run);
+
+    bool is_stale = has_missed_its_fault(run) || has_missed_its_order(run);
+    return is_stale && status == EXIT_CLEAN ? EXIT_USAGE : status;
 }
 
 int command_run(int argc, char **argv)
@@ -98,11 +130,9 @@ int command_run(int argc, char **argv)
 
     struct sweep_variation fault = {.id = options.fault};
     struct sweep_run run = {.machine = machine_to_run(&options), .fault = fault.id ? &fault : NULL};
-    if (options.gdb) {
+    run.schedule = options.schedule;
+    if (options.gdb)
         put_under_gdb(&job);
-        /* So that it can be added to the replay line of a hang. */
-        options.timeout = 0;
-    }
     workspace_open();
 
     char *record = launch_prepare(&job, &run, build_program(&options).path, &options);

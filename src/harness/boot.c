@@ -46,6 +46,16 @@ static void stop_floors(void)
     verify_stop();
 }
 
+/* Real devices and networks keep their own time, and with verify=off speed is the point. */
+static bool needs_hosts_time(const struct settings *machine)
+{
+    for (size_t i = 0; i < machine->device_count; i++) {
+        if (device_at(i)->bus->is_external || machine->devices[i].link != LINK_LOCAL)
+            return true;
+    }
+    return !machine->verify;
+}
+
 static NTSTATUS start_floors(const char *layers)
 {
     struct settings_error error;
@@ -60,6 +70,8 @@ static NTSTATUS start_floors(const char *layers)
         verify_stop();
         return refuse_boot(STATUS_DEVICE_NOT_READY, error.text);
     }
+    if (needs_hosts_time(settings))
+        scheduler_abandon(NULL);
     if (!machine_start()) {
         settings_fail(&error, "the host cannot give the machine its memory", "%s", strerror(errno));
         buses_close();

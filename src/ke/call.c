@@ -65,6 +65,7 @@ bool is_live_memory(const void *pointer, size_t size)
 
     if (!verifying() || size == 0)
         return true;
+    thread_touch(pointer);
     return (uintptr_t)last >= (uintptr_t)pointer && is_mapped(pointer) &&
            (PAGE_ALIGN(last) == PAGE_ALIGN(pointer) || is_mapped(last)) &&
            !first_poisoned(pointer, size);
@@ -94,13 +95,17 @@ struct ke_callback callback_enter(const char *what, const void *routine, const v
                                    current_thread.innermost_try,
                                    current_thread.driver_entry,
                                    current_thread.regions,
-                                   current_thread.attached};
+                                   current_thread.attached,
+                                   current_thread.callback};
 
     if (!is_own_code(routine))
         latest_callback = routine;
     current_thread.innermost_try = NULL;
     if (!current_thread.driver_entry)
         current_thread.driver_entry = frame;
+    current_thread.callback = what;
+    if (!is_own_code(routine))
+        thread_step(STEP_CALLBACK, (const char *)routine + 1);
     return callback;
 }
 
@@ -136,6 +141,7 @@ void callback_leave(const struct ke_callback *callback)
         report_still_attached(callback);
     current_thread.innermost_try = callback->innermost_try;
     current_thread.driver_entry = callback->driver_entry;
+    current_thread.callback = callback->outer;
     if (current_thread.irql == callback->irql)
         return;
     report_at(RULE_IRQL_UNBALANCED, stack_of_routine(callback->routine),

@@ -59,6 +59,7 @@ struct ke_callback {
     const void *driver_entry;
     struct ke_apc_regions regions;
     struct ke_process *attached;
+    const char *outer;
 };
 
 struct ke_callback callback_enter(const char *what, const void *routine, const void *frame);

@@ -38,6 +38,7 @@ uint64_t deadline_of(const LARGE_INTEGER *timeout)
 VOID KeQuerySystemTime(PLARGE_INTEGER CurrentTime)
 {
     LIBRARY_CALL();
+    scheduler_note_clock_read();
     if (REQUIRE_POINTER(CurrentTime))
         CurrentTime->QuadPart = system_time();
 }
@@ -50,11 +51,14 @@ VOID KeQuerySystemTimePrecise(PLARGE_INTEGER CurrentTime)
 
 ULONGLONG KeQueryInterruptTime(void)
 {
+    LIBRARY_CALL();
+    scheduler_note_clock_read();
     return monotonic_nanoseconds() / NANOSECONDS_PER_UNIT;
 }
 
 ULONGLONG KeQueryUnbiasedInterruptTime(void)
 {
+    LIBRARY_CALL();
     return KeQueryInterruptTime();
 }
 
@@ -81,9 +85,11 @@ LARGE_INTEGER KeQueryPerformanceCounter(PLARGE_INTEGER PerformanceFrequency)
 /* A driver stalls while it polls, and what it polls for may need this host processor. */
 VOID KeStallExecutionProcessor(ULONG MicroSeconds)
 {
+    LIBRARY_CALL();
     uint64_t end = monotonic_nanoseconds() + MicroSeconds * 1000UL;
 
     deferred_hurry();
+    scheduler_poll(MicroSeconds * 1000UL);
     while (monotonic_nanoseconds() < end)
         thread_yield();
 }

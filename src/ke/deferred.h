@@ -3,11 +3,15 @@
  *
  * On a `late` machine, work is held back until some thread waits or polls, or a few milliseconds
  * have passed. A driver that forgets to wait then loses the race every time.
+ *
+ * Under the scheduler a second thread takes interrupts, timers and DPCs while the first is stopped
+ * in one of those, as another processor would.
  */
 #pragma once
 
 #include "base/threads.h"
 #include "base/timer_queue.h"
+#include "scheduler/scheduler.h"
 
 enum ke_deferred_state {
     DEFERRED_IDLE,
@@ -18,8 +22,11 @@ enum ke_deferred_state {
 /* Zero it, and set `run`. It may be queued again, or freed, from inside `run`. */
 struct ke_deferred {
     void (*run)(struct ke_deferred *work);
+    bool may_overlap;      /* with other such work, but not with itself */
+    bool is_drivers_timer; /* and no timeout of the machine's own: it may expire during a hold */
     enum ke_deferred_state state;
     struct timer_entry timer; /* while it is timed */
+    uint64_t hold_limit;      /* while it is timed: for the scheduler */
     uint64_t held_until;      /* while it is ready */
     struct ke_deferred *prev, *next;
 };
@@ -37,6 +44,14 @@ bool deferred_cancel(struct ke_deferred *work);
 
 /* The caller polls for a result, so stop holding back what is queued now. */
 void deferred_hurry(void);
+
+/* The same, and under the scheduler lets other threads run. */
+static inline void deferred_poll(void)
+{
+    deferred_hurry();
+    if (threads_are_scheduled)
+        scheduler_poll(0);
+}
 
 /* Bracket a blocking wait: nothing is held back while a thread waits. */
 void deferred_wait_begin(void);

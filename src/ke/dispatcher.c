@@ -1,12 +1,11 @@
 #include "ke/dispatcher.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "ke/call.h"
+#include "scheduler/scheduler.h"
 #include "verify/ledger.h"
 #include "verify/record.h"
 
@@ -23,6 +22,7 @@ struct waiter {
     const struct stack *stack;
     bool satisfied;
     pthread_cond_t woken;
+    bool is_for_lock;
     struct waiter *prev, *next;
 };
 
@@ -41,24 +41,6 @@ void dispatcher_signalled(void)
             wake_one(&waiter->woken);
         }
     }
-}
-
-/* 0 if the host does not say. */
-static unsigned long host_thread_count(void)
-{
-    static const char label[] = "Threads:";
-    FILE *status = fopen("/proc/self/status", "re");
-    unsigned long count = 0;
-    char line[128];
-
-    if (!status)
-        return 0;
-    while (!count && fgets(line, sizeof line, status)) {
-        if (strncmp(line, label, strlen(label)) == 0)
-            count = strtoul(line + strlen(label), NULL, 10);
-    }
-    fclose(status);
-    return count;
 }
 
 /*
@@ -84,12 +66,6 @@ static bool is_drivers(const struct waiter *waiter)
     return waiter->what && waiter->what != awaiting_work;
 }
 
-static void explain(struct ledger_row *row, void *finding)
-{
-    if (row->key.kind->explain_deadlock)
-        row->key.kind->explain_deadlock(finding, row);
-}
-
 /* The driver's newest wait is the one that left no thread running, so it takes the blame. */
 static _Noreturn void stop_deadlocked(const struct waiter *newest)
 {
@@ -107,8 +83,27 @@ static _Noreturn void stop_deadlocked(const struct waiter *newest)
         if (is_drivers(waiter) && waiter != newest)
             finding_note(&finding, waiter->stack, "another thread waits here for %s", waiter->what);
     }
-    ledger_each(explain, &finding);
+    ledger_explain_deadlock(&finding);
     finding_stop(&finding);
+}
+
+void dispatcher_stop_deadlocked(void)
+{
+    const struct waiter *waiter;
+
+    DL_FOREACH (waiters, waiter) {
+        if (waiter->what)
+            stop_deadlocked(waiter);
+    }
+}
+
+bool dispatcher_has_lock_waiters(void)
+{
+    const struct waiter *waiter = waiters;
+
+    while (waiter && !waiter->is_for_lock)
+        waiter = waiter->next;
+    return waiter;
 }
 
 /* Tells the command where this thread is, in case it has to end the run as a hang. */
@@ -141,6 +136,10 @@ static void watch(struct waiter *waiter)
 {
     uint64_t looks = 0;
 
+    /* The scheduler sees a deadlock for itself. */
+    while (threads_are_scheduled && !waiter->satisfied && !is_evicted() &&
+           monotonic_nanoseconds() < waiter->deadline)
+        wait_until(&waiter->woken, &dispatcher_lock, waiter->deadline);
     for (uint64_t now; !waiter->satisfied && !is_evicted() &&
                        (now = monotonic_nanoseconds()) < waiter->deadline;) {
         if (looks && rule_enabled(RULE_DEADLOCK) && is_deadlocked())
@@ -168,8 +167,14 @@ bool dispatcher_wait(wait_claim *claim, void *context, uint64_t deadline, const 
     if (deadline == 0)
         return false;
 
-    struct waiter waiter = {
-        claim, context, deadline, what, stack_here(), false, PTHREAD_COND_INITIALIZER};
+    struct waiter waiter = {claim,
+                            context,
+                            deadline,
+                            what,
+                            stack_here(),
+                            false,
+                            PTHREAD_COND_INITIALIZER,
+                            current_thread.wants_lock};
     DL_APPEND(waiters, &waiter);
     deferred_wait_begin();
     watch(&waiter);
@@ -196,5 +201,9 @@ void dispatcher_idle(wait_claim *claim, void *context)
 
 void dispatcher_set_evicting(bool on)
 {
+    struct waiter *waiter;
+
     evicting = on;
+    DL_FOREACH (waiters, waiter)
+        wake_one(&waiter->woken);
 }

@@ -55,6 +55,12 @@ void dispatcher_idle(wait_claim *claim, void *context);
 /* While this is set, a thread that has an `evict` routine runs it in place of waiting. */
 void dispatcher_set_evicting(bool on);
 
+/* For the scheduler, while every thread is blocked. Returns only if none waits here. */
+void dispatcher_stop_deadlocked(void);
+
+/* For a report, while every thread is stopped: whether any waits for a lock or a mutex. */
+bool dispatcher_has_lock_waiters(void);
+
 /* A Windows timeout as a deadline: negative from now, positive from 1601, NULL for NEVER. */
 uint64_t deadline_of(const LARGE_INTEGER *timeout);
 

@@ -36,26 +36,55 @@ static KAFFINITY all_processors(void)
     return ~(KAFFINITY)0 >> (SETTINGS_MAX_PROCESSORS - processor_count());
 }
 
-void processor_claim(void)
+static KAFFINITY allowed_processors(void)
 {
     KAFFINITY allowed = current_thread.affinity & all_processors();
 
+    return allowed ? allowed : all_processors();
+}
+
+static bool is_any_free(const void *mask)
+{
+    for (unsigned processor = 0; processor < processor_count(); processor++) {
+        if (*(const KAFFINITY *)mask >> processor & 1 && !processors[processor].claimed)
+            return true;
+    }
+    return false;
+}
+
+void processor_claim(void)
+{
+    KAFFINITY allowed = allowed_processors();
+
     for (unsigned first = current_processor(), processor = first;;) {
-        if ((!allowed || allowed >> processor & 1) &&
+        if (allowed >> processor & 1 &&
             !atomic_exchange_explicit(&processors[processor].claimed, true, memory_order_acquire)) {
             current_thread.processor = processor;
+            current_thread.has_processor = true;
             return;
         }
         processor = (processor + 1) % processor_count();
-        if (processor == first)
+        if (processor == first && !scheduler_await(is_any_free, &allowed, NEVER))
             thread_yield();
     }
 }
 
 void processor_release(void)
 {
+    current_thread.has_processor = false;
     atomic_store_explicit(&processors[current_thread.processor].claimed, false,
                           memory_order_release);
+}
+
+/* Outside the driver's code a thread may stand for a device, which needs no processor. */
+struct scheduler_view processor_view(void)
+{
+    const struct ke_thread *thread = &current_thread;
+    bool needs_one = machine_settings && thread->callback && !thread->has_processor;
+
+    return (struct scheduler_view){thread->callback,
+                                   (uint64_t)thread->has_processor << thread->processor,
+                                   needs_one ? allowed_processors() : 0};
 }
 
 void processors_reset(void)

@@ -5,6 +5,7 @@
 #include <wdm.h>
 
 #include "ke/chain.h"
+#include "scheduler/scheduler.h"
 
 /* How many times over the thread has turned APCs off, in each way. */
 struct ke_apc_regions {
@@ -22,6 +23,8 @@ struct ke_thread {
     KIRQL irql;
     unsigned processor;
     KAFFINITY affinity; /* 0: any processor */
+    bool has_processor; /* to itself */
+    bool wants_lock;
     bool has_dpcs;
     bool hides_paged_pool;
     bool in_system_process;
@@ -31,6 +34,7 @@ struct ke_thread {
     struct callback_chain chain;          /* of the DPC or work that it is running */
     void (*evict)(const char *waits_for); /* ends a driver's system thread, and does not return */
     struct pinion_try *innermost_try;
+    const char *callback;     /* what the innermost call to the driver is, if there is one */
     const void *driver_entry; /* the frame where Pinion called the driver, if it has */
 };
 
@@ -51,6 +55,9 @@ unsigned current_node(void);
 /* Gives the calling thread a processor to itself, or takes that back. */
 void processor_claim(void);
 void processor_release(void);
+
+/* Which processors the calling thread has and needs. */
+struct scheduler_view processor_view(void);
 
 /* Forgets what an aborted test left behind in the calling thread and the processors. */
 void processors_reset(void);

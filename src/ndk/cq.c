@@ -88,7 +88,7 @@ static inline ULONG take_results(NDK_CQ *handle, void *results, ULONG most, size
     while (count < most && cq_take(&cq->cq, &result))
         memcpy((char *)results + count++ * size, &result, size);
     if (count == 0)
-        deferred_hurry();
+        deferred_poll();
     return count;
 }
 

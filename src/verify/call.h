@@ -21,6 +21,8 @@ static inline struct library_call call_enter(const char *routine, const void *re
     current_call.nested = is_own_code(return_address);
     if (!current_call.nested || !outer.routine)
         current_call.routine = routine;
+    if (!current_call.nested)
+        thread_step(STEP_CALL, return_address);
     return outer;
 }
 

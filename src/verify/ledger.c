@@ -119,6 +119,7 @@ static void move_to_closed(struct ledger_row *row, const struct stack *where)
 
 void ledger_close(struct ledger_row *row)
 {
+    thread_release(row->key.address, row->length, row->key.kind->name);
     move_to_closed(row, stack_here());
     if (row->closed_at)
         ledger_record_release(row);

@@ -159,3 +159,6 @@ void ledger_excuse_leaks_of(const void *owner);
 
 /* Discards and frees every object. */
 void ledger_clear(void);
+
+/* Lets each live object add what it has to do with a wait that cannot end. */
+void ledger_explain_deadlock(struct finding *finding);

@@ -129,3 +129,14 @@ void *ledger_require(const struct ledger_kind *kind, const void *address)
         report_unknown(kind, address);
     return NULL;
 }
+
+static void explain_deadlock(struct ledger_row *row, void *finding)
+{
+    if (row->key.kind->explain_deadlock)
+        row->key.kind->explain_deadlock(finding, row);
+}
+
+void ledger_explain_deadlock(struct finding *finding)
+{
+    ledger_each(explain_deadlock, finding);
+}

@@ -13,8 +13,6 @@ const struct rule_row run_rules[RUN_RULE_COUNT] = {
                                 "Check the index, divisor or shift count before using it."},
     [RUN_FATAL_SIGNAL] = {"fatal-signal", "", SEVERITY_ERROR, "A signal ended the program.",
                           "Add --gdb to the replay line, and look at the stack."},
-    [RUN_HANG] = {"hang", "", SEVERITY_ERROR, "A run did not end within the time limit.",
-                  "Signal the waiter on failure paths too, or raise --timeout for a slow test."},
     [RUN_TEST_FAILED] = {"test-failed", "", SEVERITY_ERROR,
                          "The program aborted or exited with a failure, and no call had been made "
                          "to fail.",

@@ -14,6 +14,7 @@
 #pragma weak __asan_get_current_fake_stack
 #pragma weak __asan_addr_is_in_fake_stack
 #pragma weak __asan_set_error_report_callback
+#pragma weak __asan_report_present
 #pragma weak __asan_get_report_address
 #pragma weak __asan_get_report_access_type
 #pragma weak __asan_get_report_access_size
@@ -50,6 +51,11 @@ const void *real_stack_address(const void *address)
         fake_stack ? __asan_addr_is_in_fake_stack(fake_stack, (void *)address, NULL, NULL) : NULL;
 
     return real ? real : address;
+}
+
+bool sanitizer_is_reporting(void)
+{
+    return __asan_report_present && __asan_report_present();
 }
 
 static device_owner_test *device_owns;

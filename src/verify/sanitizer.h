@@ -19,5 +19,8 @@ void sanitizer_set_owner_test(device_owner_test *test);
 /* `translate` gives the first address of memory that is mapped twice, and any other as it is. */
 void sanitizer_set_translator(const void *(*translate)(const void *address));
 
+/* Whether it has begun a report, after which the program ends. */
+bool sanitizer_is_reporting(void);
+
 /* Where a local variable would be on the real stack, had the sanitizer not moved it. */
 const void *real_stack_address(const void *address);

@@ -86,12 +86,11 @@ static void *resolve_request(void *context)
 size_t symbols_resolve(const struct stack *stack, struct source_place places[STACK_DEPTH])
 {
     struct resolve_request request = {stack, places, 0};
-    pthread_t thread;
 
-    /* libdw needs more stack than a signal handler has. The thread only lends one: no switch. */
+    /* libdw needs more stack than a signal handler has. */
     if (is_on_own_stack(__builtin_frame_address(0)))
         resolve_request(&request);
-    else if (host_threads.start(&thread, NULL, resolve_request, &request, NULL) == 0)
-        host_threads.join(thread, NULL);
+    else
+        run_on_helper_thread(resolve_request, &request);
     return request.count;
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/threads.h"
 
 enum {
     BUCKETS = 1024
@@ -65,6 +66,7 @@ void __wrap___sanitizer_cov_trace_pc(void)
 
     if (bit < blocks.count && !(blocks.words[bit / 64] & mask))
         blocks.words[bit / 64] |= mask;
+    thread_count_block(__builtin_return_address(0));
 }
 
 bool tally_is_open(void)

@@ -105,10 +105,12 @@ static void begin_compiling(struct cli_job *job, struct build *build,
     add_unit_flags(command, unit, workspace_folder());
     add_checking_flags(command);
     add_sanitizer_exceptions(command);
-    if (build->options->program_kind == PROGRAM_FUZZER)
+    if (build->options->program_kind == PROGRAM_FUZZER) {
         words_add(command, "-fsanitize=fuzzer-no-link");
-    else
+    } else {
         add_coverage_compile_flags(command, &build->sources, unit);
+        add_scheduler_flags(command, &build->sources, unit);
+    }
     words_add_list(command, unit->settings->flags.items);
     words_add_list(command, build->options->compile_flags.items);
     add_each(command, "-I", &unit->search->first);

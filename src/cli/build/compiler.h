@@ -21,5 +21,5 @@ void add_sanitizer_exceptions(struct word_list *command);
 /* Has the linker look in `folder`, and the program too when it starts. */
 void add_library_folder(struct word_list *command, const char *folder);
 
-/* Links libpinion. These go after the objects. */
+/* Links libpinion, and leads threads and sleeps to it. These go after the objects. */
 void add_link_flags(struct word_list *command);

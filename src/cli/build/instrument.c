@@ -56,6 +56,23 @@ void add_coverage_link_flags(struct word_list *command)
     add_constant_hooks(command);
 }
 
+void add_access_hooks(struct word_list *command)
+{
+    words_add(command, "-DPINION_SCHEDULED");
+    if (compiler_is_clang())
+        words_add(command, "-fsanitize-coverage=bb,trace-loads,trace-stores");
+}
+
+/* A hook at each access would make a test's own loops several times slower. */
+void add_scheduler_flags(struct word_list *command, const struct build_sources *sources,
+                         const struct translation_unit *unit)
+{
+    if (!compiler_is_clang() || has_driver_source(unit) || !any_has_driver_source(sources))
+        add_access_hooks(command);
+    else
+        WORDS_ADD(command, "-DPINION_SCHEDULED", "-fsanitize-coverage=bb,trace-pc");
+}
+
 void choose_counted_files(struct built_program *program, const struct build_sources *sources)
 {
     program->has_driver_source = any_has_driver_source(sources);

@@ -14,5 +14,12 @@ void add_coverage_link_flags(struct word_list *command);
 /* The part of those that shows the library which constants the driver compares with. */
 void add_constant_hooks(struct word_list *command);
 
+/* Lets the scheduler switch threads at each access too, and not only at calls and blocks. */
+void add_access_hooks(struct word_list *command);
+
+/* Those for the driver's units; and for a test's, what it takes to stop a thread that spins. */
+void add_scheduler_flags(struct word_list *command, const struct build_sources *sources,
+                         const struct translation_unit *unit);
+
 /* Fills in the files whose lines count. */
 void choose_counted_files(struct built_program *program, const struct build_sources *sources);

@@ -4,6 +4,7 @@
 
 #include "cli/report/coverage.h"
 #include "cli/report/formats.h"
+#include "cli/report/lanes.h"
 #include "cli/report/markup.h"
 #include "cli/report/picture.h"
 #include "cli/support/files.h"
@@ -117,6 +118,11 @@ static void write_machines(FILE *to, const struct check_results *results)
     if (untried)
         markup(to, "<p class=\"warning\">%s</p>\n", untried);
     free(untried);
+
+    char *orders = describe_orders(results);
+    if (orders)
+        markup(to, "<p>%s</p>\n", orders);
+    free(orders);
     for (const struct result_note *remark = results->remarks; remark; remark = remark->next)
         markup(to, "<p class=\"warning\">%s</p>\n", remark->message);
 }
@@ -154,7 +160,7 @@ static void write_trail(FILE *to, const struct result_defect *defect)
         write_place(to, caller);
         fputs("</li>\n", to);
     }
-    for (const struct result_note *note = defect->notes; note; note = note->next) {
+    for (const struct result_note *note = defect->notes; note != defect->story; note = note->next) {
         markup(to, "<li>%s%s", note->message, note->stack ? ": " : "");
         if (note->stack)
             write_place(to, note->stack);
@@ -197,6 +203,7 @@ static void write_defect(FILE *to, const struct result_defect *defect, size_t nu
            *problem->code ? ", " : "", problem->code, problem->message);
     write_source(to, problem->stack);
     write_trail(to, defect);
+    lanes_write(to, story_of(defect->sightings->run, problem), problem);
     picture_write(to, problem->ranges);
     if (problem->output)
         markup(to, "<p>Its output ended with:</p>\n<pre class=\"output\">\n%S</pre>\n",

@@ -6,6 +6,7 @@
 #include "cli/report/coverage.h"
 #include "cli/support/terminal.h"
 #include "cli/sweep/explain.h"
+#include "cli/sweep/story.h"
 
 enum {
     CALLERS_SHOWN = 4,
@@ -115,6 +116,8 @@ static void print_defect(FILE *to, const struct result_defect *defect,
 
     text_report_problem(to, defect->problem);
     print_injections(to, defect);
+    for (const struct result_note *note = defect->story; note; note = note->next)
+        text_report_note(to, note->stack, note->message);
     text_report_output(to, defect->problem);
     fprintf(to, "seen on: %s\nreplay: %s\n\n", machines, replay);
     free(machines);
@@ -163,12 +166,16 @@ static void print_summary(FILE *to, const struct check_results *results)
     char *faults = describe_faults(results);
     char *rest = describe_totals(results);
     char *untried = describe_untried(results);
+    char *orders = describe_orders(results);
 
     fputc('\n', to);
     coverage_write_text(to, results->coverage);
     if (untried)
         fprintf(to, "%s\n", untried);
+    if (orders)
+        fprintf(to, "%s\n", orders);
     free(untried);
+    free(orders);
     print_styled(to, verdict_styles[check_verdict(results)], faults);
     fprintf(to, "%s\n", rest);
     free(faults);

@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scheduler/protocol.h"
 #include "settings/nearest.h"
 
 enum {
     MAX_JOBS = 256,
-    DEFAULT_TIMEOUT = 30,
     MAX_TIMEOUT = 86400,
     DEFAULT_BUDGET = 1500,
     DEFAULT_FUZZ_SECONDS = 60,
@@ -30,6 +30,8 @@ enum {
     KEY_CORPUS,
     KEY_NO_FAULTS,
     KEY_BUDGET,
+    KEY_SCHEDULE,
+    KEY_SCHEDULES,
     KEY_STRESS_HARDWARE,
     KEY_STRICT,
     KEY_GDB,
@@ -61,10 +63,14 @@ static const struct option_row {
     {KEY_INPUT, "input", "FILE", COMMAND_RUN, false, "replay an input that `pinion fuzz` kept"},
     {KEY_TIME, "time", "SECONDS", COMMAND_FUZZ, false, "search for so long (60)"},
     {KEY_CORPUS, "corpus", "DIR", COMMAND_FUZZ, false, "keep the inputs there (pinion-corpus)"},
+    {KEY_SCHEDULE, "schedule", "ID", COMMAND_RUN, false,
+     "run the threads in the order that `pinion check` named"},
     {KEY_GDB, "gdb", NULL, COMMAND_RUN, false, "run under gdb, and stop at the first finding"},
-    {KEY_NO_FAULTS, "no-faults", NULL, COMMAND_CHECK, false, "fail no call: one run a machine"},
+    {KEY_NO_FAULTS, "no-faults", NULL, COMMAND_CHECK, false, "vary nothing: one run a machine"},
     {KEY_BUDGET, "budget", "RUNS", COMMAND_CHECK, false,
      "runs for variations beyond one at each place (1500)"},
+    {KEY_SCHEDULES, "schedules", "N", COMMAND_CHECK, false,
+     "orders of the threads to try on each machine (96 in all)"},
     {KEY_STRESS_HARDWARE, "stress-hardware", NULL, COMMAND_CHECK, false,
      "run every machine and fail every call on a real device too"},
     {KEY_STRICT, "strict", NULL, COMMAND_CHECK, false, "count a declined machine as a fault"},
@@ -170,12 +176,45 @@ static double parse_timeout(const char *text)
     return seconds;
 }
 
+static const char *parse_schedule(const char *id)
+{
+    if (!schedule_read(id, &(struct schedule){0}))
+        die("'%s' is not the id of an order; --schedule takes one from a replay line", id);
+    return id;
+}
+
 static size_t processor_count(void)
 {
     cpu_set_t set;
     int count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
 
     return count < MAX_JOBS ? (size_t)count : MAX_JOBS;
+}
+
+static void apply_to_build(struct cli_options *options, int key, const char *value)
+{
+    switch (key) {
+    case KEY_EXCLUDE:
+        words_add(&options->excluded, value);
+        break;
+    case KEY_CONFIGURATION:
+        options->configuration = value;
+        break;
+    case KEY_VERBOSE:
+        options->verbose = true;
+        break;
+    case KEY_ALLOW_MISSING:
+        options->allow_missing = true;
+        break;
+    case 'L':
+        words_add(&options->library_folders, value);
+        break;
+    case 'l':
+        words_add(&options->libraries, value);
+        break;
+    default:
+        words_add(&options->compile_flags, text_format("-%c%s", key, value));
+    }
 }
 
 static void apply(struct cli_options *options, int key, const char *value)
@@ -209,6 +248,13 @@ static void apply(struct cli_options *options, int key, const char *value)
     case KEY_BUDGET:
         options->budget = parse_count("--budget", value, 0, INT_MAX);
         break;
+    case KEY_SCHEDULE:
+        options->schedule = parse_schedule(value);
+        break;
+    case KEY_SCHEDULES:
+        options->schedules = parse_count("--schedules", value, 0, INT_MAX);
+        options->has_schedules = true;
+        break;
     case KEY_STRESS_HARDWARE:
         options->stress_hardware = true;
         break;
@@ -233,26 +279,8 @@ static void apply(struct cli_options *options, int key, const char *value)
     case 'j':
         options->jobs = parse_count("-j", value, 1, MAX_JOBS);
         break;
-    case KEY_EXCLUDE:
-        words_add(&options->excluded, value);
-        break;
-    case KEY_CONFIGURATION:
-        options->configuration = value;
-        break;
-    case KEY_VERBOSE:
-        options->verbose = true;
-        break;
-    case KEY_ALLOW_MISSING:
-        options->allow_missing = true;
-        break;
-    case 'L':
-        words_add(&options->library_folders, value);
-        break;
-    case 'l':
-        words_add(&options->libraries, value);
-        break;
     default:
-        words_add(&options->compile_flags, text_format("-%c%s", key, value));
+        apply_to_build(options, key, value);
     }
 }
 

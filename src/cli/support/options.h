@@ -3,6 +3,10 @@
 
 #include "cli/support/base.h"
 
+enum {
+    DEFAULT_TIMEOUT = 30
+};
+
 enum cli_command {
     COMMAND_CHECK = 1,
     COMMAND_RUN = 2,
@@ -42,6 +46,9 @@ struct cli_options {
     const char *corpus;
     size_t fuzz_seconds;
     enum program_kind program_kind;
+    const char *schedule;
+    size_t schedules; /* for each machine */
+    bool has_schedules;
     double timeout; /* seconds for each run; 0: no limit */
     size_t jobs;
     bool verbose;

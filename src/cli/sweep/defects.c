@@ -6,6 +6,8 @@
 #include "cli/support/text_table.h"
 #include "cli/sweep/devices.h"
 #include "cli/sweep/explain.h"
+#include "cli/sweep/order_cut.h"
+#include "cli/sweep/story.h"
 #include "cli/sweep/suppress.h"
 
 struct merge {
@@ -142,12 +144,15 @@ static void finish_defects(struct check_results *results, struct result_defect *
     size_t number = 0;
 
     for (struct result_defect *defect = defects; defect; defect = defect->next) {
-        const struct result_problem *problem = defect->problem;
+        defect_prefer_shortest_order(defect);
 
+        const struct result_problem *problem = defect->problem;
         for (const struct result_note *note = problem->notes; note; note = note->next)
             note_add(&defect->notes, note->message, note->stack);
         defect->injections = describe_injections(defect);
         DL_CONCAT(defect->notes, defect->injections);
+        defect->story = story_notes(story_of(defect->sightings->run, problem));
+        DL_CONCAT(defect->notes, defect->story);
         defect->number = problem->suppressed_by ? 0 : ++number;
         if (problem->suppressed_by)
             results->suppressed_count++;

@@ -37,7 +37,9 @@ char *replay_command(const struct cli_options *options, const struct sweep_run *
         print_words(to, (const char *[]){"--fault", run->fault->id, NULL});
     if (options->input)
         print_words(to, (const char *[]){"--input", options->input, NULL});
-    if (run->timed_out)
+    if (run->schedule)
+        print_words(to, (const char *[]){"--schedule", run->schedule, NULL});
+    if (run->timed_out || options->timeout > DEFAULT_TIMEOUT)
         fprintf(to, " --timeout %g", options->timeout);
     print_words(to, options->build_words.items);
     print_words(to, options->files.items);

@@ -81,6 +81,7 @@ static void read_finding(struct reader *reader, char **fields)
         .is_leak = same_text(fields[4], "1"),
         .message = text_copy(fields[5]),
         .at_shutdown = reader->shutting_down,
+        .events_before = reader->run->order.story_length,
     };
     /* Once the test has ended, its stack frames are gone, and it plays no device. */
     if (finding->is_leak || !reader->is_past_test)
@@ -314,6 +315,10 @@ static void read_line(struct reader *reader, char *line)
     size_t count = 0;
     size_t row = 0;
 
+    while (line && count < MAX_FIELDS)
+        fields[count++] = unescape(strsep(&line, "\t"));
+    if (order_read_line(&reader->run->order, keyword, fields, count, &reader->stack))
+        return;
     while (row < COUNT_OF(keywords) && !same_text(keyword, keywords[row].keyword))
         row++;
     if (row == COUNT_OF(keywords)) {
@@ -321,8 +326,6 @@ static void read_line(struct reader *reader, char *line)
             fprintf(reader->other_lines, "%s\n", keyword);
         return;
     }
-    while (line && count < MAX_FIELDS)
-        fields[count++] = unescape(strsep(&line, "\t"));
     if (count >= keywords[row].field_count)
         keywords[row].read(reader, fields);
     else
@@ -378,6 +381,8 @@ void record_read(struct sweep_run *run, const char *path)
     if (run->is_lost || !exists)
         require_room(lost, exists ? BUFSIZ : 1);
     free(lost);
-    if (run->fault)
+    if (run->fault && run->fault->step.kind == VARIATION_ORDER)
+        run->took_last_step = true;
+    else if (run->fault)
         find_last_step(run);
 }

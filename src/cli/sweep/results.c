@@ -73,16 +73,21 @@ struct result_note *note_add(struct result_note **notes, const char *message,
     return note;
 }
 
-struct result_problem *problem_new(enum run_rule rule, const char *message)
+struct result_problem *problem_of(const struct rule_row *rule, const char *message)
 {
     struct result_problem *problem = allocate(sizeof *problem);
 
-    *problem = (struct result_problem){.rule = run_rules[rule].name,
+    *problem = (struct result_problem){.rule = rule->name,
                                        .code = "",
                                        .message = message,
                                        .is_fatal = true,
-                                       .is_error = run_rules[rule].severity == SEVERITY_ERROR};
+                                       .is_error = rule->severity == SEVERITY_ERROR};
     return problem;
+}
+
+struct result_problem *problem_new(enum run_rule rule, const char *message)
+{
+    return problem_of(&run_rules[rule], message);
 }
 
 bool problem_is(const struct result_problem *problem, enum run_rule rule)

@@ -8,6 +8,7 @@
 #include "cli/coverage/coverage.h"
 #include "cli/support/options.h"
 #include "cli/support/text_table.h"
+#include "cli/sweep/order_record.h"
 #include "verify/debug_info.h"
 #include "verify/run_rules.h"
 #include "verify/variation_table.h"
@@ -53,8 +54,9 @@ struct result_problem {
     bool is_fatal;             /* the run ended with it */
     bool is_repeat;            /* its machine shows it with no call failed too */
     bool is_leak;
-    bool at_shutdown;  /* a leak can also be found earlier, when a driver unloads */
-    bool place_varies; /* the stack is a sample, as of a hang: the next run may give another */
+    bool at_shutdown;     /* a leak can also be found earlier, when a driver unloads */
+    bool place_varies;    /* the stack is a sample, as of a hang: the next run may give another */
+    size_t events_before; /* of its run's story, if it is a finding */
 
     /* Of a leak from the ledger. verify/record.h explains them. */
     const char *origin;
@@ -102,8 +104,10 @@ enum run_verdict {
 struct sweep_run {
     const char *machine;
     const struct sweep_variation *fault; /* NULL in a machine's plain run */
+    const char *schedule;                /* the id of its order; NULL for the plain one */
 
     /* From the record. */
+    struct run_order order;
     struct result_problem *problems; /* after judging, only those that count */
     struct result_note *refusals;
     struct result_note *waits; /* those that never ended */
@@ -172,7 +176,8 @@ struct result_defect {
     struct result_defect *holder; /* the leak under which this one is shown, or NULL */
     size_t number;                /* in the list of defects; 0 if it is not there */
     struct defect_sighting *sightings;
-    struct result_note *notes;      /* the problem's, and then the injections */
+    struct result_note *notes; /* the problem's, and then the injections */
+    struct result_note *story; /* of the order in which to replay it; these end the notes too */
     struct result_note *injections; /* each failed call that it followed */
     struct result_defect *prev, *next;
 };
@@ -183,6 +188,8 @@ struct check_results {
     size_t machine_count;
     size_t untried_count;
     bool is_budget_spent;
+    size_t order_count;
+    size_t untried_order_count;             /* of those that looked promising */
     const struct driver_coverage *coverage; /* NULL if the program came built */
 
     /* From results_conclude. */
@@ -217,6 +224,7 @@ const struct result_frame *helper_caller(const struct result_problem *leak);
 struct result_note *note_add(struct result_note **notes, const char *message,
                              struct result_frame *stack);
 
+struct result_problem *problem_of(const struct rule_row *rule, const char *message);
 struct result_problem *problem_new(enum run_rule rule, const char *message);
 bool problem_is(const struct result_problem *problem, enum run_rule rule);
 bool problem_is_fault(const struct result_problem *problem); /* an error that is not suppressed */

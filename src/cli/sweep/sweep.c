@@ -7,11 +7,13 @@
 #include "cli/support/terminal.h"
 #include "cli/sweep/launch.h"
 #include "cli/sweep/machines.h"
+#include "cli/sweep/orders.h"
 #include "cli/sweep/plan.h"
 #include "cli/sweep/reach.h"
 #include "cli/sweep/record_reader.h"
 #include "cli/sweep/tallies.h"
 #include "cli/sweep/verdict.h"
+#include "scheduler/protocol.h"
 #include "verify/record.h"
 
 struct sweep {
@@ -20,6 +22,7 @@ struct sweep {
     bool can_fork;
     size_t at_a_time;
     struct sweep_plan *plan;
+    struct order_plan *orders;
     struct sweep_reach *reach;
     struct tally_layout layout;
     struct attempt *wave;
@@ -47,6 +50,8 @@ static void attempt_starting(struct cli_job *job)
     attempt->tally = tally_file_take(&sweep->layout);
     tally_file_tell(attempt->tally, &attempt->machine->known_leaks);
     job_set_variable(job, TALLY_VARIABLE, attempt->tally->path);
+    if (orders_want_survey(sweep->orders, attempt->run))
+        job_set_variable(job, SURVEY_VARIABLE, "1");
     if (!attempt->machine->has_hardware && !sweep->options->stress_hardware)
         job_set_variable(job, NO_HARDWARE_VARIABLE, "1");
 }
@@ -57,7 +62,7 @@ static void read_tally(struct attempt *attempt)
     struct run_tally *tally = attempt->tally->tally;
 
     attempt->news.has_new_code = reach_add_run(sweep->reach, tally);
-    if (sweep->options->no_faults || attempt->machine->is_spared)
+    if (sweep->options->no_faults || attempt->machine->is_spared || attempt->run->schedule)
         return;
     attempt->machine->has_lost_places |= tally->place_count > tally->layout.place_room;
     if (!attempt->run->fault) {
@@ -90,6 +95,8 @@ static void add_to_wave(struct sweep *sweep, struct machine_result *machine, con
     struct sweep_run *run = allocate(sizeof *run);
 
     *run = (struct sweep_run){.machine = layers, .fault = variation};
+    if (variation && variation->step.kind == VARIATION_ORDER)
+        run->schedule = variation->id;
     DL_APPEND(machine->runs, run);
     *attempt = (struct attempt){.sweep = sweep, .machine = machine, .run = run};
     attempt->job = (struct cli_job){.can_fork = sweep->can_fork,
@@ -111,11 +118,15 @@ static void run_wave(struct sweep *sweep)
     jobs_run(sweep->at_a_time);
     DL_FOREACH_SAFE (sweep->wave, attempt, next) {
         plan_learn(sweep->plan, attempt->machine, attempt->run, &attempt->news);
+        orders_learn(sweep->orders, attempt->machine, attempt->run);
         free(attempt);
     }
     sweep->wave = NULL;
     reach_end_wave(sweep->reach);
-    for (struct sweep_variation *each = plan_next_wave(sweep->plan); each; each = each->next)
+
+    struct sweep_variation *variations = plan_next_wave(sweep->plan);
+    orders_next_wave(sweep->orders, &variations);
+    for (struct sweep_variation *each = variations; each; each = each->next)
         add_to_wave(sweep, each->machine, each->after->machine, each);
 }
 
@@ -144,10 +155,12 @@ void sweep(struct check_results *results, const struct built_program *program,
         add_to_wave(&sweep, machine, machines->items[i], NULL);
         machine->runs->test_files = &program->test_files;
     }
+    sweep.orders = orders_new(results);
     sweep.at_a_time = takes_turns ? 1 : options->jobs;
     while (sweep.wave)
         run_wave(&sweep);
     plan_conclude(sweep.plan, results);
+    orders_conclude(sweep.orders);
     results->coverage = reach_conclude(sweep.reach);
     progress_clear();
 }

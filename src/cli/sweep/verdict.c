@@ -63,8 +63,9 @@ static void add_refusals(struct result_problem *problem, const struct sweep_run 
 
 static struct result_problem *hang(const struct ending *ending)
 {
-    struct result_problem *problem = problem_new(
-        RUN_HANG, text_format("the program was still running after %g s", ending->job->timeout));
+    struct result_problem *problem =
+        problem_of(&rule_table[RULE_HANG],
+                   text_format("the program was still running after %g s", ending->job->timeout));
 
     problem->stack = ending->report.problem ? ending->report.problem->stack : NULL;
     problem->place_varies = true;
@@ -231,6 +232,8 @@ void judge_run(struct sweep_run *run, const struct cli_job *job, bool strict)
         judge_leaks(run, job);
     if (!run->injected && run_has_error(run))
         explain_null_pointers(run);
+    else if (run->order.is_stretched)
+        run->order.has_excused_failure = job->wait_status != 0 || run->driver_declined;
     else if (!run->injected && !run->ended_by_suppressed && !run->is_lost &&
              run->verdict != VERDICT_DECLINED)
         judge_exit(run, &ending, strict);

@@ -2,6 +2,7 @@
 #include "io/interrupt/interrupt.h"
 
 #include "ke/deferred.h"
+#include "ke/sync/lock_order.h"
 #include "machine/gate.h"
 
 enum {
@@ -162,6 +163,7 @@ NTSTATUS interrupt_connect(const struct _KINTERRUPT *wanted, PKINTERRUPT *made)
     interrupt->lock = wanted->lock ? wanted->lock : &interrupt->own_lock;
     *made = vector->connected = interrupt;
     vector->delivery.run = deliver;
+    vector->delivery.may_overlap = true;
     vector->is_line = is_line;
     vector->calls_since_lowered = 0;
     if (is_due(vector))
@@ -179,6 +181,7 @@ void interrupt_disconnect(PKINTERRUPT interrupt)
     while (vector->in_service && current_thread.irql < DISPATCH_LEVEL)
         wait_until(&service_ended, &vector_lock, NEVER);
     pthread_mutex_unlock(&vector_lock);
+    lock_order_forget(interrupt, sizeof *interrupt);
     ledger_close(&interrupt->row);
 }
 

@@ -3,6 +3,7 @@
 
 #include "io/irp/irp.h"
 #include "ke/work/worker.h"
+#include "scheduler/trail.h"
 
 struct io_file {
     struct ledger_row row;
@@ -21,6 +22,8 @@ struct io_file {
 
 struct pinion_request {
     struct ledger_row row;
+    struct scheduler_trail trail;
+    const struct stack *awaited_at;
     struct io_file *file;
     struct io_irp *packet; /* NULL once it has finished */
     KEVENT done;

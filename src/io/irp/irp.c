@@ -31,6 +31,7 @@ static const struct ledger_kind irp_kind = {
 
 struct io_irp *packet_require(const IRP *irp)
 {
+    thread_touch(irp);
     return ledger_require(&irp_kind, irp);
 }
 

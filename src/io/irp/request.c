@@ -4,14 +4,35 @@
 #include "io/irp/file.h"
 #include "io/irp/visit.h"
 #include "ke/clock.h"
+#include "ke/dispatcher.h"
 #include "ke/exception.h"
 
 static struct pinion_request *requests;
 
 static void discard_request(struct ledger_row *row)
 {
-    (void)row;
+    trail_end(&((struct pinion_request *)row)->trail);
     requests = NULL;
+}
+
+/* The test's wait is only where a lost request shows; the fault is where the driver kept it. */
+static void explain_lost(struct finding *finding, const struct ledger_row *row)
+{
+    const struct pinion_request *request = (const struct pinion_request *)row;
+    const struct finding found = *finding;
+
+    if (!request->packet || !request->awaited_at || !request->trail.queued_at ||
+        finding->rule == RULE_IRP_NEVER_COMPLETED || dispatcher_has_lock_waiters())
+        return;
+    finding_begin(finding, RULE_IRP_NEVER_COMPLETED,
+                  "the request that was queued here is never completed, though the application "
+                  "waits for it");
+    finding->stack = request->trail.queued_at;
+    if (request->trail.passed_at)
+        finding_note(finding, request->trail.passed_at, "it was last passed over here");
+    finding_note(finding, request->awaited_at, "the application waits here");
+    if (found.stack != request->awaited_at)
+        finding_note(finding, found.stack, "another thread waits here");
 }
 
 static const struct ledger_kind request_kind = {
@@ -19,6 +40,7 @@ static const struct ledger_kind request_kind = {
     .opened = "begun",
     .closed = "waited for",
     .discard = discard_request,
+    .explain_deadlock = explain_lost,
 };
 
 struct pinion_request *request_require(const struct pinion_request *request)
@@ -63,7 +85,12 @@ static void send(struct pinion_request *request, struct io_irp *packet,
     traps_offer_user_range(arguments->output, arguments->output_length);
 
     CALLED_FROM(packet->irp->RequestorMode);
+    trail_begin(&request->trail, packet->irp, packet->row.length);
     packet_send(packet, top);
+    if (threads_are_scheduled && request->packet)
+        trail_find_queue(&request->trail);
+    else
+        trail_end(&request->trail);
 }
 
 struct pinion_request *request_begin(const FILE_OBJECT *file,
@@ -95,7 +122,9 @@ struct pinion_request *request_begin(const FILE_OBJECT *file,
 
 IO_STATUS_BLOCK request_end(struct pinion_request *request)
 {
+    request->awaited_at = stack_here();
     KeWaitForSingleObject(&request->done, UserRequest, UserMode, FALSE, NULL);
+    trail_end(&request->trail);
 
     IO_STATUS_BLOCK result = request->result;
     LOCKED(&io_lock);
@@ -142,6 +171,10 @@ static void give_up(struct pinion_request *request)
         "this routine keeps an IRP pending, %u ms after it was cancelled and its file closed",
         (unsigned)machine_settings->close_timeout_ms);
     finding.stack = stack_of_routine(visited_routine(packet));
+    if (request->trail.queued_at)
+        finding_note(&finding, request->trail.queued_at, "queued here");
+    if (request->trail.passed_at)
+        finding_note(&finding, request->trail.passed_at, "last passed over here");
     finding_note(&finding, request->row.opened_at, "sent here");
     finding_submit(&finding);
     packet_abandon(packet, STATUS_CANCELLED);

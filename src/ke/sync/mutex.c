@@ -1,6 +1,7 @@
 /* Kernel, fast and guarded mutexes. A kernel mutex is acquired by waiting: see wait.c. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 
 static void report_not_owned(void)
 {
@@ -16,6 +17,7 @@ VOID KeInitializeMutex(PRKMUTEX Mutex, ULONG Level)
 {
     UNREFERENCED_PARAMETER(Level);
     LIBRARY_CALL();
+    lock_order_forget(Mutex, sizeof *Mutex);
     if (REQUIRE_POINTER(Mutex))
         *Mutex = (KMUTEX){{.Type = DISPATCHER_MUTEX, .SignalState = 1}};
 }
@@ -36,7 +38,10 @@ LONG KeReleaseMutex(PRKMUTEX Mutex, BOOLEAN Wait)
     LONG previous = Mutex->Header.SignalState;
     if (Mutex->Owner != &current_thread) {
         report_not_owned();
-    } else if (++Mutex->Header.SignalState == 1) {
+        return previous;
+    }
+    lock_order_released(Mutex);
+    if (++Mutex->Header.SignalState == 1) {
         Mutex->Owner = NULL;
         current_thread.regions.mutexes -= current_thread.regions.mutexes > 0;
         dispatcher_signalled();
@@ -47,6 +52,7 @@ LONG KeReleaseMutex(PRKMUTEX Mutex, BOOLEAN Wait)
 VOID ExInitializeFastMutex(PFAST_MUTEX FastMutex)
 {
     LIBRARY_CALL();
+    lock_order_forget(FastMutex, sizeof *FastMutex);
     if (REQUIRE_POINTER(FastMutex))
         *FastMutex = (FAST_MUTEX){.Event.Header.Type = DISPATCHER_SYNCHRONIZATION_EVENT};
 }
@@ -85,7 +91,12 @@ static bool take(PFAST_MUTEX mutex, bool wait)
         report(RULE_LOCK_OWNED, "%s got a mutex that this thread holds already", current_routine());
         return false;
     }
-    return dispatcher_wait(claim, &request, wait ? NEVER : 0, "a fast mutex");
+    if (wait)
+        lock_order_want(mutex, false);
+    if (!dispatcher_wait(claim, &request, wait ? NEVER : 0, "a fast mutex"))
+        return false;
+    lock_order_taken(mutex, false);
+    return true;
 }
 
 static bool take_and_raise(PFAST_MUTEX mutex, bool wait)
@@ -106,6 +117,7 @@ static bool give_up(PFAST_MUTEX mutex, KIRQL *old_irql)
         report_not_owned();
         return false;
     }
+    lock_order_released(mutex);
     *old_irql = (KIRQL)mutex->OldIrql;
     mutex->Owner = NULL;
     dispatcher_signalled();

@@ -4,6 +4,7 @@
 #include "ke/call.h"
 #include "ke/dispatcher.h"
 #include "ke/object/process.h"
+#include "ke/sync/lock_order.h"
 #include "ke/sync/shared_lock.h"
 
 struct owner {
@@ -83,6 +84,7 @@ NTSTATUS ExDeleteResourceLite(PERESOURCE Resource)
     if (is_held(resource))
         report_about(RULE_LOCK_OWNED, &resource->row, "%s got a resource that is still held",
                      current_routine());
+    lock_order_forget(&resource->lock, sizeof resource->lock);
     ledger_close(&resource->row);
     return STATUS_SUCCESS;
 }
@@ -209,6 +211,7 @@ VOID ExConvertExclusiveToSharedLite(PERESOURCE Resource)
     }
     resource->lock.readers++;
     shared_lock_give_up(&resource->lock, true);
+    lock_order_taken(&resource->lock, true);
 }
 
 struct resource_state {

@@ -3,6 +3,7 @@
 
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 
 _Static_assert(sizeof(struct ke_shared_lock) == sizeof(EX_PUSH_LOCK), "a push lock is one word");
 
@@ -47,7 +48,12 @@ bool shared_lock_take(struct ke_shared_lock *lock, enum ke_lock_mode mode, bool 
     if (!wait && !can_have(&request))
         return false;
     lock->writers_arrived += mode == LOCK_EXCLUSIVE;
-    return dispatcher_wait(claim, &request, NEVER, what);
+    if (wait)
+        lock_order_want(lock, mode != LOCK_EXCLUSIVE);
+    if (!dispatcher_wait(claim, &request, NEVER, what))
+        return false;
+    lock_order_taken(lock, mode != LOCK_EXCLUSIVE);
+    return true;
 }
 
 bool shared_lock_give_up(struct ke_shared_lock *lock, bool exclusive)
@@ -58,6 +64,7 @@ bool shared_lock_give_up(struct ke_shared_lock *lock, bool exclusive)
         lock->exclusive = false;
     else
         lock->readers--;
+    lock_order_released(lock);
     dispatcher_signalled();
     return true;
 }
@@ -65,8 +72,10 @@ bool shared_lock_give_up(struct ke_shared_lock *lock, bool exclusive)
 VOID ExInitializePushLock(PEX_PUSH_LOCK PushLock)
 {
     LIBRARY_CALL();
-    if (REQUIRE_POINTER(PushLock))
-        *PushLock = 0;
+    if (!REQUIRE_POINTER(PushLock))
+        return;
+    lock_order_forget(PushLock, sizeof *PushLock);
+    *PushLock = 0;
 }
 
 static void acquire_push_lock(PEX_PUSH_LOCK PushLock, enum ke_lock_mode mode)

@@ -1,6 +1,7 @@
 /* Reader-writer spin locks. A writer's mark stops new readers, and it waits for the others. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 
 enum {
     WRITER = 1 << 30,
@@ -40,9 +41,11 @@ static void acquire(PEX_SPIN_LOCK SpinLock, bool exclusive)
 {
     if (!require_pointer((const void *)SpinLock, sizeof *SpinLock, "SpinLock"))
         return;
+    lock_order_want((const void *)SpinLock, !exclusive);
     spin_until(exclusive ? claim_mark : claim_shared, (void *)SpinLock);
     if (exclusive)
         spin_until(has_no_readers, (void *)SpinLock);
+    lock_order_taken((const void *)SpinLock, !exclusive);
 }
 
 static bool require_held(PEX_SPIN_LOCK SpinLock, bool exclusive)
@@ -60,6 +63,7 @@ static void release(PEX_SPIN_LOCK lock, bool exclusive)
 {
     if (!require_held(lock, exclusive))
         return;
+    lock_order_released((const void *)lock);
     InterlockedAdd(lock, exclusive ? -WRITER : -1);
     spin_released();
 }
@@ -129,5 +133,9 @@ VOID ExReleaseSpinLockSharedFromDpcLevel(PEX_SPIN_LOCK SpinLock)
 LOGICAL ExTryConvertSharedSpinLockExclusive(PEX_SPIN_LOCK SpinLock)
 {
     KERNEL_CALL(HIGH_LEVEL);
-    return require_held(SpinLock, false) && InterlockedCompareExchange(SpinLock, WRITER, 1) == 1;
+    if (!require_held(SpinLock, false) || InterlockedCompareExchange(SpinLock, WRITER, 1) != 1)
+        return FALSE;
+    lock_order_released((const void *)SpinLock);
+    lock_order_taken((const void *)SpinLock, false);
+    return TRUE;
 }

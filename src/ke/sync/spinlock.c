@@ -3,6 +3,7 @@
 
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 
 enum {
     SPINS_BEFORE_YIELD = 100,
@@ -22,6 +23,8 @@ void spin_until(wait_claim *claim, void *context)
     for (unsigned spins = 1; spins < SPINS_BEFORE_BLOCKING; spins++) {
         if (claim(context))
             return;
+        if (threads_are_scheduled)
+            break;
         if (spins % SPINS_BEFORE_YIELD == 0)
             thread_yield();
         YieldProcessor();
@@ -83,7 +86,9 @@ static void acquire(PKSPIN_LOCK SpinLock)
                current_routine());
         return;
     }
+    lock_order_want(SpinLock, false);
     spin_until(try_acquire, &(struct request){SpinLock, own_mark()});
+    lock_order_taken(SpinLock, false);
 }
 
 static bool release(PKSPIN_LOCK SpinLock)
@@ -95,6 +100,7 @@ static bool release(PKSPIN_LOCK SpinLock)
                current_routine());
         return false;
     }
+    lock_order_released(SpinLock);
     __atomic_store_n(SpinLock, 0, __ATOMIC_SEQ_CST);
     spin_released();
     return true;
@@ -103,8 +109,10 @@ static bool release(PKSPIN_LOCK SpinLock)
 VOID KeInitializeSpinLock(PKSPIN_LOCK SpinLock)
 {
     LIBRARY_CALL();
-    if (REQUIRE_POINTER(SpinLock))
-        *SpinLock = 0;
+    if (!REQUIRE_POINTER(SpinLock))
+        return;
+    lock_order_forget(SpinLock, sizeof *SpinLock);
+    *SpinLock = 0;
 }
 
 KIRQL KeAcquireSpinLockRaiseToDpc(PKSPIN_LOCK SpinLock)
@@ -137,7 +145,10 @@ BOOLEAN KeTryToAcquireSpinLockAtDpcLevel(PKSPIN_LOCK SpinLock)
 {
     KERNEL_CALL(HIGH_LEVEL);
     require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
-    return REQUIRE_POINTER(SpinLock) && try_acquire(&(struct request){SpinLock, own_mark()});
+    if (!REQUIRE_POINTER(SpinLock) || !try_acquire(&(struct request){SpinLock, own_mark()}))
+        return FALSE;
+    lock_order_taken(SpinLock, false);
+    return TRUE;
 }
 
 VOID KeReleaseSpinLockFromDpcLevel(PKSPIN_LOCK SpinLock)

@@ -1,13 +1,15 @@
 /* Waiting for the objects that start with a DISPATCHER_HEADER. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 
 struct request {
     DISPATCHER_HEADER *const *objects;
     ULONG count;
     bool needs_all;
     struct ke_thread *thread;
-    NTSTATUS status; /* STATUS_TIMEOUT until the wait is satisfied */
+    NTSTATUS status;  /* STATUS_TIMEOUT until the wait is satisfied */
+    uint64_t mutexes; /* which objects are, as bits: others may be gone once the wait is over */
 };
 
 static const char *type_name(enum dispatcher_type type)
@@ -46,7 +48,7 @@ LONG dispatcher_set(DISPATCHER_HEADER *object, LONG state)
 
 LONG dispatcher_poll(const DISPATCHER_HEADER *object)
 {
-    deferred_hurry();
+    deferred_poll();
 
     LOCKED(&dispatcher_lock);
     return object->SignalState;
@@ -105,6 +107,27 @@ static const char *describe(const struct request *request)
     return request->needs_all ? "all of several objects" : "one of several objects";
 }
 
+static void note_mutexes_taken(const struct request *request)
+{
+    for (ULONG i = 0; i < request->count; i++) {
+        if ((request->needs_all || request->status == STATUS_WAIT_0 + (NTSTATUS)i) &&
+            request->mutexes >> i & 1)
+            lock_order_taken(request->objects[i], false);
+    }
+}
+
+static void block(struct request *request, uint64_t deadline)
+{
+    if (request->count == 1 && request->mutexes && deadline == NEVER)
+        lock_order_want(request->objects[0], false);
+    /* A driver must cope when its timeout passes; a test need not. */
+    if (request->count == 0 || current_thread.callback)
+        scheduler_allow_holds_until(NEVER);
+    if (dispatcher_wait(claim, request, deadline, describe(request)))
+        note_mutexes_taken(request);
+    scheduler_allow_holds_until(0);
+}
+
 static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LARGE_INTEGER *Timeout)
 {
     struct request request = {(DISPATCHER_HEADER **)objects, count, needs_all, &current_thread,
@@ -116,11 +139,12 @@ static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LAR
         if (!dispatcher_require(objects[i], DISPATCHER_NOTIFICATION_EVENT, DISPATCHER_TYPES_END - 1,
                                 "the object to wait for"))
             return STATUS_INVALID_PARAMETER;
+        request.mutexes |= (uint64_t)(request.objects[i]->Type == DISPATCHER_MUTEX) << i;
     }
 
     bool polls = Timeout && Timeout->QuadPart == 0;
     if (polls) {
-        deferred_hurry();
+        deferred_poll();
     } else if (current_thread.irql >= DISPATCH_LEVEL) {
         report(RULE_WAIT_AT_DISPATCH, "%s waits at IRQL %d, where a thread may only poll",
                current_routine(), current_thread.irql);
@@ -128,7 +152,7 @@ static NTSTATUS wait_for(PVOID objects[], ULONG count, bool needs_all, const LAR
     }
 
     LOCKED(&dispatcher_lock);
-    dispatcher_wait(claim, &request, polls ? 0 : deadline_of(Timeout), describe(&request));
+    block(&request, polls ? 0 : deadline_of(Timeout));
     return request.status;
 }
 

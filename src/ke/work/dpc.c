@@ -16,7 +16,7 @@ static void run_elsewhere(struct ke_deferred *work);
 
 static pthread_mutex_t dpc_lock = PTHREAD_MUTEX_INITIALIZER;
 static SINGLE_LIST_ENTRY queued;
-static struct ke_deferred kernel_thread = {.run = run_elsewhere};
+static struct ke_deferred kernel_thread = {.run = run_elsewhere, .may_overlap = true};
 
 /* The same for the DPCs of endless chains. It pauses before each, so that a drain can end. */
 static struct ke_deferred paced = {.run = run_elsewhere};

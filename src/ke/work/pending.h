@@ -5,6 +5,7 @@
 #include <wdm.h>
 
 #include "ke/chain.h"
+#include "ke/sync/lock_order.h"
 
 struct ke_extent {
     const void *start;
@@ -32,9 +33,10 @@ void timers_check_freed(struct ke_extent memory);
 void dpcs_check_freed(struct ke_extent memory);
 void work_items_check_freed(struct ke_extent memory);
 
-/* All of those. Hold no lock. */
+/* All of those, and the locks there are forgotten. Hold no lock. */
 static inline void pending_check_freed(const void *start, size_t length)
 {
+    lock_order_forget(start, length);
     timers_check_freed((struct ke_extent){start, length});
     dpcs_check_freed((struct ke_extent){start, length});
     work_items_check_freed((struct ke_extent){start, length});

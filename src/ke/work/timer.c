@@ -30,7 +30,8 @@ static void expire_due(struct ke_deferred *unused);
 /* Held over a whole expiry, so that a cancel which comes too late finds the DPC queued. */
 static pthread_mutex_t timer_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct timer_queue settings;
-static struct ke_deferred alarm = {.run = expire_due};
+static struct ke_deferred alarm = {
+    .run = expire_due, .is_drivers_timer = true, .may_overlap = true};
 
 static struct setting *setting_at(struct timer_entry *entry)
 {

@@ -1,6 +1,7 @@
 /* NDIS's spin locks, reader-writer locks and events. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/sync/lock_order.h"
 #include "ke/sync/shared_lock.h"
 #include "ndis/client.h"
 #include "verify/fault.h"
@@ -128,6 +129,7 @@ VOID NdisFreeRWLock(PNDIS_RW_LOCK_EX Lock)
     KERNEL_CALL(DISPATCH_LEVEL);
     if (!ledger_require(&rw_lock_kind, Lock))
         return;
+    lock_order_forget(Lock, sizeof *Lock);
     if (is_held(&Lock->state))
         report_about(RULE_BAD_ARGUMENT, &Lock->row, "%s got a lock that is held",
                      current_routine());
@@ -172,6 +174,7 @@ VOID NdisReleaseRWLock(PNDIS_RW_LOCK_EX Lock, PLOCK_STATE_EX LockState)
 VOID NdisInitializeReadWriteLock(PNDIS_RW_LOCK Lock)
 {
     LIBRARY_CALL();
+    lock_order_forget(Lock, sizeof *Lock);
     if (REQUIRE_POINTER(Lock))
         *Lock = (NDIS_RW_LOCK){0};
 }

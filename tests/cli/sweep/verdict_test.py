@@ -133,8 +133,9 @@ class Verdicts(CommandTest):
         wait, caller = self.place("t.c", "wait"), self.place("t.c", "caller")
         self.assertRegex(self.check("t", status=1), rf"(?s)^{wait}: error: .*\[deadlock.*{caller}")
 
-        # A timer might yet end the wait, so only the time limit does.
-        output = self.check("t", "--timeout", "3", "--", "timer", status=1)
+        # On the host's clock a timer might yet end the wait, so only the time limit does.
+        output = self.check("t", "--with", "nic0.link=iwarp", "--timeout", "3", "--", "timer",
+                            status=1)
         self.assertRegex(output, rf"(?s)\[hang].*{wait}: note: a thread waits here for an event")
         self.assertIn(caller, output)
 

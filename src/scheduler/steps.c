@@ -1,0 +1,228 @@
+#include "scheduler/steps.h"
+
+#include <pinion/wrapped.h>
+#include <sys/param.h>
+
+#include "scheduler/line.h"
+#include "scheduler/posix.h"
+#include "scheduler/sites.h"
+#include "scheduler/story.h"
+#include "scheduler/stuck.h"
+#include "scheduler/trail.h"
+#include "verify/call.h"
+#include "verify/sanitizer.h"
+
+enum {
+    BLOCKS_AT_ONCE = 250
+};
+
+/* In nanoseconds. Less than they really take, so that no timeout comes sooner than on the host. */
+enum {
+    TIME_OF_AN_ACCESS = 1,
+    TIME_OF_A_BLOCK = 1,
+    TIME_OF_A_CALL = 50,
+    TIME_OF_A_POLL = MICROSECOND,
+    LONGEST_CLOCK_LEAP = 100 * MICROSECOND
+};
+
+static void end_slice(void)
+{
+    IN_SCHEDULER(self);
+    if (!self)
+        return;
+    loop_note_pause(self, false);
+
+    uint64_t backoff = loop_backoff(self);
+    if (backoff)
+        turn_await(self, (struct scheduler_wait){.deadline = scheduler.now + backoff,
+                                                 .holds_until = NEVER,
+                                                 .is_poll = true});
+    else
+        turn_pass(self);
+}
+
+void scheduler_poll(uint64_t nanoseconds)
+{
+    IN_SCHEDULER(self);
+    if (!self)
+        return;
+    loop_note_pause(self, true);
+    nanoseconds = MAX(MAX(nanoseconds, TIME_OF_A_POLL), loop_backoff(self));
+    turn_await(self, (struct scheduler_wait){.deadline = scheduler.now + nanoseconds,
+                                             .holds_until = NEVER,
+                                             .is_poll = true});
+}
+
+/* Visits count only while there is a second thread. */
+static void visit(struct scheduler_thread *thread, enum thread_step step, const void *pc,
+                  const void *address)
+{
+    bool is_varied = schedule.seed || schedule.hold_count || is_surveying;
+    struct scheduler_site *site = is_varied && scheduler.threads->next ? site_visit(pc) : NULL;
+
+    thread->survey.visit.site = NULL;
+    if (!site)
+        return;
+    if (is_surveying)
+        survey_visit(thread, site);
+
+    enum hold_length length = hold_choose(thread, site, step);
+    if (length) {
+        IN_SCHEDULER(self);
+        if (self)
+            hold_back(self, site, length, address,
+                      step == STEP_CALLBACK ? (const char *)pc - 1 : NULL);
+    }
+}
+
+static inline void pass_time(struct scheduler_thread *self, uint64_t time, const void *pc,
+                             const void *address, size_t stored)
+{
+    scheduler.steps++;
+    scheduler.now += time;
+    if (self->loop.is_known || self->loop.steps_to_watch)
+        loop_note_step(self, pc, address, stored);
+    if (scheduler.now >= scheduler.slice_end)
+        end_slice();
+}
+
+/* Where the compiler tells of no accesses, each block is a site in their place. */
+static void take_blocks(struct scheduler_thread *self, const void *pc)
+{
+    bool is_site = !scheduler.sees_memory && scheduler.threads->next;
+    unsigned skipped = self->blocks_skipped;
+
+    scheduler.sees_code = true;
+    scheduler.steps += skipped;
+    if (self->loop.steps_to_watch)
+        loop_note_frame(self, pc);
+    pass_time(self, (skipped + 1ULL) * TIME_OF_A_BLOCK, pc, NULL, 0);
+    if (!running_thread)
+        return;
+    if (is_site)
+        visit(self, STEP_BLOCK, pc, NULL);
+    blocks_to_skip = self->blocks_skipped =
+        is_site || self->loop.steps_to_watch ? 0 : BLOCKS_AT_ONCE;
+}
+
+void step_take(enum thread_step step, const void *pc)
+{
+    struct scheduler_thread *self = running_thread;
+
+    if (!self) {
+        IN_SCHEDULER(stranger); /* a foreign thread ends the scheduling there */
+        return;
+    }
+    if (step == STEP_BLOCK) {
+        take_blocks(self, pc);
+        return;
+    }
+    if (step == STEP_CALLBACK) {
+        story_called(self, (const char *)pc - 1);
+        self->is_model = false;
+        self->loop.sleeps = 0;
+        /* The driver's code needs a processor, which a test's own does not. */
+        if (scheduler.occupied)
+            scheduler.slice_end = 0;
+    }
+    pass_time(self, TIME_OF_A_CALL, pc, NULL, 0);
+    if (running_thread)
+        visit(self, step, pc, NULL);
+}
+
+void step_touch(const void *address)
+{
+    if (!running_thread || current_call.nested)
+        return;
+    if (is_surveying)
+        survey_touch(running_thread, address, true);
+    if (trail_is_wanted)
+        trail_note_use(address);
+}
+
+void step_release(const void *start, size_t length, const char *what)
+{
+    struct scheduler_thread *self = running_thread;
+
+    if (!self || !length)
+        return;
+    stuck_note_progress();
+    self->hold.follows_release = true;
+    story_released(self, start, length, what);
+    if (is_surveying)
+        survey_release(self, start, length);
+}
+
+/* A loop that watches the clock would otherwise take longer than the time that it waits for. */
+void scheduler_note_clock_read(void)
+{
+    struct scheduler_thread *self = running_thread;
+
+    if (!self)
+        return;
+    scheduler.now += TIME_OF_A_CALL;
+    self->loop.has_changed = true;
+    self->loop.is_idle = false;
+    if (!self->loop.is_tight)
+        return;
+
+    uint64_t leap = MIN((scheduler.now - self->loop.since) / 1024, LONGEST_CLOCK_LEAP);
+    if (scheduler.now + leap <= line_hold_limit())
+        scheduler.now += leap;
+}
+
+/* Without optimisation most accesses are to a thread's own variables, where no switch matters. */
+static inline bool is_local(const void *address)
+{
+    /* The sanitizer moves locals to one region for each thread. This much of it has been seen. */
+    static _Thread_local uintptr_t low = UINTPTR_MAX, high;
+
+    if (((uintptr_t)address >= low && (uintptr_t)address <= high) || is_on_own_stack(address))
+        return true;
+    if (real_stack_address(address) == address)
+        return false;
+    low = MIN(low, (uintptr_t)address);
+    high = MAX(high, (uintptr_t)address);
+    return true;
+}
+
+static void access_memory(const void *pc, const void *address, size_t stored)
+{
+    struct scheduler_thread *self = running_thread;
+
+    pass_time(self, TIME_OF_AN_ACCESS, pc, address, stored);
+    if ((!scheduler.threads->next && !trail_is_wanted) || !running_thread || is_local(address))
+        return;
+    visit(self, STEP_ACCESS, pc, address);
+    if (!running_thread)
+        return;
+    if (is_surveying)
+        survey_touch(self, address, stored);
+    if (stored)
+        story_wrote(self, address);
+    if (trail_is_wanted)
+        trail_note_access(address, stored);
+}
+
+/* clang calls these before each load and store. */
+#define ACCESS_HOOK(name, stored)                                                                  \
+    WRAPPER void __wrap___sanitizer_cov_##name(const void *address)                                \
+    {                                                                                              \
+        if (!running_thread)                                                                       \
+            return;                                                                                \
+        scheduler.sees_code = scheduler.sees_memory = true;                                        \
+        access_memory(__builtin_return_address(0), address, stored);                               \
+    }
+#define ACCESS_HOOKS(size) ACCESS_HOOK(load##size, 0) ACCESS_HOOK(store##size, size)
+
+ACCESS_HOOKS(1)
+ACCESS_HOOKS(2)
+ACCESS_HOOKS(4)
+ACCESS_HOOKS(8)
+ACCESS_HOOKS(16)
+
+void pinion_before_interlocked(const volatile void *target)
+{
+    if (running_thread)
+        access_memory(__builtin_return_address(0), (const void *)target, 1);
+}
