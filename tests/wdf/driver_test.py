@@ -59,6 +59,7 @@ class Driver(CommandTest):
         self.write("d.c", DRIVER)
 
     def test_the_default_main_sleeps_and_restarts_it_and_the_sweep_fails_each_call(self):
+        self.write("d.c", DRIVER.replace("buffer[0] = 1;", "(void)buffer;"))
         flags = ["--machine", "default", "-DIO_TYPE=WdfDeviceIoBuffered", "d.c"]
         output = self.pinion("run", *flags)
         self.assertRegex(output, r"(?s)up from 5.*up from 4.*up from 5")
@@ -66,6 +67,13 @@ class Driver(CommandTest):
         self.assertRegex(output, rf"{self.place('d.c', 'used')}: error: .*\[wdf-null-parameter")
         self.assertIn(self.place("d.c", "unchecked"), output)
         self.assertEqual(output.count(": error: "), 1)
+
+    def test_a_buffer_that_is_touched_after_completion_is_named(self):
+        for method in "Buffered", "Direct":
+            output = self.pinion("run", "--machine", "default", f"-DIO_TYPE=WdfDeviceIo{method}",
+                                 "d.c", status=1)
+            self.assertIn(f"{self.place('d.c', 'late')}: error: write", output)
+            self.assertIn(f"{self.place('d.c', 'completed')}: note: ", output)
 
 
 class Edu(CommandTest):
