@@ -5,6 +5,7 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE project_sources CONFIGURE_DEPENDS support/*.c project/*.c)
 list(REMOVE_ITEM command_sources ${project_sources})
 add_library(pinion_project STATIC ${project_sources})
+set_target_properties(pinion_project PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The HTML report's style sheet, as a C string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)
