@@ -181,8 +181,10 @@ static void take_steps(struct fuzz_run *run, const UCHAR *input, size_t size)
 /* As the application's exit does. */
 static void finish(struct fuzz_run *run, PDRIVER_OBJECT driver)
 {
-    for (size_t i = 0; i < MOST_PENDING; i++)
-        pinion_cancel(run->pending[i]);
+    for (size_t i = 0; i < MOST_PENDING; i++) {
+        if (pinion_is_pending(run->pending[i]))
+            pinion_cancel(run->pending[i]);
+    }
     for (size_t i = 0; i < MOST_FILES; i++)
         close_file(run, i);
     if (may_wait_for_blank(run))

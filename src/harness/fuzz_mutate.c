@@ -7,7 +7,7 @@
 #include "harness/fuzz_step.h"
 
 enum {
-    MOST_STEPS = 24,
+    MOST_STEPS = 16,
     DATA_INCREMENT = 16,
     SMALL_VALUES = 16
 };

@@ -24,8 +24,8 @@ static void begin_job(struct cli_job *job, const struct fuzzer *fuzzer, const ch
     *job = (struct cli_job){0};
     /* What the driver prints is thrown away, and the library finds its leaks. */
     WORDS_ADD(&job->command, fuzzer->program, "-close_fd_mask=3", "-detect_leaks=0",
-              "-print_funcs=0", "-print_final_stats=1", "-report_slow_units=86400",
-              text_format("-max_len=%d", FUZZ_LONGEST_INPUT),
+              "-entropic_scale_per_exec_time=1", "-print_funcs=0", "-print_final_stats=1",
+              "-report_slow_units=86400", text_format("-max_len=%d", FUZZ_LONGEST_INPUT),
               text_format("-timeout=%d", (int)fuzzer->options->timeout + 1),
               text_format("-max_total_time=%d", seconds),
               text_format("-exact_artifact_path=%s", artifact));
