@@ -75,7 +75,10 @@ static const char *cause_of(const void *address)
         return description;
     if ((size_t)((const char *)address - (const char *)row->key.address) >= row->length)
         return "outside the buffer";
-    return row->live ? description : "use after free";
+    if (!row->live)
+        return "use after free";
+    /* Within a live buffer, only a mapping of it has poisoned bytes. */
+    return address == __asan_get_report_address() ? description : "outside the bytes of the MDL";
 }
 
 static void add_finding_to_report(const char *report_text)

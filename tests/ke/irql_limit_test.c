@@ -26,12 +26,18 @@ TEST(a_harmless_breach_is_a_warning)
     assert_advice(PASSIVE_LEVEL, APC_LEVEL, KeSetPriorityThread(KeGetCurrentThread(), 8));
     assert_advice(PASSIVE_LEVEL, APC_LEVEL, IoGetDeviceNumaNode(pinion_device(NULL), &node));
     assert_advice(PASSIVE_LEVEL, APC_LEVEL, NdisSystemProcessorCount());
+    assert_advice(PASSIVE_LEVEL, APC_LEVEL, NdisWaitEvent((PNDIS_EVENT)&event, 1));
     assert_advice(DISPATCH_LEVEL, APC_LEVEL, NdisCurrentProcessorIndex());
     assert_advice(APC_LEVEL, DISPATCH_LEVEL, set_power(device, PowerDeviceD3));
     assert_advice(APC_LEVEL, DISPATCH_LEVEL,
                   IoFreeIrp(IoBuildAsynchronousFsdRequest(IRP_MJ_FLUSH_BUFFERS, device, NULL, 0,
                                                           NULL, NULL)));
     assert_limit("irql-too-high", DISPATCH_LEVEL, DEVICE_LEVEL, set_power(device, PowerDeviceD0));
+
+    PIRP irp = required(IoAllocateIrp(1, FALSE));
+    assert_advice(DISPATCH_LEVEL, DEVICE_LEVEL,
+                  IoSetCompletionRoutine(irp, NULL, NULL, FALSE, FALSE, FALSE));
+    IoFreeIrp(irp);
 }
 
 TEST(any_other_is_an_error)

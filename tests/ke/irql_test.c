@@ -44,7 +44,7 @@ TEST(a_report_names_both_levels)
     assert_reports("irql-too-high", KeAcquireSpinLock(&lock, &old));
     assert_contains(capture_end(),
                     "KeAcquireSpinLock was called at HIGH_LEVEL, but needs at most DISPATCH_LEVEL");
-    KeReleaseSpinLock(&lock, old);
+    assert_reports("irql-too-high", KeReleaseSpinLock(&lock, old));
     KeLowerIrql(PASSIVE_LEVEL);
 }
 

@@ -32,21 +32,23 @@ SUBJECT = program(before="""
     static NTSTATUS dispatch(PDEVICE_OBJECT device, PIRP irp)
     {
         char *out = irp->AssociatedIrp.SystemBuffer;
+        PIO_STACK_LOCATION at = IoGetCurrentIrpStackLocation(irp);
         struct reply padded;
         UCHAR data[16] = {0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA,
                           0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA, 0xAA};
 
         padded.flag = padded.count = 1;
         irp->IoStatus = (IO_STATUS_BLOCK){0};
-        if (irp->MdlAddress && (out = MmGetSystemAddressForMdlSafe(irp->MdlAddress, 16))) {
+        if (at->Parameters.DeviceIoControl.OutputBufferLength < 16) {
+            /* too short */
+        } else if (irp->MdlAddress && (out = MmGetSystemAddressForMdlSafe(irp->MdlAddress, 16))) {
             out[0] = out[15] = 1;
             if (MODE("after")) out[16] = 1; /* after */
             if (MODE("before")) out[-1] = 1; /* before */
             recurse(MODE("deep") ? 30 : 20);
             free_heap();
-        } else if (out) {
-            PIO_STACK_LOCATION at = IoGetCurrentIrpStackLocation(irp);
-            switch (at->Parameters.DeviceIoControl.InputBufferLength) {
+        } else if (out && !irp->MdlAddress) {
+            switch (at->Parameters.DeviceIoControl.IoControlCode / 4) {
             case 1: RtlCopyMemory(out, data, 16); break;
             case 2: RtlFillMemory(out, 16, 0); RtlFillMemory(out + 2, 9, 0xCD); break;
             case 3: RtlCopyMemory(out, &padded, 16); /* padding */
@@ -78,7 +80,7 @@ SUBJECT = program(before="""
         if (pinion_load_driver("t", entry, NULL) || pinion_open("\\\\Device\\\\t", &file)) return;
         pinion_ioctl(file, METHOD_OUT_DIRECT, NULL, 0, buffer + 64, 16, NULL);
         for (int kind = 1; kind <= (MODE("replies") ? 4 : 2); kind++)
-            pinion_ioctl(file, METHOD_BUFFERED, large_but_the_tests, kind, buffer, 16, NULL);
+            pinion_ioctl(file, 4 * kind, large_but_the_tests, 4, buffer, 16, NULL);
         pinion_close(file);
     }
 """, body="exercise(argc, argv);")
@@ -98,6 +100,7 @@ class Rules(CommandTest):
         output = self.pinion("check", *ONE_MACHINE, "t", "--", "replies", status=1)
         self.assertRegex(output, rf"{self.place('t.c', 'completed')}: error: .* 12 bytes .* "
                                  r"offset 4 .*\[uninitialised-to-user")
+        self.assertRegex(output, rf"{self.place('t.c', 'padding')}: error: .* 7 bytes .* offset 1 ")
 
 
 if __name__ == "__main__":

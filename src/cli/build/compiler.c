@@ -119,5 +119,6 @@ void add_link_flags(struct word_list *command)
     add_library_folder(command, library_folder());
     WORDS_ADD(command, "-lpinion_main", "-lpinion", "-pthread");
     words_add(command, "-Wl,--wrap=_exit,--wrap=_Exit");
+    words_add(command, "-Wl,--wrap=__asan_memcpy,--wrap=__asan_memset"); /* see verify/fill.c */
     words_add(command, PINION_SCHEDULABLE);
 }

@@ -2,6 +2,7 @@
 #include "io/irp/irp.h"
 
 #include "io/irp/visit.h"
+#include "ke/irql_limit.h"
 #include "verify/fault.h"
 #include "verify/sanitizer.h"
 
@@ -205,7 +206,7 @@ VOID IoCopyCurrentIrpStackLocationToNext(PIRP Irp)
 VOID IoSetCompletionRoutine(PIRP Irp, PIO_COMPLETION_ROUTINE CompletionRoutine, PVOID Context,
                             BOOLEAN InvokeOnSuccess, BOOLEAN InvokeOnError, BOOLEAN InvokeOnCancel)
 {
-    KERNEL_CALL(HIGH_LEVEL);
+    KERNEL_CALL_ADVISED(DISPATCH_LEVEL, HIGH_LEVEL);
     if (!require_location(Irp, -1))
         return;
 

@@ -128,7 +128,7 @@ KIRQL KeAcquireSpinLockRaiseToDpc(PKSPIN_LOCK SpinLock)
 
 VOID KeReleaseSpinLock(PKSPIN_LOCK SpinLock, KIRQL NewIrql)
 {
-    KERNEL_CALL(HIGH_LEVEL);
+    KERNEL_CALL(DISPATCH_LEVEL);
     if (release(SpinLock))
         require_irql_at_least(DISPATCH_LEVEL, RULE_IRQL_TOO_LOW);
     KeLowerIrql(NewIrql);

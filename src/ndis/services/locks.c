@@ -1,6 +1,7 @@
 /* NDIS's spin locks, reader-writer locks and events. */
 #include "ke/call.h"
 #include "ke/dispatcher.h"
+#include "ke/irql_limit.h"
 #include "ke/sync/lock_order.h"
 #include "ke/sync/shared_lock.h"
 #include "ndis/client.h"
@@ -245,6 +246,7 @@ VOID NdisResetEvent(PNDIS_EVENT Event)
 BOOLEAN NdisWaitEvent(PNDIS_EVENT Event, UINT MsToWait)
 {
     LIBRARY_CALL();
+    advise_irql_at_most(PASSIVE_LEVEL, APC_LEVEL); /* above that, the wait objects */
     LARGE_INTEGER timeout = {.QuadPart = -10000LL * MsToWait};
 
     return KeWaitForSingleObject(Event, Executive, KernelMode, FALSE, MsToWait ? &timeout : NULL) ==
