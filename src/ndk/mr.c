@@ -87,7 +87,7 @@ static NTSTATUS finish_filling(struct ndk_operation *operation)
     return status;
 }
 
-FLATTENED static NTSTATUS finish_registration(struct ndk_operation *operation)
+static NTSTATUS finish_registration(struct ndk_operation *operation)
 {
     const struct registration *registration = (struct registration *)operation;
     struct rdma_region *region = &((struct ndk_region *)operation->object)->region;
@@ -100,7 +100,7 @@ FLATTENED static NTSTATUS finish_registration(struct ndk_operation *operation)
     return status;
 }
 
-FLATTENED static NTSTATUS begin_registration(struct ndk_operation *operation)
+static NTSTATUS begin_registration(struct ndk_operation *operation)
 {
     struct registration *registration = (struct registration *)operation;
     const MDL *mdl = registration->mdl;
@@ -132,9 +132,8 @@ FLATTENED static NTSTATUS begin_registration(struct ndk_operation *operation)
     return STATUS_SUCCESS;
 }
 
-FLATTENED static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Flags,
-                                        NDK_FN_REQUEST_COMPLETION RequestCompletion,
-                                        PVOID RequestContext)
+static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length, ULONG Flags,
+                              NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_region *mr = require_mr(pNdkMr, REGION_PINNED);
@@ -152,7 +151,7 @@ FLATTENED static NTSTATUS NdkRegisterMr(NDK_MR *pNdkMr, MDL *Mdl, SIZE_T Length,
     return operation_run(&registration.operation, sizeof registration, begin_registration);
 }
 
-FLATTENED static NTSTATUS finish_deregistration(struct ndk_operation *operation)
+static NTSTATUS finish_deregistration(struct ndk_operation *operation)
 {
     struct ndk_region *mr = (struct ndk_region *)operation->object;
 
@@ -182,8 +181,8 @@ static NTSTATUS begin_deregistration(struct ndk_operation *operation)
     return advance(operation, MR_READY, MR_EMPTYING);
 }
 
-FLATTENED static NTSTATUS
-NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion, PVOID RequestContext)
+static NTSTATUS NdkDeregisterMr(NDK_MR *pNdkMr, NDK_FN_REQUEST_COMPLETION RequestCompletion,
+                                PVOID RequestContext)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_region *mr = require_mr(pNdkMr, REGION_PINNED);
@@ -247,13 +246,13 @@ static UINT32 token_of(NDK_MR *handle)
     return mr_require_state(mr, MR_READY) ? mr->region.token : 0;
 }
 
-FLATTENED static UINT32 NdkGetRemoteTokenFromMr(NDK_MR *pNdkMr)
+static UINT32 NdkGetRemoteTokenFromMr(NDK_MR *pNdkMr)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     return token_of(pNdkMr);
 }
 
-FLATTENED static UINT32 NdkGetLocalTokenFromMr(NDK_MR *pNdkMr)
+static UINT32 NdkGetLocalTokenFromMr(NDK_MR *pNdkMr)
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     return token_of(pNdkMr);

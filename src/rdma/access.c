@@ -104,8 +104,7 @@ enum rdma_denial access_bytes(struct rdma_pd *pd, const struct rdma_access *acce
     return add_runs(region, access->address - region->grant.base, access->length, pieces);
 }
 
-__attribute__((noinline)) static bool renew(struct rdma_pass *pass, struct rdma_pd *pd,
-                                            struct rdma_access access)
+static bool renew(struct rdma_pass *pass, struct rdma_pd *pd, struct rdma_access access)
 {
     struct rdma_region *region;
 

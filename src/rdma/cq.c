@@ -17,7 +17,7 @@ static struct rdma_cq_entry *entry_at(const struct rdma_cq *cq, uint64_t number)
     return &cq->ring[number & (cq->capacity - 1)];
 }
 
-__attribute__((noinline)) static bool grow(struct rdma_cq *cq)
+static bool grow(struct rdma_cq *cq)
 {
     uint32_t capacity = MAX(cq->capacity * 2, FIRST_CAPACITY);
     struct rdma_cq_entry *ring = reallocarray(NULL, capacity, sizeof *ring);
@@ -79,7 +79,7 @@ static bool has_news(const struct rdma_cq *cq)
            (cq->arming == ARMED_FOR_SOLICITED && cq->solicited > known);
 }
 
-__attribute__((noinline)) static void consider_firing(struct rdma_cq *cq)
+static void consider_firing(struct rdma_cq *cq)
 {
     if (cq->arming == ARMED_NOT || !has_news(cq))
         return;
@@ -89,7 +89,7 @@ __attribute__((noinline)) static void consider_firing(struct rdma_cq *cq)
         begin_moderation(cq);
 }
 
-__attribute__((noinline)) static void overrun(struct rdma_cq *cq)
+static void overrun(struct rdma_cq *cq)
 {
     report_at(RULE_NDK_CQ_OVERRUN, cq->created_at,
               "this completion queue of depth %u got a result while it was full", cq->depth);

@@ -39,9 +39,8 @@ void scheduler_allow_holds_until(uint64_t time);
 /* The usual limit, for a timeout that begins now. */
 uint64_t scheduler_hold_limit_for(uint64_t deadline);
 
-/* The caller found nothing new, or stalls: lets other threads run, for at least this long. It is
- * kept out of line, or a FLATTENED caller would take in the whole scheduler. */
-__attribute__((noinline)) void scheduler_poll(uint64_t nanoseconds);
+/* The caller found nothing new, or stalls: lets other threads run, for at least this long. */
+void scheduler_poll(uint64_t nanoseconds);
 
 /*
  * Blocks until the deadline, or until `is_over`, which is asked on any thread while the others are

@@ -36,9 +36,6 @@ static inline void call_leave(const struct library_call *outer)
     SCOPED(struct library_call, call_leave) = call_enter(routine, __builtin_return_address(0))
 #define LIBRARY_CALL() LIBRARY_CALL_NAMED(__func__)
 
-/* For a routine whose speed is a target: all that it calls is inlined, as far as it can be. */
-#define FLATTENED __attribute__((flatten))
-
 static inline const char *current_routine(void)
 {
     return current_call.routine ? current_call.routine : "a call";
