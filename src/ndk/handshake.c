@@ -6,7 +6,7 @@
 struct step {
     struct ndk_operation operation; /* its object is the connector, or NULL for a bad handle */
     NDK_QP *qp_handle;
-    struct rdma_greeting greeting;
+    struct rdma_connect_params params;
     NDK_FN_DISCONNECT_EVENT_CALLBACK on_disconnect;
     NDK_FN_DISCONNECT_EVENT_CALLBACK_EX on_disconnect_ex;
     PVOID disconnect_context;
@@ -22,10 +22,10 @@ static struct ndk_connector *connector_in(const struct step *step)
     return (struct ndk_connector *)step->operation.object;
 }
 
-static bool is_valid_data(const struct rdma_greeting *greeting, uint64_t limit)
+static bool is_valid_data(const struct rdma_connect_params *params, uint64_t limit)
 {
-    return is_within_limit(greeting->length, limit, "PrivateDataLength") &&
-           (!greeting->length || require_pointer(greeting->data, greeting->length, "pPrivateData"));
+    return is_within_limit(params->length, limit, "PrivateDataLength") &&
+           (!params->length || require_pointer(params->data, params->length, "pPrivateData"));
 }
 
 /* Checks the arguments that connecting and accepting share, and finds the QP. */
@@ -38,7 +38,7 @@ static bool is_valid_step(struct step *step, bool is_caller)
         return false;
 
     const struct device_settings *limits = connector->nic->settings;
-    return is_valid_data(&step->greeting,
+    return is_valid_data(&step->params,
                          is_caller ? limits->max_caller_data : limits->max_callee_data);
 }
 
@@ -66,7 +66,7 @@ static NTSTATUS start_connecting(struct step *step)
 
     if (NT_SUCCESS(status))
         status = connection_connect(&connector->connection, &step->qp->qp, from, &step->destination,
-                                    &step->greeting);
+                                    &step->params);
     if (status != STATUS_PENDING) {
         report_refusal("%s failed with status 0x%08X", current_routine(), status);
         endpoint_close(&connector->own_endpoint);
@@ -232,7 +232,7 @@ static NTSTATUS begin_accept(struct step *step)
         connector->set_up = completion_notice(&step->operation);
         keep_disconnect_event(step);
         object_depend(&connector->object, &step->qp->object);
-        connection_accept(&connector->connection, &step->qp->qp, &step->greeting);
+        connection_accept(&connector->connection, &step->qp->qp, &step->params);
     }
     return STATUS_SUCCESS;
 }
@@ -276,9 +276,9 @@ NTSTATUS NdkReject(NDK_CONNECTOR *pNdkConnector, const VOID *pPrivateData, ULONG
 {
     KERNEL_CALL(DISPATCH_LEVEL);
     struct ndk_connector *connector = object_require(&connector_kind, pNdkConnector);
-    const struct rdma_greeting greeting = {.data = pPrivateData, .length = PrivateDataLength};
+    const struct rdma_connect_params params = {.data = pPrivateData, .length = PrivateDataLength};
 
-    if (!connector || !is_valid_data(&greeting, connector->object.nic->settings->max_callee_data))
+    if (!connector || !is_valid_data(&params, connector->object.nic->settings->max_callee_data))
         return STATUS_INVALID_PARAMETER;
 
     LOCKED(connector->object.lock);
@@ -287,6 +287,6 @@ NTSTATUS NdkReject(NDK_CONNECTOR *pNdkConnector, const VOID *pPrivateData, ULONG
     connector->was_offered = connector->was_answered = false;
     if (connector->connection.state == CONNECTION_ENDED)
         return STATUS_CONNECTION_ABORTED;
-    connection_reject(&connector->connection, &greeting);
+    connection_reject(&connector->connection, &params);
     return STATUS_SUCCESS;
 }

@@ -61,21 +61,21 @@ static void start_reads(struct rdma_connection *connection)
                                                   (uint32_t)settings->max_outbound_reads};
 }
 
-/* The greeting as it goes out, with the limits that are left of those that it asks for. */
-static struct rdma_greeting settle(struct rdma_connection *connection,
-                                   const struct rdma_greeting *greeting)
+/* The parameters as they go out, with the read limits lowered to those already known. */
+static struct rdma_connect_params settle(struct rdma_connection *connection,
+                                         const struct rdma_connect_params *params)
 {
-    lower_reads(connection, greeting->reads.inbound, greeting->reads.outbound);
-    return (struct rdma_greeting){connection->reads, greeting->data, greeting->length};
+    lower_reads(connection, params->reads.inbound, params->reads.outbound);
+    return (struct rdma_connect_params){connection->reads, params->data, params->length};
 }
 
-static void hear(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+static void hear(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
-    lower_reads(connection, greeting->reads.outbound, greeting->reads.inbound);
+    lower_reads(connection, params->reads.outbound, params->reads.inbound);
     connection->has_heard = true;
-    connection->heard.length = MIN(greeting->length, sizeof connection->heard.bytes);
-    if (greeting->length)
-        memcpy(connection->heard.bytes, greeting->data, connection->heard.length);
+    connection->heard.length = MIN(params->length, sizeof connection->heard.bytes);
+    if (params->length)
+        memcpy(connection->heard.bytes, params->data, connection->heard.length);
 }
 
 static bool is_connected_to(const struct rdma_endpoint *endpoint, const struct rdma_address *peer)
@@ -91,7 +91,7 @@ static bool is_connected_to(const struct rdma_endpoint *endpoint, const struct r
 
 NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *qp,
                             struct rdma_endpoint *from, const struct rdma_address *to,
-                            const struct rdma_greeting *greeting)
+                            const struct rdma_connect_params *params)
 {
     if (from->address.ip.size != to->ip.size)
         return STATUS_INVALID_ADDRESS;
@@ -103,7 +103,7 @@ NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *
     connection->peer = *to;
     start_reads(connection);
 
-    const struct rdma_greeting settled = settle(connection, greeting);
+    const struct rdma_connect_params settled = settle(connection, params);
     NTSTATUS status = connection->nic->link->connect(connection, &settled);
     if (status != STATUS_PENDING)
         return status;
@@ -117,7 +117,7 @@ NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *
 struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
                                                 const struct rdma_address *local,
                                                 const struct rdma_address *peer,
-                                                const struct rdma_greeting *greeting)
+                                                const struct rdma_connect_params *params)
 {
     if (!listener->admit || listener->unanswered >= listener->nic->settings->listen_backlog)
         return NULL;
@@ -130,7 +130,7 @@ struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
     connection->local = *local;
     connection->peer = *peer;
     start_reads(connection);
-    hear(connection, greeting);
+    hear(connection, params);
     listener->unanswered++;
     enter(connection, CONNECTION_OFFERED);
     connection->events->offered(connection);
@@ -138,9 +138,9 @@ struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
 }
 
 void connection_accept(struct rdma_connection *connection, struct rdma_qp *qp,
-                       const struct rdma_greeting *greeting)
+                       const struct rdma_connect_params *params)
 {
-    const struct rdma_greeting settled = settle(connection, greeting);
+    const struct rdma_connect_params settled = settle(connection, params);
 
     attach(connection, qp);
     enter(connection, CONNECTION_ACCEPTING);
@@ -148,23 +148,23 @@ void connection_accept(struct rdma_connection *connection, struct rdma_qp *qp,
 }
 
 void connection_hear_accept(struct rdma_connection *connection,
-                            const struct rdma_greeting *greeting)
+                            const struct rdma_connect_params *params)
 {
-    hear(connection, greeting);
+    hear(connection, params);
     enter(connection, CONNECTION_ANSWERED);
     connection->events->set_up(connection, STATUS_SUCCESS);
 }
 
-void connection_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+void connection_reject(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
-    connection->nic->link->reject(connection, greeting);
+    connection->nic->link->reject(connection, params);
     end(connection);
 }
 
 void connection_hear_reject(struct rdma_connection *connection,
-                            const struct rdma_greeting *greeting)
+                            const struct rdma_connect_params *params)
 {
-    hear(connection, greeting);
+    hear(connection, params);
     connection_abort(connection, connection->is_passive ? STATUS_CONNECTION_ABORTED
                                                         : STATUS_CONNECTION_REFUSED);
 }

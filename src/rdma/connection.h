@@ -25,7 +25,7 @@ struct rdma_private_data {
 };
 
 /* What one side says to the other while connecting. */
-struct rdma_greeting {
+struct rdma_connect_params {
     struct rdma_read_limits reads;
     const void *data;
     size_t length;
@@ -65,10 +65,11 @@ struct rdma_connection {
 /* For consumers. Each needs the state that its name implies. Events follow STATUS_PENDING only. */
 NTSTATUS connection_connect(struct rdma_connection *connection, struct rdma_qp *qp,
                             struct rdma_endpoint *from, const struct rdma_address *to,
-                            const struct rdma_greeting *greeting);
+                            const struct rdma_connect_params *params);
 void connection_accept(struct rdma_connection *connection, struct rdma_qp *qp,
-                       const struct rdma_greeting *greeting);
-void connection_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+                       const struct rdma_connect_params *params);
+void connection_reject(struct rdma_connection *connection,
+                       const struct rdma_connect_params *params);
 void connection_confirm(struct rdma_connection *connection);
 NTSTATUS connection_disconnect(struct rdma_connection *connection);
 
@@ -80,10 +81,10 @@ void connection_close(struct rdma_connection *connection);
 struct rdma_connection *connection_hear_request(struct rdma_endpoint *listener,
                                                 const struct rdma_address *local,
                                                 const struct rdma_address *peer,
-                                                const struct rdma_greeting *greeting);
+                                                const struct rdma_connect_params *params);
 void connection_hear_accept(struct rdma_connection *connection,
-                            const struct rdma_greeting *greeting);
+                            const struct rdma_connect_params *params);
 void connection_hear_reject(struct rdma_connection *connection,
-                            const struct rdma_greeting *greeting);
+                            const struct rdma_connect_params *params);
 void connection_hear_confirm(struct rdma_connection *connection);
 void connection_hear_disconnect(struct rdma_connection *connection);

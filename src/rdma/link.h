@@ -11,7 +11,7 @@
 
 struct rdma_connection;
 struct rdma_endpoint;
-struct rdma_greeting;
+struct rdma_connect_params;
 
 struct rdma_link {
     NDK_RDMA_TECHNOLOGY technology;     /* unless `start` finds another */
@@ -27,9 +27,10 @@ struct rdma_link {
     void (*unbind)(struct rdma_endpoint *endpoint);
 
     /* Each sends one step of a connection. A connect that is under way gives STATUS_PENDING. */
-    NTSTATUS (*connect)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-    void (*accept)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-    void (*reject)(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+    NTSTATUS (*connect)
+    (struct rdma_connection *connection, const struct rdma_connect_params *params);
+    void (*accept)(struct rdma_connection *connection, const struct rdma_connect_params *params);
+    void (*reject)(struct rdma_connection *connection, const struct rdma_connect_params *params);
     void (*confirm)(struct rdma_connection *connection);
     void (*disconnect)(struct rdma_connection *connection);
 

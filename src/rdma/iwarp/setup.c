@@ -24,14 +24,12 @@ static uint16_t limit_to_state(uint32_t own, uint16_t peers)
 }
 
 static void compose(struct iwarp_stream *stream, struct mpa_startup *startup,
-                    const struct rdma_greeting *greeting)
+                    const struct rdma_connect_params *params)
 {
-    startup->inbound_reads =
-        limit_to_state(greeting->reads.inbound, stream->startup.outbound_reads);
-    startup->outbound_reads =
-        limit_to_state(greeting->reads.outbound, stream->startup.inbound_reads);
-    startup->data = greeting->data;
-    startup->length = greeting->length;
+    startup->inbound_reads = limit_to_state(params->reads.inbound, stream->startup.outbound_reads);
+    startup->outbound_reads = limit_to_state(params->reads.outbound, stream->startup.inbound_reads);
+    startup->data = params->data;
+    startup->length = params->length;
     stream->startup_length = startup_encode(stream->startup_bytes, startup);
 }
 
@@ -54,7 +52,8 @@ static unsigned best_ready_signal(const struct mpa_startup *request)
     return request->ready_signals & READY_BY_READ ? READY_BY_READ : READY_BY_SEND;
 }
 
-static bool reply(struct iwarp_stream *stream, const struct rdma_greeting *greeting, bool rejects)
+static bool reply(struct iwarp_stream *stream, const struct rdma_connect_params *params,
+                  bool rejects)
 {
     struct mpa_startup startup = {
         .is_reply = true,
@@ -68,13 +67,13 @@ static bool reply(struct iwarp_stream *stream, const struct rdma_greeting *greet
 
     stream->startup.ready_signals = startup.ready_signals;
     stream->is_terminated = rejects;
-    compose(stream, &startup, greeting);
+    compose(stream, &startup, params);
     return send_startup(stream);
 }
 
-static struct rdma_greeting greeting_in(const struct mpa_startup *startup)
+static struct rdma_connect_params params_in(const struct mpa_startup *startup)
 {
-    return (struct rdma_greeting){
+    return (struct rdma_connect_params){
         {startup->inbound_reads, startup->outbound_reads}, startup->data, startup->length};
 }
 
@@ -85,17 +84,17 @@ static bool is_supported(const struct mpa_startup *startup)
 
 static void hear_request(struct iwarp_stream *stream)
 {
-    const struct rdma_greeting greeting = greeting_in(&stream->startup);
+    const struct rdma_connect_params params = params_in(&stream->startup);
     struct rdma_connection *connection = NULL;
 
     if (is_supported(&stream->startup))
-        connection = connection_hear_request(stream->port->endpoint, &stream->local, &stream->peer,
-                                             &greeting);
+        connection =
+            connection_hear_request(stream->port->endpoint, &stream->local, &stream->peer, &params);
     if (connection) {
         stream_attach(stream, connection);
         stream_watch(stream);
     } else {
-        reply(stream, &(struct rdma_greeting){0}, true);
+        reply(stream, &(struct rdma_connect_params){0}, true);
         stream_linger(stream);
     }
 }
@@ -127,16 +126,16 @@ static void refuse_reply(struct iwarp_stream *stream, enum terminate_cause cause
 
 static void hear_reply(struct iwarp_stream *stream)
 {
-    const struct rdma_greeting greeting = greeting_in(&stream->startup);
+    const struct rdma_connect_params params = params_in(&stream->startup);
     enum terminate_cause cause = check_reply(stream);
 
     if (stream->startup.rejects) {
-        connection_hear_reject(stream->connection, &greeting);
+        connection_hear_reject(stream->connection, &params);
     } else if (cause != CAUSE_NONE) {
         refuse_reply(stream, cause);
     } else {
         stream_watch(stream);
-        connection_hear_accept(stream->connection, &greeting);
+        connection_hear_accept(stream->connection, &params);
     }
 }
 
@@ -247,7 +246,7 @@ static NTSTATUS dial(const struct rdma_connection *connection, int *fd)
     return error == EADDRNOTAVAIL ? STATUS_ADDRESS_ALREADY_EXISTS : status_of_error(error);
 }
 
-NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     struct mpa_startup startup = {
         .wants_crc = connection->nic->settings->crc,
@@ -268,25 +267,25 @@ NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_gre
     stream->local = connection->local;
     stream->peer = connection->peer;
     stream_attach(stream, connection);
-    compose(stream, &startup, greeting);
+    compose(stream, &startup, params);
     return STATUS_PENDING;
 }
 
-void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+void iwarp_accept(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     struct iwarp_stream *stream = connection->link_state;
 
-    if (!reply(stream, greeting, false) || !stream_run(stream))
+    if (!reply(stream, params, false) || !stream_run(stream))
         stream_lose(stream, STATUS_CONNECTION_ABORTED);
     else if (!stream->startup.is_peer_to_peer)
         connection_hear_confirm(connection);
 }
 
 /* MPA has no message by which an initiator rejects, so that side only closes the socket. */
-void iwarp_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+void iwarp_reject(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     if (connection->is_passive)
-        reply(connection->link_state, greeting, true);
+        reply(connection->link_state, params, true);
 }
 
 void iwarp_confirm(struct rdma_connection *connection)

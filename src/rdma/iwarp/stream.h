@@ -231,9 +231,10 @@ void iwarp_flush(struct rdma_qp *qp);
 /* setup.c: the exchange of startup frames. */
 void setup_await_request(struct iwarp_stream *stream, struct iwarp_port *port);
 void setup_continue(struct iwarp_stream *stream);
-NTSTATUS iwarp_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-void iwarp_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-void iwarp_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+NTSTATUS iwarp_connect(struct rdma_connection *connection,
+                       const struct rdma_connect_params *params);
+void iwarp_accept(struct rdma_connection *connection, const struct rdma_connect_params *params);
+void iwarp_reject(struct rdma_connection *connection, const struct rdma_connect_params *params);
 void iwarp_confirm(struct rdma_connection *connection);
 
 /* input.c: from the socket to segments. */

@@ -31,7 +31,7 @@ static struct rdma_connection *peer_of(const struct rdma_connection *connection)
 }
 
 static NTSTATUS send_request(struct rdma_connection *connection,
-                             const struct rdma_greeting *greeting)
+                             const struct rdma_connect_params *params)
 {
     struct rdma_endpoint *listener;
     NTSTATUS status = local_route(connection->nic, &connection->peer, &listener);
@@ -43,7 +43,7 @@ static NTSTATUS send_request(struct rdma_connection *connection,
     struct local_wire_end *far = malloc(sizeof *far);
     struct rdma_connection *peer = NULL;
     if (near && far)
-        peer = connection_hear_request(listener, &connection->peer, &connection->local, greeting);
+        peer = connection_hear_request(listener, &connection->peer, &connection->local, params);
     if (!peer) {
         status = near && far ? STATUS_CONNECTION_REFUSED : STATUS_INSUFFICIENT_RESOURCES;
         free(near);
@@ -57,13 +57,14 @@ static NTSTATUS send_request(struct rdma_connection *connection,
     return STATUS_PENDING;
 }
 
-static void send_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+static void send_accept(struct rdma_connection *connection,
+                        const struct rdma_connect_params *params)
 {
     struct rdma_connection *peer = peer_of(connection);
 
     connection->qp->wired_to = peer->qp;
     peer->qp->wired_to = connection->qp;
-    connection_hear_accept(peer, greeting);
+    connection_hear_accept(peer, params);
 }
 
 /* Parts the two ends, so that what the peer then does is not heard here. */
@@ -78,9 +79,10 @@ static struct rdma_connection *part(struct rdma_connection *connection)
     return peer;
 }
 
-static void send_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+static void send_reject(struct rdma_connection *connection,
+                        const struct rdma_connect_params *params)
 {
-    connection_hear_reject(part(connection), greeting);
+    connection_hear_reject(part(connection), params);
 }
 
 static void send_confirm(struct rdma_connection *connection)

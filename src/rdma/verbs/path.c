@@ -42,7 +42,7 @@ static void attach(struct verbs_path *path, struct rdma_connection *connection)
     DL_APPEND(card_for(path)->paths, path);
 }
 
-NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     struct verbs_card *card = card_of(connection->nic);
     union host_address peer = address_to_host(&connection->peer);
@@ -55,9 +55,9 @@ NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_gre
         return STATUS_INSUFFICIENT_RESOURCES;
     attach(path, connection);
     path->expects_event = path->is_to_self;
-    path->request.length = greeting->length;
-    if (greeting->length)
-        memcpy(path->request.bytes, greeting->data, greeting->length);
+    path->request.length = params->length;
+    if (params->length)
+        memcpy(path->request.bytes, params->data, params->length);
     if ((path->id = port_take(card, &connection->local, true)) &&
         !core.rdma_resolve_addr(path->id, NULL, &peer.any, (int)card->limits.connect_timeout_ms)) {
         path->id->context = path;
@@ -101,27 +101,27 @@ static bool send_request(struct verbs_path *path)
     return core.rdma_connect(path->id, &request) == 0;
 }
 
-static bool send_reply(struct verbs_path *path, const struct rdma_greeting *greeting)
+static bool send_reply(struct verbs_path *path, const struct rdma_connect_params *params)
 {
     if (!open_queues(path) || !queues_start(path->queues, path->id))
         return false;
 
-    struct rdma_conn_param reply = parameters_for(path, greeting->data, greeting->length);
+    struct rdma_conn_param reply = parameters_for(path, params->data, params->length);
     return core.rdma_accept(path->id, &reply) == 0;
 }
 
-void verbs_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+void verbs_accept(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     tell_twin(connection->link_state);
-    if (!send_reply(connection->link_state, greeting))
+    if (!send_reply(connection->link_state, params))
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
-void verbs_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting)
+void verbs_reject(struct rdma_connection *connection, const struct rdma_connect_params *params)
 {
     struct verbs_path *path = connection->link_state;
 
-    core.rdma_reject(path->id, greeting->data, (uint8_t)greeting->length);
+    core.rdma_reject(path->id, params->data, (uint8_t)params->length);
 }
 
 /* On iWARP the passive side has been told already. */
@@ -217,7 +217,7 @@ static void find_twin(struct verbs_card *card, struct verbs_path *passive)
 }
 
 static void hear_request(struct verbs_card *card, struct rdma_cm_id *id,
-                         const struct rdma_greeting *greeting)
+                         const struct rdma_connect_params *params)
 {
     const struct rdma_address local =
         address_from_host((union host_address *)rdma_get_local_addr(id));
@@ -226,7 +226,7 @@ static void hear_request(struct verbs_card *card, struct rdma_cm_id *id,
     struct rdma_endpoint *listener = port_holder(card, &local);
     struct verbs_path *path = listener ? calloc(1, sizeof *path) : NULL;
     struct rdma_connection *connection =
-        path ? connection_hear_request(listener, &local, &peer, greeting) : NULL;
+        path ? connection_hear_request(listener, &local, &peer, params) : NULL;
 
     if (!connection) {
         core.rdma_reject(id, NULL, 0);
@@ -242,16 +242,16 @@ static void hear_request(struct verbs_card *card, struct rdma_cm_id *id,
 }
 
 /* An accept is padded to 196 bytes, which a consumer that goes by MaxCalleeData has no room for. */
-static void trim_padding(const struct verbs_card *card, struct rdma_greeting *greeting)
+static void trim_padding(const struct verbs_card *card, struct rdma_connect_params *params)
 {
-    const uint8_t *bytes = greeting->data;
+    const uint8_t *bytes = params->data;
 
-    while (!card->is_iwarp && greeting->length > card->limits.max_callee_data &&
-           bytes[greeting->length - 1] == 0)
-        greeting->length--;
+    while (!card->is_iwarp && params->length > card->limits.max_callee_data &&
+           bytes[params->length - 1] == 0)
+        params->length--;
 }
 
-static void hear_reply(struct verbs_path *path, struct rdma_greeting *greeting)
+static void hear_reply(struct verbs_path *path, struct rdma_connect_params *params)
 {
     struct rdma_connection *connection = path->connection;
 
@@ -259,19 +259,19 @@ static void hear_reply(struct verbs_path *path, struct rdma_greeting *greeting)
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
         return;
     }
-    trim_padding(card_for(path), greeting);
-    connection_hear_accept(connection, greeting);
+    trim_padding(card_for(path), params);
+    connection_hear_accept(connection, params);
     if (!card_for(path)->is_iwarp && !queues_start(path->queues, path->id))
         connection_abort(connection, STATUS_CONNECTION_ABORTED);
 }
 
 /* An iWARP card may only now tell how many reads the peer can answer. */
-static void hear_established(struct verbs_path *path, const struct rdma_greeting *greeting)
+static void hear_established(struct verbs_path *path, const struct rdma_connect_params *params)
 {
     struct rdma_read_limits *reads = &path->connection->reads;
 
     if (card_for(path)->is_iwarp)
-        reads->outbound = MIN(reads->outbound, greeting->reads.inbound);
+        reads->outbound = MIN(reads->outbound, params->reads.inbound);
     connection_hear_confirm(path->connection);
 }
 
@@ -301,7 +301,7 @@ static void hear_end(struct verbs_path *path)
 }
 
 static void hear(struct verbs_path *path, const struct rdma_cm_event *event,
-                 struct rdma_greeting *greeting)
+                 struct rdma_connect_params *params)
 {
     struct rdma_connection *connection = path->connection;
 
@@ -319,14 +319,14 @@ static void hear(struct verbs_path *path, const struct rdma_cm_event *event,
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
     case RDMA_CM_EVENT_ESTABLISHED:
         if (!connection->is_passive)
-            hear_reply(path, greeting);
+            hear_reply(path, params);
         else if (connection->state == CONNECTION_ACCEPTING)
-            hear_established(path, greeting);
+            hear_established(path, params);
         break;
     case RDMA_CM_EVENT_REJECTED:
         if (!card_for(path)->is_iwarp && event->status != REJECTED_BY_CONSUMER)
-            greeting->length = 0;
-        connection_hear_reject(connection, greeting);
+            params->length = 0;
+        connection_hear_reject(connection, params);
         break;
     case RDMA_CM_EVENT_DISCONNECTED:
         hear_end(path);
@@ -354,17 +354,17 @@ void paths_advance(struct verbs_card *card)
         const struct rdma_conn_param *heard = &event.param.conn;
         uint8_t data[UINT8_MAX];
         const struct verbs_peer_reads reads = peer_reads_in(&event, card->is_iwarp, card->vendor);
-        struct rdma_greeting greeting = {{reads.inbound, reads.outbound},
-                                         data,
-                                         heard->private_data ? heard->private_data_len : 0};
+        struct rdma_connect_params params = {{reads.inbound, reads.outbound},
+                                             data,
+                                             heard->private_data ? heard->private_data_len : 0};
 
-        if (greeting.length)
-            memcpy(data, heard->private_data, greeting.length);
+        if (params.length)
+            memcpy(data, heard->private_data, params.length);
         core.rdma_ack_cm_event(next);
         card->arrivals++;
         if (event.event == RDMA_CM_EVENT_CONNECT_REQUEST)
-            hear_request(card, event.id, &greeting);
+            hear_request(card, event.id, &params);
         else if (event.id->context)
-            hear(event.id->context, &event, &greeting);
+            hear(event.id->context, &event, &params);
     }
 }

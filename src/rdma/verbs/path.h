@@ -22,9 +22,10 @@ struct verbs_path {
     struct verbs_path *prev, *next;
 };
 
-NTSTATUS verbs_connect(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-void verbs_accept(struct rdma_connection *connection, const struct rdma_greeting *greeting);
-void verbs_reject(struct rdma_connection *connection, const struct rdma_greeting *greeting);
+NTSTATUS verbs_connect(struct rdma_connection *connection,
+                       const struct rdma_connect_params *params);
+void verbs_accept(struct rdma_connection *connection, const struct rdma_connect_params *params);
+void verbs_reject(struct rdma_connection *connection, const struct rdma_connect_params *params);
 void verbs_confirm(struct rdma_connection *connection);
 void verbs_disconnect(struct rdma_connection *connection);
 void verbs_hang_up(struct rdma_connection *connection);
