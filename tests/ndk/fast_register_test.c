@@ -150,6 +150,7 @@ TEST(a_buffer_may_be_mapped_twice)
 /* NDK-36, NDK-49, NDK-50 */
 TEST(the_privileged_token_serves_logical_addresses_and_no_peer)
 {
+    require(REFUSAL_STATUS);
     start_connected("iommu");
     struct buffer *local = mapped_buffer(2 * PAGE_SIZE);
     struct buffer *remote = new_buffer(server.pd, PAGE_SIZE, ALL_RIGHTS);
