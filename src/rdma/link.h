@@ -27,8 +27,7 @@ struct rdma_link {
     void (*unbind)(struct rdma_endpoint *endpoint);
 
     /* Each sends one step of a connection. A connect that is under way gives STATUS_PENDING. */
-    NTSTATUS (*connect)
-    (struct rdma_connection *connection, const struct rdma_connect_params *params);
+    NTSTATUS (*connect)(struct rdma_connection *connection, const struct rdma_connect_params *own);
     void (*accept)(struct rdma_connection *connection, const struct rdma_connect_params *params);
     void (*reject)(struct rdma_connection *connection, const struct rdma_connect_params *params);
     void (*confirm)(struct rdma_connection *connection);

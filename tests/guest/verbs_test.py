@@ -49,6 +49,7 @@ class Siw(OnEachCard, RpingTest):
     def test_what_it_lacks_is_not_supported(self):
         output = self.guest(f"""
             export PINION_TEST_LAYERS=nic0.link=verbs,nic0.address={ADDRESS}
+            export PINION_TEST_IPV4={ADDRESS} PINION_TEST_CARD=siw
             '{PROGRAMS}/guest_verbs_lacks' 2>&1""")
         self.assertIn("nic0 has no type 2 memory windows", output)
         self.assertIn("cannot register bytes under another address than their own", output)
