@@ -90,6 +90,8 @@ static enum trap_outcome judge_view(struct machine_location location, void *addr
         finding_note(&finding, view->mapped_at, "mapped here");
     if (!view->hold && view->unmapped_at)
         finding_note(&finding, view->unmapped_at, "unmapped here");
+    if (!view->hold)
+        ledger_explain_address(&finding, address);
     if (!survivable) {
         finding_submit_fatal(&finding);
         return TRAP_REPORTED;

@@ -33,6 +33,7 @@ struct ledger_kind {
     enum rule stale_rule;
     enum rule leak_rule;
     enum rule overrun_rule;
+    enum rule touch_rule; /* optional: for an access to its memory after it has ended */
 
     /* Optional. Words for a report, in place of the name and length. */
     void (*describe)(const struct ledger_row *row, char *text, size_t size);

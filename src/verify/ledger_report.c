@@ -73,6 +73,9 @@ bool ledger_explain_address(struct finding *finding, const void *address)
                  ledger_describe(row, what, sizeof what), opened_word(kind));
     if (!row->live)
         finding_note(finding, row->closed_at, "%s here", closed_word(kind));
+    if (!row->live &&
+        (size_t)((const char *)address - (const char *)row->key.address) < row->length)
+        finding->rule = or_else(kind->touch_rule, finding->rule);
     ledger_add_ranges(finding, row);
     return true;
 }

@@ -72,8 +72,9 @@ class Driver(CommandTest):
         for method in "Buffered", "Direct":
             output = self.pinion("run", "--machine", "default", f"-DIO_TYPE=WdfDeviceIo{method}",
                                  "d.c", status=1)
-            self.assertIn(f"{self.place('d.c', 'late')}: error: write", output)
-            self.assertIn(f"{self.place('d.c', 'completed')}: note: ", output)
+            self.assertRegex(output, rf"{self.place('d.c', 'late')}: error: .*"
+                                     r"\[wdf-buffer-after-completion")
+            self.assertIn(f"{self.place('d.c', 'completed')}: note: completed here", output)
 
 
 class Edu(CommandTest):

@@ -58,7 +58,11 @@ TEST(messages_go_to_objects_in_order) /* WDF-121, WDF-122, WDF-123, WDF-124, WDF
     prepare(2);
     rig_start("default");
     assert_trace("Add Prepare D0Entry 0 1 PostEnable IoInit");
+    WdfInterruptReportInactive(interrupts[1]);
     pinion_send_interrupt_message(rig.pdo, 1);
+    pinion_drain();
+    assert_trace("");
+    WdfInterruptReportActive(interrupts[1]);
     pinion_drain();
     assert_trace("Isr once Deferred");
     assert_true(last_message == 1 && service_irql > DISPATCH_LEVEL &&
@@ -90,6 +94,24 @@ TEST(a_queued_dpc_runs_before_d0_ends) /* WDF-123 */
     const char *trace = take_trace();
     assert_contains(trace, "Deferred");
     assert_contains(strstr(trace, "Deferred"), "D0Exit");
+}
+
+TEST(a_passive_interrupt_is_served_by_a_thread) /* WDF-127 */
+{
+    prepare(0);
+    config.PassiveHandling = TRUE;
+    config.EvtInterruptDpc = NULL;
+    config.EvtInterruptWorkItem = finish;
+    rig_open("default");
+    for (int i = 0; i < 2; i++) {
+        pinion_set_interrupt_line(rig.pdo, true);
+        pinion_drain();
+        assert_trace("Isr Deferred");
+    }
+    assert_true(service_irql == PASSIVE_LEVEL && deferred_irql == PASSIVE_LEVEL);
+    assert_true(WdfInterruptTryToAcquireLock(interrupts[0]));
+    assert_false(WdfInterruptTryToAcquireLock(interrupts[0]));
+    WdfInterruptReleaseLock(interrupts[0]);
 }
 
 static void create_with_resources(const char *word)
@@ -253,6 +275,7 @@ TEST(serialisation_takes_the_parents_lock) /* WDF-132, WDF-133 */
 }
 
 RUN_TESTS(WDF_CASE(messages_go_to_objects_in_order), WDF_CASE(a_queued_dpc_runs_before_d0_ends),
+          WDF_CASE(a_passive_interrupt_is_served_by_a_thread),
           WDF_CASE(an_interrupt_can_be_created_with_its_resource), WDF_CASE(a_dpc_is_queued_once),
           WDF_CASE(a_timer_runs_at_its_level), WDF_CASE(a_work_item_may_delete_itself),
           WDF_CASE(serialisation_takes_the_parents_lock))

@@ -247,7 +247,7 @@ TEST(a_request_that_the_driver_keeps_is_reported) /* WDF-G14 */
     assert_success(pinion_set_power(rig.pdo, PowerSystemSleeping3));
     assert_success(pinion_set_power(rig.pdo, PowerSystemWorking));
     assert_finding("EvtIoStopResume");
-    assert_success(pinion_unplug_device(rig.pdo));
+    assert_success(pinion_unload_driver(rig.driver));
     assert_finding("wdf-request-never-completed");
 }
 

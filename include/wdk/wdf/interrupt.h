@@ -62,6 +62,10 @@ VOID WdfInterruptReleaseLock(WDFINTERRUPT Interrupt);
 VOID WdfInterruptEnable(WDFINTERRUPT Interrupt);
 VOID WdfInterruptDisable(WDFINTERRUPT Interrupt);
 
+/* While the interrupt is reported inactive, its service routine is not called. */
+VOID WdfInterruptReportInactive(WDFINTERRUPT Interrupt);
+VOID WdfInterruptReportActive(WDFINTERRUPT Interrupt);
+
 typedef enum _WDF_INTERRUPT_POLARITY {
     WdfInterruptPolarityUnknown,
     WdfInterruptActiveHigh,

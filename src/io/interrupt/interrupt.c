@@ -66,7 +66,7 @@ static void call_service_routine(PKINTERRUPT interrupt)
 static bool is_due(const struct vector *vector)
 {
     return vector->pending && vector->connected && vector->calls_since_lowered < STORM_LENGTH &&
-           gate_is_open(vector->connected->device);
+           !vector->connected->masks && gate_is_open(vector->connected->device);
 }
 
 static PKINTERRUPT begin_service(struct vector *vector)
@@ -169,6 +169,16 @@ NTSTATUS interrupt_connect(const struct _KINTERRUPT *wanted, PKINTERRUPT *made)
     if (is_due(vector))
         deferred_queue(&vector->delivery);
     return STATUS_SUCCESS;
+}
+
+void interrupt_mask(PKINTERRUPT interrupt, bool masked)
+{
+    struct vector *vector = &vectors[interrupt->device->index][interrupt->message];
+
+    LOCKED(&vector_lock);
+    interrupt->masks += masked ? 1 : -1U;
+    if (is_due(vector))
+        deferred_queue(&vector->delivery);
 }
 
 void interrupt_disconnect(PKINTERRUPT interrupt)

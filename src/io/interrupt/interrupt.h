@@ -30,11 +30,16 @@ struct _KINTERRUPT {
     KIRQL irql;
     PKSPIN_LOCK lock; /* NULL in a request for its own */
     KSPIN_LOCK own_lock;
+    unsigned masks;
 };
 
 /* Connects a copy of `wanted`, which may be called at once. `made` is set before that. */
 NTSTATUS interrupt_connect(const struct _KINTERRUPT *wanted, PKINTERRUPT *made);
 void interrupt_disconnect(PKINTERRUPT interrupt);
+
+/* Holds the interrupt back, as its controller would, until each mask has been taken off again. */
+void interrupt_mask(PKINTERRUPT interrupt, bool masked);
+
 PKINTERRUPT interrupt_require(const struct _KINTERRUPT *interrupt);
 
 bus_interrupt_handler interrupt_signal;

@@ -17,6 +17,10 @@ struct io_irp {
     bool finished;
     struct visit *visits; /* the calls that have not been completed yet, innermost first */
 
+    /* A framework that has the IRP for a driver may report and complete one that is overdue. */
+    bool (*reclaim)(void *holder);
+    void *holder;
+
     /* Only for what the I/O manager builds. */
     PEPROCESS requestor;
     ULONG output_length;

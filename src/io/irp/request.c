@@ -164,7 +164,7 @@ static void give_up(struct pinion_request *request)
     mutex_lock(&io_lock);
     struct io_irp *packet = request->packet;
     pthread_mutex_unlock(&io_lock);
-    if (!packet)
+    if (!packet || (packet->reclaim && packet->reclaim(packet->holder)))
         return;
     finding_begin(
         &finding, RULE_IRP_NEVER_COMPLETED,

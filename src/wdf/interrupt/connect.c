@@ -53,7 +53,11 @@ static BOOLEAN serve(PKINTERRUPT connection, PVOID context)
 {
     struct wdf_interrupt *interrupt = context;
 
-    (void)connection;
+    if (interrupt->config.PassiveHandling) {
+        interrupt_mask(connection, true);
+        wdf_task_queue(&interrupt->service);
+        return TRUE;
+    }
     wdf_lock_note_acquired(interrupt->lock);
     wdf_interrupt_call_service(interrupt);
     wdf_lock_note_released(interrupt->lock);
@@ -64,8 +68,8 @@ static NTSTATUS connect_one(struct wdf_interrupt *interrupt)
 {
     const WDF_INTERRUPT_INFO *info = &interrupt->info;
 
-    if (interrupt->config.PassiveHandling)
-        return wdf_refuse(STATUS_INVALID_PARAMETER, "cannot connect a passive interrupt");
+    if (interrupt->config.PassiveHandling && info->MessageSignaled)
+        return wdf_refuse(STATUS_INVALID_PARAMETER, "cannot give a message to a passive interrupt");
     if (wdf_step_fails("IoConnectInterruptEx"))
         return STATUS_INSUFFICIENT_RESOURCES;
 
@@ -106,12 +110,20 @@ NTSTATUS wdf_interrupts_disconnect(struct wdf_device *device)
 {
     struct wdf_interrupt *interrupt;
     NTSTATUS status = STATUS_SUCCESS;
+    bool has_any = false;
 
     EACH_MEMBER_BACKWARD (interrupt, device, &wdf_interrupt_type) {
         if (interrupt->is_enabled)
             status = wdf_first_failure(status, wdf_interrupt_call_enable(interrupt, false));
         interrupt->is_enabled = false;
     }
+    EACH_MEMBER_BACKWARD (interrupt, device, &wdf_interrupt_type) {
+        has_any |= !!interrupt->connection;
+        if (interrupt->connection)
+            interrupt_mask(interrupt->connection, true);
+    }
+    if (has_any)
+        KeFlushQueuedDpcs(); /* it waits for a running service routine too */
     EACH_MEMBER_BACKWARD (interrupt, device, &wdf_interrupt_type)
         flush(interrupt);
     EACH_MEMBER_BACKWARD (interrupt, device, &wdf_interrupt_type) {
@@ -121,4 +133,26 @@ NTSTATUS wdf_interrupts_disconnect(struct wdf_device *device)
         interrupt->is_inactive = false;
     }
     return status;
+}
+
+static void set_inactive(WDFINTERRUPT handle, bool is_inactive)
+{
+    struct wdf_interrupt *interrupt = wdf_require(&wdf_interrupt_type, handle);
+
+    if (!interrupt || !interrupt->connection || interrupt->is_inactive == is_inactive)
+        return;
+    interrupt->is_inactive = is_inactive;
+    interrupt_mask(interrupt->connection, is_inactive);
+}
+
+VOID WdfInterruptReportInactive(WDFINTERRUPT Interrupt)
+{
+    WDF_CALL(DISPATCH_LEVEL);
+    set_inactive(Interrupt, true);
+}
+
+VOID WdfInterruptReportActive(WDFINTERRUPT Interrupt)
+{
+    WDF_CALL(DISPATCH_LEVEL);
+    set_inactive(Interrupt, false);
 }

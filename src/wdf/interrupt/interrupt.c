@@ -53,6 +53,7 @@ static void serve_passively(void *object)
     if (!interrupt->connection)
         return;
     wdf_interrupt_call_service(object);
+    interrupt_mask(interrupt->connection, false);
 }
 
 static NTSTATUS check_config(const struct wdf_device *device, const WDF_INTERRUPT_CONFIG *config)

@@ -6,7 +6,8 @@
 /* These rows only let a report say whose memory a late access touched. */
 #define LOAN_KIND(what)                                                                            \
     {                                                                                              \
-        .name = (what), .opened = "retrieved", .closed = "completed", .is_memory = true            \
+        .name = (what), .opened = "retrieved", .closed = "completed", .is_memory = true,           \
+        .touch_rule = RULE_WDF_BUFFER_STALE                                                        \
     }
 static const struct ledger_kind buffer_kind = LOAN_KIND("request's buffer");
 static const struct ledger_kind mdl_kind = LOAN_KIND("request's MDL");

@@ -45,8 +45,20 @@ const struct wdf_type wdf_request_type = {
     .destroy = destroy,
 };
 
+/* The application is gone, and the I/O manager has waited for the IRP in vain. */
+static bool reclaim(void *holder)
+{
+    struct wdf_request *request = wdf_find(&wdf_request_type, holder);
+
+    if (!request || !request->irp || request->target)
+        return false;
+    wdf_request_give_up(request, RULE_WDF_NEVER_COMPLETED, "long after its file was closed");
+    return true;
+}
+
 NTSTATUS wdf_request_wrap(struct wdf_device *device, PIRP irp, struct wdf_request **made)
 {
+    struct io_irp *packet = packet_require(irp);
     struct wdf_request *request;
 
     RETURN_IF_FAILED(wdf_make(&wdf_request_type,
@@ -57,6 +69,8 @@ NTSTATUS wdf_request_wrap(struct wdf_device *device, PIRP irp, struct wdf_reques
     request->io_flags = device->wdm->Flags;
     request->file = wdf_file_find(device, request_location(request)->FileObject);
     WDF_REQUEST_COMPLETION_PARAMS_INIT(&request->result);
+    packet->reclaim = reclaim;
+    packet->holder = request;
     *made = request;
     return STATUS_SUCCESS;
 }
