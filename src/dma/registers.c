@@ -142,7 +142,8 @@ static NTSTATUS open_registers(PDMA_ADAPTER handle, const struct dma_request_ter
     }
     registers->routine = routine;
     adapter->channel_registers += terms->registers;
-    if (adapter->channel_registers > adapter->register_limit)
+    /* KMDF lets its transactions wait in line for registers, which is no fault of the driver's. */
+    if (adapter->channel_registers > adapter->register_limit && !current_call.nested)
         report_about(RULE_DMA_REGISTERS_OVERDRAWN, &adapter->row,
                      "%zu map registers are now asked for in all, but the adapter has %u",
                      adapter->channel_registers, adapter->register_limit);

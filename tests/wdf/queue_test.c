@@ -364,7 +364,7 @@ TEST(a_scope_serialises_callbacks_at_its_level) /* WDF-128, WDF-129 */
         /* The lock keeps the callback back, so the driver completes the request too soon. */
         WdfRequestMarkCancelable(presented[1], cancel);
         WdfObjectAcquireLock(rig.device);
-        assert_true(pinion_cancel(sent[1]));
+        assert_true(IoCancelIrp(WdfRequestWdmGetIrp(presented[1])));
         assert_status(WdfRequestUnmarkCancelable(presented[1]), STATUS_CANCELLED);
         WdfRequestComplete(presented[1], STATUS_SUCCESS);
         WdfObjectReleaseLock(rig.device);
