@@ -31,9 +31,11 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS library)
   if(name MATCHES "^scheduler/")
     target_link_libraries(${program} PRIVATE ${PINION_SCHEDULABLE})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT PINION_SCHEDULE=0)
     # A sanitizer in the library has threads, and calls, of its own.
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT PINION_SCHEDULE=0
-                                            DISABLED $<BOOL:${PINION_SANITIZE}>)
+    if(PINION_SANITIZE)
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
   endif()
   # The conformance suite runs on each link.
   if(name MATCHES "^(ndk|san)/(.*)")
