@@ -118,7 +118,7 @@ class Vfio(VfioTest):
         """For the matrix, a program that boots nothing is quicker."""
         rows = table(self.guest(f"""
             {PINION} check --stress-hardware --machine {REAL} small
-            {PINION} check --stress-hardware --with {REAL} /bin/true"""))
+            {PINION} check --stress-hardware --with {REAL} /bin/true""", status=3))
         self.assertEqual(rows[REAL], ("clean", "1"))
         self.assertIn(f"scarce,{REAL}", rows)
 
