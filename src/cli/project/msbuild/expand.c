@@ -10,10 +10,10 @@ const char *msbuild_closing(const char *open)
 {
     int depth = 0;
 
-    for (const char *at = open; at && *at; at += at != NULL) {
-        if (strchr("'\"`", *at))
-            at = strchr(at + 1, *at);
-        else if (*at == '(')
+    for (const char *at = open; *at; at++) {
+        if (strchr("'\"`", *at) && !(at = strchr(at + 1, *at)))
+            return NULL;
+        if (*at == '(')
             depth++;
         else if (*at == ')' && --depth == 0)
             return at;
