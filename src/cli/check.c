@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "cli/report/report_files.h"
 #include "cli/report/text.h"
+#include "cli/results/defects.h"
+#include "cli/results/devices.h"
 #include "cli/support/workspace.h"
-#include "cli/sweep/defects.h"
-#include "cli/sweep/devices.h"
 #include "cli/sweep/machines.h"
 #include "cli/sweep/sweep.h"
 

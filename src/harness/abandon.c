@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "harness/misled.h"
+#include "harness/requests/misled.h"
 #include "ke/thread.h"
 #include "verify/record.h"
 #include "verify/trace.h"

@@ -1,7 +1,7 @@
 /* The test plays the application that opens a device and makes requests of it. */
 #include <pinion.h>
 
-#include "harness/careless.h"
+#include "harness/requests/careless.h"
 #include "io/pnp/pnp.h"
 #include "io/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <pinion/ndis.h>
 
-#include "harness/oids.h"
+#include "harness/requests/oids.h"
 #include "io/device.h"
 #include "ndis/miniport/life.h"
 #include "ndis/miniport/owner_requests.h"

@@ -56,7 +56,7 @@ struct ndis_adapter {
     struct ndis_operation pause, restart, reset;
     bool addressing_reset;
     struct ke_work reset_later;
-    bool is_asleep, resumes_running;
+    bool is_asleep, is_powered_down, resumes_running;
     atomic_bool has_failed;           /* the miniport has asked to be removed */
     struct ndis_interrupt *interrupt; /* the latest, while it is registered */
 

@@ -49,7 +49,7 @@ struct ledger_kind {
     /*
      * Optional. Releases what an object kept after its close, just before its memory is freed. It
      * runs inside the close of any other object, under whatever locks that one's caller holds, so
-     * it may wait for no lock but a leaf.
+     * it may wait only for a lock under which no other is ever taken.
      */
     void (*forget)(struct ledger_row *row);
     /* Any other lock that `forget` needs. While it is taken, the object is kept a while longer. */

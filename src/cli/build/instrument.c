@@ -37,7 +37,7 @@ void add_coverage_compile_flags(struct word_list *command, const struct build_so
     /* It is the one kind of hook that gcc has too. */
     words_add(command, compiler_is_clang() ? "-fsanitize-coverage=bb,no-prune,trace-pc"
                                            : "-fsanitize-coverage=trace-pc");
-    /* See harness/comparisons.h. */
+    /* See harness/requests/comparisons.h. */
     words_add(command, "-fsanitize-coverage=trace-cmp");
     /* Each use of a function's address then has a relocation, a static function's too. */
     words_add(command, "-ffunction-sections");

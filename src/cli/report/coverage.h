@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 void coverage_write_text(FILE *to, const struct driver_coverage *coverage);
 void coverage_write_html(FILE *to, const struct driver_coverage *coverage);

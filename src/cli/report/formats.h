@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 void junit_write(FILE *to, const struct check_results *results);
 void sarif_write(FILE *to, const struct check_results *results);

@@ -7,8 +7,8 @@
 #include "cli/report/lanes.h"
 #include "cli/report/markup.h"
 #include "cli/report/picture.h"
+#include "cli/results/explain.h"
 #include "cli/support/files.h"
-#include "cli/sweep/explain.h"
 
 enum {
     LINES_AROUND = 2

@@ -4,8 +4,8 @@
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/text.h"
+#include "cli/results/explain.h"
 #include "cli/support/files.h"
-#include "cli/sweep/explain.h"
 
 struct counts {
     size_t tests;

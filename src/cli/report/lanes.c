@@ -45,7 +45,7 @@ static void write_event(FILE *to, struct lane *lanes, const struct story_event *
     fputs("</tr>\n", to);
 }
 
-void lanes_write(FILE *to, struct story story, const struct result_problem *problem)
+void lanes_write(FILE *to, struct order_story story, const struct result_problem *problem)
 {
     if (!story.length)
         return;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 /* Writes HTML, or nothing if there is no range. */
 void picture_write(FILE *to, const struct result_range *ranges);

@@ -1,7 +1,7 @@
 /* The files that --junit, --sarif, --html and --coverage name. */
 #pragma once
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 /* Exits with one message if a report could not, or should not, be written. It changes no file. */
 void report_files_check(const struct cli_options *options);

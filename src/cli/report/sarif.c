@@ -6,10 +6,10 @@
 #include "cli/report/formats.h"
 #include "cli/report/markup.h"
 #include "cli/report/sarif_place.h"
+#include "cli/results/explain.h"
 #include "cli/support/file_kind.h"
 #include "cli/support/files.h"
 #include "cli/support/text_table.h"
-#include "cli/sweep/explain.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

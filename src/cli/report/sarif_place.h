@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 #define SOURCE_ROOT "%SRCROOT%"
 

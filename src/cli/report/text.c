@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cli/report/coverage.h"
+#include "cli/results/explain.h"
+#include "cli/results/story.h"
 #include "cli/support/terminal.h"
-#include "cli/sweep/explain.h"
-#include "cli/sweep/story.h"
 
 enum {
     CALLERS_SHOWN = 4,

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 void text_report_write(FILE *to, const struct check_results *results);
 

@@ -1,8 +1,8 @@
 /* What a run of the program is given, alike under `check` and `run`. */
 #pragma once
 
+#include "cli/results/results.h"
 #include "cli/support/jobs.h"
-#include "cli/sweep/results.h"
 
 /*
  * Adds the program and its arguments to the job's command, and sets its environment and time limit.

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/results/order_cut.h"
+#include "cli/results/story.h"
 #include "cli/support/files.h"
-#include "cli/sweep/order_cut.h"
-#include "cli/sweep/story.h"
 
 enum {
     USUAL_ORDERS = 96, /* shared among the machines */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 struct order_plan;
 

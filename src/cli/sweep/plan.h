@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 #include "verify/tally.h"
 
 struct sweep_plan;

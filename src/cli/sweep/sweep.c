@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/results/record_reader.h"
+#include "cli/results/verdict.h"
 #include "cli/support/elf_file.h"
 #include "cli/support/terminal.h"
 #include "cli/sweep/launch.h"
@@ -10,9 +12,7 @@
 #include "cli/sweep/orders.h"
 #include "cli/sweep/plan.h"
 #include "cli/sweep/reach.h"
-#include "cli/sweep/record_reader.h"
 #include "cli/sweep/tallies.h"
-#include "cli/sweep/verdict.h"
 #include "scheduler/protocol.h"
 #include "verify/record.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/build/build.h"
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 
 /* Fills in results->machines, with every run judged. */
 void sweep(struct check_results *results, const struct built_program *program,

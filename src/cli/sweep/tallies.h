@@ -1,7 +1,7 @@
 /* The files in which runs keep their tallies: see verify/tally.h. Runs take turns with a few. */
 #pragma once
 
-#include "cli/sweep/results.h"
+#include "cli/results/results.h"
 #include "verify/tally.h"
 
 struct tally_file {

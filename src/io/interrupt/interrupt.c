@@ -18,7 +18,10 @@ struct vector {
     unsigned calls_since_lowered;
 };
 
-/* A leaf lock, since a model signals from inside whatever the driver is doing. */
+/*
+ * No other lock is taken under this one, since a model signals from inside whatever the driver is
+ * doing.
+ */
 static pthread_mutex_t vector_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t service_ended = PTHREAD_COND_INITIALIZER;
 static struct vector vectors[SETTINGS_MAX_DEVICES][PINION_MAX_MESSAGES];

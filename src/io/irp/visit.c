@@ -18,7 +18,10 @@ struct visit {
     struct visit *next;
 };
 
-/* A leaf lock, since the ledger drops visits under whatever locks its caller has. */
+/*
+ * No other lock is taken under this one, since the ledger drops visits under whatever locks its
+ * caller has.
+ */
 static pthread_mutex_t visit_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local struct visit *running_visit;
 

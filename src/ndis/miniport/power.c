@@ -3,9 +3,9 @@
 #include "ndis/miniport/request.h"
 #include "ndis/queues/shared_memory.h"
 
-static void request_power(struct ndis_adapter *adapter, NDIS_DEVICE_POWER_STATE state)
+static bool request_power(struct ndis_adapter *adapter, NDIS_DEVICE_POWER_STATE state)
 {
-    request_set(adapter, OID_PNP_SET_POWER, &state, sizeof state);
+    return request_set(adapter, OID_PNP_SET_POWER, &state, sizeof state) == NDIS_STATUS_SUCCESS;
 }
 
 static void fall_asleep(struct ndis_adapter *adapter)
@@ -17,7 +17,7 @@ static void fall_asleep(struct ndis_adapter *adapter)
         has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_HALT_ON_SUSPEND)) {
         if (!has_attribute(adapter, NDIS_MINIPORT_ATTRIBUTES_NO_PAUSE_ON_SUSPEND))
             adapter_pause(adapter, NDIS_PAUSE_LOW_POWER);
-        request_power(adapter, NdisDeviceStateD3);
+        adapter->is_powered_down = request_power(adapter, NdisDeviceStateD3);
     } else {
         adapter_stop(adapter, NdisHaltDevicePoweredDown);
     }
@@ -33,7 +33,9 @@ static void wake_up(struct ndis_adapter *adapter)
         adapter_start(adapter);
         return;
     }
-    request_power(adapter, NdisDeviceStateD0);
+    /* A miniport that failed to power down is still in D0, and need not expect to be told so. */
+    if (adapter->is_powered_down)
+        request_power(adapter, NdisDeviceStateD0);
     if (adapter->resumes_running)
         adapter_restart(adapter);
 }

@@ -205,6 +205,12 @@ TEST(a_reset_restores_what_the_miniport_lost)
     assert_string_equal(miniport_calls(), "reset packet-filter");
 }
 
+static NDIS_STATUS refuse_request(PNDIS_OID_REQUEST request)
+{
+    (void)request;
+    return NDIS_STATUS_FAILURE;
+}
+
 static void sleep_and_wake(const char *calls)
 {
     miniport_calls();
@@ -219,6 +225,8 @@ TEST(an_adapter_follows_the_system_to_sleep)
     sleep_and_wake("packet-filter pause halt initialise restart packet-filter");
     start_miniport("default", .flags = NDIS_MINIPORT_ATTRIBUTES_NO_HALT_ON_SUSPEND);
     sleep_and_wake("pause power power restart");
+    miniport.on_request = refuse_request;
+    sleep_and_wake("pause power restart");
 }
 
 TEST(nothing_is_a_leak_after_a_shutdown)

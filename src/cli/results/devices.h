@@ -1,0 +1,13 @@
+/* What the command makes of a device that is QEMU's, or blank. */
+#pragma once
+
+#include "cli/results/results.h"
+
+/* Says which of them each device's id has chosen. The INF file is known only after the build. */
+void announce_devices(const char *machine);
+
+/* Turns each wait that a blank function could never end into a declined machine. */
+void excuse_blank_waits(struct sweep_run *run, bool strict);
+
+/* One remark for each way in which QEMU has failed. Returns in how many runs it has. */
+size_t remark_on_qemu(struct check_results *results);

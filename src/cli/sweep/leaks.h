@@ -1,8 +1,0 @@
-/* Telling a driver's leaks from what a test that stopped early had no chance to release. */
-#pragma once
-
-#include "cli/support/jobs.h"
-#include "cli/sweep/results.h"
-
-/* Drops the latter from the run's problems, and counts them. docs/testing.md gives the rules. */
-void judge_leaks(struct sweep_run *run, const struct cli_job *job);
