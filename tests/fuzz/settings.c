@@ -78,9 +78,22 @@ static char *write_text(bool is_file, size_t *size)
     return text;
 }
 
-static void boot_and_allocate(const char *machine)
+/* Whether large BARs have room is known only once the boot places them. */
+static bool has_large_bar(const struct settings *settings)
 {
-    REQUIRE(pinion_boot(machine) == STATUS_SUCCESS);
+    for (size_t i = 0; i < settings->device_count * SETTINGS_BARS; i++) {
+        if (settings->devices[i / SETTINGS_BARS].bars[i % SETTINGS_BARS].length > 1 << 20)
+            return true;
+    }
+    return false;
+}
+
+static void boot_and_allocate(const char *machine, bool may_lack_room)
+{
+    if (pinion_boot(machine) != STATUS_SUCCESS) {
+        REQUIRE(may_lack_room);
+        return;
+    }
 
     void *block = ExAllocatePool2(POOL_FLAG_NON_PAGED, 3 * PAGE_SIZE, 'zzuF');
     if (block)
@@ -102,9 +115,10 @@ static bool try_layers(const char *layers)
 
     struct settings *settings = settings_load(machine, &error);
     bool is_accepted = settings && rules_configure(settings, severities, &error);
+    bool may_lack_room = is_accepted && has_large_bar(settings);
     settings_free(settings);
     if (is_accepted)
-        boot_and_allocate(machine);
+        boot_and_allocate(machine, may_lack_room);
     else
         REQUIRE(strstr(error.text, ": "));
     free(machine);
