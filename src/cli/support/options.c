@@ -84,7 +84,7 @@ static const struct option_row {
      "write the lines that were reached as an lcov tracefile"},
     {'j', "jobs", "N", ALL, false, "processes at a time (one for each processor)"},
     {KEY_EXCLUDE, "exclude", "PATTERN", ALL, true, "leave out the files that match; repeatable"},
-    {KEY_CONFIGURATION, "configuration", "NAME", ALL, true, "build this one of the project's"},
+    {KEY_CONFIGURATION, "configuration", "C", ALL, true, "build this configuration of the project"},
     {KEY_VERBOSE, "verbose", NULL, ALL, false, "say how each file is built, and what is skipped"},
     {KEY_ALLOW_MISSING, "allow-missing", NULL, ALL, true,
      "report a routine that nobody defines only if it is called"},
