@@ -12,9 +12,13 @@ VOID __cyg_profile_func_exit(PVOID function, PVOID call_site);
 /* test_blocks.h comes here when the scheduler's count of blocks has run out. */
 VOID pinion_at_test_block(void);
 
-/* They show which IOCTLs, lengths and values a driver takes. */
+/* They show which IOCTLs, lengths and values a driver takes, and whether a loop will end. */
+VOID __wrap___sanitizer_cov_trace_cmp1(UCHAR one, UCHAR other);
+VOID __wrap___sanitizer_cov_trace_cmp2(USHORT one, USHORT other);
 VOID __wrap___sanitizer_cov_trace_cmp4(ULONG one, ULONG other);
 VOID __wrap___sanitizer_cov_trace_cmp8(ULONG64 one, ULONG64 other);
+VOID __wrap___sanitizer_cov_trace_const_cmp1(UCHAR one, UCHAR other);
+VOID __wrap___sanitizer_cov_trace_const_cmp2(USHORT one, USHORT other);
 VOID __wrap___sanitizer_cov_trace_const_cmp4(ULONG one, ULONG other);
 VOID __wrap___sanitizer_cov_trace_const_cmp8(ULONG64 one, ULONG64 other);
 VOID __wrap___sanitizer_cov_trace_switch(ULONG64 value, const ULONG64 *cases);

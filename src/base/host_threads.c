@@ -13,10 +13,13 @@
 atomic_bool threads_are_scheduled;
 atomic_uint helper_threads;
 _Thread_local int64_t blocks_to_skip;
+_Thread_local bool thread_is_followed;
 
 /* For pinion/test_blocks.h. */
 extern _Thread_local int64_t pinion_blocks_to_skip
     __attribute__((alias("blocks_to_skip"), visibility("default")));
+extern _Thread_local bool pinion_is_followed
+    __attribute__((alias("thread_is_followed"), visibility("default")));
 
 /* What is added to the host's clocks, modulo 2^64, once they have taken over from others. */
 static uint64_t monotonic_lead, calendar_lead;

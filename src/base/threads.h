@@ -26,6 +26,7 @@ enum thread_step {
     STEP_CALLBACK, /* to be called by the library */
     STEP_ACCESS,
     STEP_BLOCK, /* a basic block */
+    STEP_ENTRY, /* to a function; told only while the thread is followed */
 };
 
 /* A slot with an `int` result returns what the POSIX routine does. */
@@ -82,6 +83,9 @@ static inline void thread_count_block(const void *pc)
     if (__builtin_expect(--blocks_to_skip < 0, false))
         thread_step(STEP_BLOCK, pc);
 }
+
+/* The back end sets this while it wants the thread's comparisons and entries too. */
+extern _Thread_local bool thread_is_followed;
 
 /* The call that the program has made uses this memory; or ends the life of a `what` there. */
 static inline void thread_touch(const void *address)

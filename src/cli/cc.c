@@ -193,13 +193,14 @@ static struct cc_outcome run_command(struct cli_job *job)
                                messages ? messages : text_copy("")};
 }
 
-static bool is_sanitized(const struct request *request)
+/* "" stands for any. */
+static bool has_sanitizer(const struct request *request, const char *name)
 {
-    int i = 0;
-
-    while (i < request->count && !starts_with(request->words[i], "-fsanitize="))
-        i++;
-    return i < request->count;
+    for (int i = 0; i < request->count; i++) {
+        if (starts_with(request->words[i], "-fsanitize=") && strstr(request->words[i], name))
+            return true;
+    }
+    return false;
 }
 
 static void add_source_flags(struct word_list *command, const struct request *request,
@@ -208,7 +209,7 @@ static void add_source_flags(struct word_list *command, const struct request *re
     /* Generated headers must outlast the command, since dependency files name them. */
     add_unit_flags(command, unit, cache_folder());
     /* A build with no sanitizer may be meant to be fast. */
-    if (is_sanitized(request))
+    if (has_sanitizer(request, ""))
         add_checking_flags(command, true);
     /* An object that is linked later cannot be compiled again once its variables clash. */
     if (!unit->is_cxx && (request->merges.variables || (request->stops_early && unit->is_driver)))
@@ -225,12 +226,8 @@ static void add_source(struct word_list *command, const struct translation_unit 
 static void add_sanitizer_flags(struct word_list *command, const struct request *request)
 {
     add_sanitizer_exceptions(command);
-    for (int i = 0; i < request->count; i++) {
-        if (starts_with(request->words[i], "-fsanitize=") && strstr(request->words[i], "address")) {
-            add_access_hooks(command);
-            return;
-        }
-    }
+    if (has_sanitizer(request, "address"))
+        add_access_hooks(command);
 }
 
 static void add_ending(struct word_list *command, const struct request *request)
@@ -244,6 +241,9 @@ static void add_ending(struct word_list *command, const struct request *request)
         return;
     rename_own_routines(command);
     add_link_flags(command);
+    /* libFuzzer needs those hooks for itself. */
+    if (has_sanitizer(request, "address") && !has_sanitizer(request, "fuzzer"))
+        add_comparison_link_flags(command);
     if (request->has_cxx)
         WORDS_ADD(command, "-lstdc++", "-lm");
 }

@@ -9,6 +9,7 @@
 #include "scheduler/posix.h"
 #include "scheduler/protocol.h"
 #include "scheduler/watchdog.h"
+#include "verify/trace.h"
 
 /* The linker defines it along with --wrap: see cmake/wrapped.cmake. */
 extern const char pinion_is_schedulable[] __attribute__((weak, visibility("default")));
@@ -207,6 +208,7 @@ __attribute__((constructor)) static void take_over(void)
         return;
     scheduler.now = FIRST_INSTANT;
     is_surveying = getenv(SURVEY_VARIABLE);
+    trace_keeps_calls = true; /* until a block is seen: see owner.c */
     holds_start(id);
     begin_alone();
     pthread_atfork(prepare_to_fork, leave_parent_to_host, begin_child);

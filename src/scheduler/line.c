@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "scheduler/rut.h"
 #include "scheduler/stuck.h"
 
 void thread_line_up(struct scheduler_thread *thread)
@@ -118,6 +119,7 @@ struct scheduler_thread *line_next(void)
     struct scheduler_thread *self = scheduler.current;
     bool is_blocked = self && self->is_blocked;
 
+    rut_review();
     stop_if_stalled();
     holds_expire();
     end_waits();

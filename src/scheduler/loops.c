@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "scheduler/line.h"
+#include "scheduler/steps.h"
 #include "scheduler/stuck.h"
 #include "verify/sanitizer.h"
 
@@ -15,13 +15,9 @@ enum {
     MOST_BUSY_WATCHES = 4, /* each doubles FIRST_WATCH */
     MOST_INSTRUCTIONS = 400,
     MOST_TIGHT_INSTRUCTIONS = 40,
-    LARGEST_FRAME_WORDS = 1024,
     LONG_SPIN = 10 * MILLISECOND,
     LONGEST_BACKOFF = 100 * MILLISECOND
 };
-
-atomic_bool scheduler_sees_comparisons;
-_Thread_local bool scheduler_follows_comparisons;
 
 void loop_forget(struct scheduler_thread *thread)
 {
@@ -45,8 +41,7 @@ void loop_note_pause(struct scheduler_thread *self, bool is_sleep)
         return;
     loop->steps_to_watch = 2 * STEPS_TO_LEARN;
     loop->watch = (struct loop_watch){.has_changed = !scheduler.sees_code};
-    scheduler_follows_comparisons = true;
-    blocks_to_skip = self->blocks_skipped = 0;
+    step_follow_if_wanted(self);
 }
 
 /* True if it was there already. */
@@ -78,52 +73,70 @@ uint64_t peek_memory(const void *address, size_t size)
     return !size || process_vm_readv(getpid(), &to, 1, &from, 1, 0) > 0 ? value : scheduler.steps;
 }
 
+static bool is_past_learning(const struct scheduler_loop *loop)
+{
+    return loop->steps_to_watch <= STEPS_TO_LEARN;
+}
+
 /* Whether the first half of the watch has not seen this. */
 static bool is_new(const struct scheduler_loop *loop, uint64_t set[LOOP_SET_WORDS], uint64_t hash)
 {
-    return !add(set, hash) && loop->steps_to_watch <= STEPS_TO_LEARN;
+    return !add(set, hash) && is_past_learning(loop);
 }
 
-/* The frame record of the hook that the program called from `pc`. It points to the program's. */
-__attribute__((no_sanitize("address"))) static const uintptr_t *record_of_hook(const void *pc)
+/* For a basic block, where the compiler may tell of no accesses. */
+__attribute__((no_sanitize("address"))) static void note_variables(struct scheduler_loop *loop,
+                                                                   const void *pc)
 {
-    const uintptr_t *record = __builtin_frame_address(0);
-
-    while (record[1] != (uintptr_t)pc)
-        record = (const uintptr_t *)record[0];
-    return record;
-}
-
-static void note_owner(struct loop_owner *owner, const void *frame, const void *pc)
-{
-    if (frame > owner->frame)
-        *owner = (struct loop_owner){frame};
-    if (frame == owner->frame && (!owner->head || pc < owner->head)) {
-        owner->head = pc;
-        owner->stack = stack_walked();
-    }
-}
-
-/* Without optimisation a function's variables lie between its frame record and its callee's. */
-__attribute__((no_sanitize("address"))) void loop_note_frame(struct scheduler_thread *self,
-                                                             const void *pc)
-{
-    struct loop_watch *watch = &self->loop.watch;
-    const uintptr_t *record = record_of_hook(pc);
-    const uintptr_t *end = (const uintptr_t *)record[0];
+    struct loop_watch *watch = &loop->watch;
+    struct frame_variables variables = variables_of_caller();
     uint64_t state = (uintptr_t)pc;
+    uint64_t pointers = state;
 
-    if (self->loop.steps_to_watch <= STEPS_TO_LEARN)
-        note_owner(&watch->owner, end, pc);
+    watch->has_changed |= !variables.end;
     /* The frames of the routines that the loop calls last for one round, and hold leftovers. */
-    if ((const void *)end < watch->outermost_frame)
+    if ((const void *)variables.end < watch->outermost_frame)
         return;
-    watch->outermost_frame = end;
-    if (!is_on_own_stack(end) || end < record || end - record > LARGEST_FRAME_WORDS)
-        watch->has_changed = true;
-    for (const uintptr_t *word = record + 2; !watch->has_changed && word < end; word++)
+    watch->outermost_frame = variables.end;
+    for (const uintptr_t *word = variables.start; word < variables.end; word++) {
         state = hash_mix(state, *word);
-    watch->has_changed |= is_new(&self->loop, watch->states, state);
+        pointers = hash_mix(pointers, is_like_an_address(*word) ? *word : 0);
+    }
+    watch->has_changed |= is_new(loop, watch->states, state);
+    watch->has_moved |= is_new(loop, watch->addresses, pointers);
+}
+
+static void note_access(struct scheduler_loop *loop, const struct program_step *step)
+{
+    struct loop_watch *watch = &loop->watch;
+    /* The sanitizer gives a function's variables another address in each call. */
+    uint64_t access = hash_mix((uintptr_t)step->pc, (uintptr_t)real_stack_address(step->address));
+
+    watch->has_accesses = true;
+    watch->has_moved |= is_new(loop, watch->addresses, access);
+    if (!watch->has_changed)
+        watch->has_changed =
+            is_new(loop, watch->states, hash_mix(access, peek_memory(step->address, step->stored)));
+}
+
+/* Reading the registers is slow, and two rounds are enough to show a count in one of them. */
+static void note_round(struct loop_watch *watch)
+{
+    struct loop_round *round = &watch->round;
+
+    if (round->head != watch->owner.head)
+        *round = (struct loop_round){watch->owner.head};
+    if (watch->has_changed || ++round->count > 2)
+        return;
+
+    uint64_t registers = registers_of_caller();
+    watch->has_changed = round->count == 2 && registers != round->registers;
+    round->registers = registers;
+}
+
+bool loop_shows_comparisons(const struct scheduler_loop *loop)
+{
+    return loop->watch.owner.head && scheduler_sees_comparisons;
 }
 
 static void end_watch(struct scheduler_loop *loop)
@@ -132,20 +145,18 @@ static void end_watch(struct scheduler_loop *loop)
 
     loop->is_known = count(watch->instructions) <= MOST_INSTRUCTIONS;
     loop->is_tight = count(watch->instructions) <= MOST_TIGHT_INSTRUCTIONS;
-    loop->is_idle =
-        loop->is_known && !watch->has_changed && watch->owner.frame == watch->outermost_frame;
+    loop->is_idle = loop->is_known && !watch->has_changed &&
+                    watch->outermost_frame <= (const void *)watch->owner.frame;
     loop->is_followed =
-        loop->is_known && !watch->has_moved && watch->owner.has_hooks && scheduler_sees_comparisons;
+        loop->is_known && !watch->has_moved && !watch->has_neared && loop_shows_comparisons(loop);
     loop->busy_watches = loop->is_idle ? 0 : MIN(loop->busy_watches + 1, MOST_BUSY_WATCHES);
 }
 
-void loop_note_step(struct scheduler_thread *self, const void *pc, const void *address, size_t size)
+void loop_note_step(struct scheduler_thread *self, const struct program_step *step)
 {
     struct scheduler_loop *loop = &self->loop;
-    struct loop_watch *watch = &loop->watch;
-    uint64_t instruction = hash_mix(0, (uintptr_t)pc);
 
-    if (is_new(loop, watch->instructions, instruction)) {
+    if (is_new(loop, loop->watch.instructions, hash_mix(0, (uintptr_t)step->pc))) {
         if (loop->is_known)
             loop_forget(self);
         loop->steps_to_watch = 0;
@@ -153,41 +164,38 @@ void loop_note_step(struct scheduler_thread *self, const void *pc, const void *a
     }
     if (!loop->steps_to_watch)
         return;
-
-    /* The sanitizer gives a function's variables another address in each call. */
-    uint64_t access = hash_mix(instruction, (uintptr_t)real_stack_address(address));
-    watch->has_accesses |= address != NULL;
-    watch->has_moved |= is_new(loop, watch->addresses, access);
-    /* Comparisons of 16 bits have no hook, so a count of that size cannot be followed. */
-    if (size == sizeof(uint16_t))
-        watch->has_moved |=
-            is_new(loop, watch->addresses, hash_mix(access, peek_memory(address, size)));
-    if (address && !size && (const void *)record_of_hook(pc)[0] == watch->owner.frame)
-        watch->owner.has_hooks = true;
-    if (!watch->has_changed)
-        watch->has_changed =
-            is_new(loop, watch->states, hash_mix(access, peek_memory(address, size)));
+    if (is_past_learning(loop) && owner_note_step(&loop->watch.owner, self, step->kind) &&
+        step->pc == loop->watch.owner.head)
+        note_round(&loop->watch);
+    if (step->kind == STEP_BLOCK)
+        note_variables(loop, step->pc);
+    if (step->kind == STEP_ACCESS)
+        note_access(loop, step);
     if (--loop->steps_to_watch == 0)
         end_watch(loop);
 }
 
-void loop_note_comparison(const void *pc, uint64_t gap)
+void loop_note_comparison(struct scheduler_loop *loop, const void *site, uint64_t gap)
 {
-    struct scheduler_loop *loop = running_thread ? &running_thread->loop : NULL;
+    struct loop_watch *watch = &loop->watch;
+    struct loop_comparison *seen = watch->comparisons;
 
-    scheduler_follows_comparisons = loop && (loop->is_known || loop->steps_to_watch);
-    if (!scheduler_follows_comparisons)
+    if (!loop->steps_to_watch && !loop->is_followed)
         return;
-
-    struct loop_comparison *seen = loop->watch.comparisons;
-    while (seen < loop->watch.comparisons + LOOP_MOST_COMPARISONS - 1 && seen->pc && seen->pc != pc)
+    /* This shows a count in memory whose stores are not seen. */
+    if (loop->steps_to_watch && !watch->has_changed)
+        watch->has_changed = is_new(loop, watch->states, hash_mix((uintptr_t)site, gap));
+    while (seen < watch->comparisons + LOOP_MOST_COMPARISONS - 1 && seen->site &&
+           seen->site != site)
         seen++;
-    if (seen->pc == pc && gap >= seen->least_gap)
+    if (seen->site == site && gap >= seen->least_gap)
         return;
     /* The table's last row, which the rest share, counts as nearer whenever it changes hands. */
-    if (seen->pc)
+    if (seen->site) {
         loop->nearer_at = scheduler.now;
-    *seen = (struct loop_comparison){pc, gap};
+        watch->has_neared |= is_past_learning(loop);
+    }
+    *seen = (struct loop_comparison){site, gap};
 }
 
 uint64_t loop_time_in_vain(const struct scheduler_loop *loop)
@@ -195,42 +203,34 @@ uint64_t loop_time_in_vain(const struct scheduler_loop *loop)
     return loop->is_followed ? scheduler.now - loop->nearer_at : 0;
 }
 
-bool is_blind_spin(const struct scheduler_loop *loop)
+/* A loop that only spins may yet be counting in a global, if none of its accesses are seen. */
+static bool is_surely_idle(const struct scheduler_loop *loop)
 {
-    return loop->is_idle && !loop->watch.has_accesses && !loop->sleeps;
+    return loop->is_idle && loop->watch.owner.head && (loop->watch.has_accesses || loop->sleeps);
 }
 
-/*
- * Nothing shows whether this count will end, but a test that has spun for so long is most likely
- * waiting for a timer or a sleeping thread. It must not use up a timeout, or seem to be a hang.
- */
-static uint64_t backoff_of_a_tests_count(const struct scheduler_thread *self)
+/* Its count may end it, but a test that has spun for so long most likely waits for a timer. */
+static bool is_tests_long_spin(const struct scheduler_thread *self)
 {
     const struct scheduler_loop *loop = &self->loop;
-    uint64_t waited = scheduler.now - loop->since;
-    bool is_spinning = loop->is_tight && loop->watch.has_accesses && !loop->watch.has_moved &&
-                       !loop->sleeps && !self->view.callback;
 
-    return is_spinning && waited > LONG_SPIN && waited / SECOND < patience_seconds() / 2 &&
-                   scheduler.now + waited / 32 <= line_hold_limit()
-               ? waited / 32
-               : 0;
+    return loop->is_tight && loop->watch.has_accesses && !loop->watch.has_moved && !loop->sleeps &&
+           !self->view.callback && scheduler.now - loop->since > LONG_SPIN;
 }
 
 uint64_t loop_backoff(const struct scheduler_thread *self)
 {
-    uint64_t waited = scheduler.now - self->loop.since;
-    uint64_t in_vain = loop_time_in_vain(&self->loop);
-    uint64_t backoff = MIN(waited / 8, LONGEST_BACKOFF);
+    const struct scheduler_loop *loop = &self->loop;
+    uint64_t waited = scheduler.now - loop->since;
+    uint64_t in_vain = loop_time_in_vain(loop);
+    uint64_t backoff = 0;
 
-    if (!self->loop.is_idle && !self->loop.is_followed)
-        return backoff_of_a_tests_count(self);
     /* A count goes on faster, since another thread may be waiting for it to grow. */
-    if (!self->loop.is_idle)
-        return in_vain > MILLISECOND ? MIN(in_vain / 32, SECOND) : 0;
-    /* It may be a count after all, which must not use up another thread's timeout. */
-    if (is_blind_spin(&self->loop) &&
-        (scheduler.now + backoff > line_hold_limit() || waited / SECOND > patience_seconds()))
-        return 0;
-    return backoff;
+    if (loop->is_idle)
+        backoff = MIN(waited / 8, LONGEST_BACKOFF);
+    else if (in_vain > MILLISECOND)
+        backoff = MIN(in_vain / 32, SECOND);
+    else if (is_tests_long_spin(self))
+        backoff = waited / 32;
+    return !backoff || is_surely_idle(loop) || stuck_allow_guess(self, backoff) ? backoff : 0;
 }

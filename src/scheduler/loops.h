@@ -4,41 +4,37 @@
  * comes back to the same values, the loop is idle: only another thread can end it.
  *
  * A loop that counts is never idle. But a count can end a loop only through a comparison whose two
- * sides draw nearer, so one with no such comparison counts in vain.
+ * sides draw nearer, so one with no such comparison seems to count in vain. That is a guess, since
+ * it may test a bit of its count. It is good enough to let time pass, and rut.h judges the loop.
  */
 #pragma once
 
-#include "base/threads.h"
-#include "verify/stack.h"
+#include "scheduler/owner.h"
 
 enum {
     LOOP_SET_WORDS = 64,
     LOOP_MOST_COMPARISONS = 32
 };
 
-struct scheduler_thread;
-
-/* The outermost function that runs in a loop is the one that has it. */
-struct loop_owner {
-    const void *frame;
-    const void *head; /* its first basic block in the loop */
-    const struct stack *stack;
-    bool has_hooks; /* for accesses, and so for comparisons */
-};
-
 /* What the latest watch has seen. The sets are of bits, by hash. */
 struct loop_watch {
     bool has_changed;
     bool has_moved; /* on to other addresses */
+    bool has_neared;
     bool has_accesses;
     const void *outermost_frame;
-    struct loop_owner
-        owner; /* by the second half, since the first may have begun before the loop */
+    /* By the second half, since the first may have begun before the loop. */
+    struct loop_owner owner;
+    struct loop_round {
+        const void *head;
+        unsigned count;
+        uint64_t registers;
+    } round;
     uint64_t instructions[LOOP_SET_WORDS];
     uint64_t addresses[LOOP_SET_WORDS];
     uint64_t states[LOOP_SET_WORDS];
     struct loop_comparison {
-        const void *pc;
+        const void *site;
         uint64_t least_gap;
     } comparisons[LOOP_MOST_COMPARISONS];
 };
@@ -55,18 +51,16 @@ struct scheduler_loop {
     bool is_known; /* then the watch's `instructions` are all that it has */
     bool is_tight; /* they are too few to do any work */
     bool is_idle;
-    bool is_followed; /* it stays at the same addresses, and all its comparisons are seen */
+    bool is_followed; /* it stays at the same addresses, and no count has been nearing its end */
     struct loop_watch watch;
 };
 
 void loop_note_pause(struct scheduler_thread *self, bool is_sleep);
 
-/* For each step while the thread is watched, or in a known loop. `size` is 0 but for a store. */
-void loop_note_step(struct scheduler_thread *self, const void *pc, const void *address,
-                    size_t size);
+/* For each step while the thread is watched, or in a known loop. */
+void loop_note_step(struct scheduler_thread *self, const struct program_step *step);
 
-/* While it is watched, for the basic block at `pc`, from which the caller was called. */
-void loop_note_frame(struct scheduler_thread *self, const void *pc);
+void loop_note_comparison(struct scheduler_loop *loop, const void *site, uint64_t gap);
 
 /* Up to 8 bytes of the program's memory, or something new each time if they cannot be read. */
 uint64_t peek_memory(const void *address, size_t size);
@@ -74,8 +68,8 @@ uint64_t peek_memory(const void *address, size_t size);
 /* The thread has been woken, or has left its loop. */
 void loop_forget(struct scheduler_thread *thread);
 
-/* It seems idle, but in code whose accesses are not seen, where it might count in a global. */
-bool is_blind_spin(const struct scheduler_loop *loop);
+/* Whether the function that has a known loop was compiled with the hooks. */
+bool loop_shows_comparisons(const struct scheduler_loop *loop);
 
 /* For how long the loop has counted in vain; or 0. */
 uint64_t loop_time_in_vain(const struct scheduler_loop *loop);

@@ -52,18 +52,17 @@ bool scheduler_await(bool (*is_over)(const void *object), const void *object, ui
 void scheduler_note_clock_read(void);
 
 /*
- * The program compares two integers at `pc`. The gap between them, the shorter way round, shows
- * whether a loop is coming to its end: see loops.h.
+ * The program compares two integers. The gap between them, the shorter way round, shows whether a
+ * loop is coming to its end: see loops.h. `site` is the instruction, or a case of a `switch`.
  */
 extern atomic_bool scheduler_sees_comparisons;
-extern _Thread_local bool scheduler_follows_comparisons;
-void loop_note_comparison(const void *pc, uint64_t gap);
+void step_compare(const void *site, uint64_t gap);
 
-static inline void scheduler_note_comparison(const void *pc, uint64_t gap_up, uint64_t gap_down)
+static inline void scheduler_note_comparison(const void *site, uint64_t gap_up, uint64_t gap_down)
 {
     atomic_store_explicit(&scheduler_sees_comparisons, true, memory_order_relaxed);
-    if (scheduler_follows_comparisons)
-        loop_note_comparison(pc, gap_up < gap_down ? gap_up : gap_down);
+    if (thread_is_followed)
+        step_compare(site, gap_up < gap_down ? gap_up : gap_down);
 }
 
 /* The caller has cancelled a timer of the driver's, which was to expire at `due`. */

@@ -5,6 +5,7 @@
 
 #include "scheduler/line.h"
 #include "scheduler/posix.h"
+#include "scheduler/rut.h"
 #include "scheduler/sites.h"
 #include "scheduler/story.h"
 #include "scheduler/stuck.h"
@@ -12,6 +13,7 @@
 #include "verify/call.h"
 #include "verify/fill.h"
 #include "verify/sanitizer.h"
+#include "verify/trace.h"
 
 enum {
     BLOCKS_AT_ONCE = 250,
@@ -26,6 +28,28 @@ enum {
     TIME_OF_A_POLL = MICROSECOND,
     LONGEST_CLOCK_LEAP = 100 * MICROSECOND
 };
+
+/* In the host's time for an access. */
+enum {
+    EFFORT_OF_A_CALL = 10,
+    EFFORT_OF_A_COMPARISON = 2,
+    EFFORT_OF_A_RELEASE = 200,
+    SKIPPED_BLOCKS_PER_EFFORT = 8
+};
+
+atomic_bool scheduler_sees_comparisons;
+
+static bool wants_each_block(const struct scheduler_thread *self)
+{
+    return self->loop.steps_to_watch || rut_is_sought;
+}
+
+void step_follow_if_wanted(struct scheduler_thread *self)
+{
+    thread_is_followed = wants_each_block(self) || self->loop.is_followed;
+    if (wants_each_block(self))
+        blocks_to_skip = self->blocks_skipped = 0;
+}
 
 static void end_slice(void)
 {
@@ -77,13 +101,20 @@ static void visit(struct scheduler_thread *thread, enum thread_step step, const 
     }
 }
 
-static inline void pass_time(struct scheduler_thread *self, uint64_t time, const void *pc,
-                             const void *address, size_t stored)
+static inline void note_for_loops(struct scheduler_thread *self, const struct program_step *step)
+{
+    if (self->loop.is_known || self->loop.steps_to_watch)
+        loop_note_step(self, step);
+    if (rut_is_sought)
+        rut_note_step(self, step);
+}
+
+static inline void pass_time(struct scheduler_thread *self, uint64_t time, struct program_step step)
 {
     scheduler.steps++;
+    scheduler.effort++;
     scheduler.now += time;
-    if (self->loop.is_known || self->loop.steps_to_watch)
-        loop_note_step(self, pc, address, stored);
+    note_for_loops(self, &step);
     if (scheduler.now >= scheduler.slice_end)
         end_slice();
 }
@@ -95,16 +126,17 @@ static void take_blocks(struct scheduler_thread *self, const void *pc)
     unsigned skipped = self->blocks_skipped;
 
     scheduler.sees_code = true;
+    trace_keeps_calls = false;
+    /* The command asks for both hooks or neither, and a small test may compare nothing. */
+    atomic_store_explicit(&scheduler_sees_comparisons, true, memory_order_relaxed);
     scheduler.steps += skipped;
-    if (self->loop.steps_to_watch)
-        loop_note_frame(self, pc);
-    pass_time(self, (skipped + 1ULL) * TIME_OF_A_BLOCK, pc, NULL, 0);
+    scheduler.effort += skipped / SKIPPED_BLOCKS_PER_EFFORT;
+    pass_time(self, (skipped + 1ULL) * TIME_OF_A_BLOCK, (struct program_step){STEP_BLOCK, pc});
     if (!running_thread)
         return;
     if (is_site)
         visit(self, STEP_BLOCK, pc, NULL);
-    blocks_to_skip = self->blocks_skipped =
-        is_site || self->loop.steps_to_watch ? 0 : BLOCKS_AT_ONCE;
+    blocks_to_skip = self->blocks_skipped = is_site || wants_each_block(self) ? 0 : BLOCKS_AT_ONCE;
 }
 
 void step_take(enum thread_step step, const void *pc)
@@ -119,6 +151,10 @@ void step_take(enum thread_step step, const void *pc)
         take_blocks(self, pc);
         return;
     }
+    if (step == STEP_ENTRY) {
+        note_for_loops(self, &(struct program_step){step, pc});
+        return;
+    }
     if (step == STEP_CALLBACK) {
         story_called(self, (const char *)pc - 1);
         self->is_model = false;
@@ -127,9 +163,23 @@ void step_take(enum thread_step step, const void *pc)
         if (scheduler.occupied)
             scheduler.slice_end = 0;
     }
-    pass_time(self, TIME_OF_A_CALL, pc, NULL, 0);
+    scheduler.effort += EFFORT_OF_A_CALL;
+    pass_time(self, TIME_OF_A_CALL, (struct program_step){step, pc});
     if (running_thread)
         visit(self, step, pc, NULL);
+}
+
+void step_compare(const void *site, uint64_t gap)
+{
+    struct scheduler_thread *self = running_thread;
+
+    if (!self)
+        return;
+    loop_note_comparison(&self->loop, site, gap);
+    if (rut_is_sought) {
+        scheduler.effort += EFFORT_OF_A_COMPARISON;
+        rut_note_comparison(site, gap);
+    }
 }
 
 void step_touch(const void *address)
@@ -148,7 +198,8 @@ void step_release(const void *start, size_t length, const char *what)
 
     if (!self || !length)
         return;
-    stuck_note_progress();
+    scheduler.effort += EFFORT_OF_A_RELEASE;
+    stuck_note_release();
     self->hold.follows_release = true;
     story_released(self, start, length, what);
     if (is_surveying)
@@ -209,7 +260,7 @@ static void access_memory(const void *pc, const void *address, size_t stored)
 {
     struct scheduler_thread *self = running_thread;
 
-    pass_time(self, TIME_OF_AN_ACCESS, pc, address, stored);
+    pass_time(self, TIME_OF_AN_ACCESS, (struct program_step){STEP_ACCESS, pc, address, stored});
     if ((!scheduler.threads->next && !trail_is_wanted) || !running_thread || is_local(address))
         return;
     yield_if_spinning(pc, address);

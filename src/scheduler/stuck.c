@@ -4,24 +4,33 @@
 #include <sys/param.h>
 
 #include "scheduler/life.h"
+#include "scheduler/rut.h"
 #include "verify/finding.h"
 #include "verify/ledger.h"
 
 /* Time alone proves nothing, since it costs nothing: a loop may just sleep for long. */
 enum {
     STEPS_OF_A_STALL = 2 * 1000 * 1000,
-    STEPS_OF_A_BLIND_SPIN = 500 * 1000 * 1000, /* for one whose accesses are not seen */
-    SLEEPS_OF_A_STALL = 100 * 1000,            /* for a loop that counts, and so may yet give up */
-    SECONDS_AT_FULL_SPEED = 5
+    SLEEPS_OF_A_STALL = 100 * 1000 /* for a loop that counts unseen, and so may yet give up */
 };
 
-static uint64_t progress_time, progress_steps, slowed_waits;
+static struct {
+    uint64_t time;
+    uint64_t steps;
+    uint64_t guessed_time; /* since then */
+} progress;
 
-void stuck_note_progress(void)
+static void note_progress(void)
 {
-    progress_time = scheduler.now;
-    progress_steps = scheduler.steps;
-    slowed_waits = 0;
+    progress.time = scheduler.now;
+    progress.steps = scheduler.steps;
+    progress.guessed_time = 0;
+}
+
+void stuck_note_release(void)
+{
+    if (!is_in_a_rut())
+        note_progress();
 }
 
 uint64_t patience_seconds(void)
@@ -32,6 +41,21 @@ uint64_t patience_seconds(void)
     if (!seconds)
         seconds = MAX(given ? strtoull(given, NULL, 10) : 0, USUAL_PATIENCE_SECONDS);
     return seconds;
+}
+
+bool stuck_allow_guess(const struct scheduler_thread *self, uint64_t sleep)
+{
+    if ((scheduler.now - self->loop.since) / SECOND >= patience_seconds())
+        return false;
+    /* A model's timed wait is its latency, and a model that spins is there to wait. */
+    EACH_THREAD(thread)
+    {
+        if (!self->is_model && !thread->is_model && thread->is_blocked &&
+            thread->wait.holds_until < scheduler.now + sleep)
+            return false;
+    }
+    progress.guessed_time += sleep;
+    return true;
 }
 
 /* The thread that the program's end depends on: the main one, or whichever that is joining. */
@@ -52,31 +76,25 @@ static const struct stack *stack_of(const struct scheduler_thread *thread)
 
 static bool waits_for_ever(const struct scheduler_thread *thread)
 {
-    return thread->is_blocked && thread->wait.deadline == NEVER;
+    return thread->is_blocked && thread->wait.deadline == NEVER && !rut_has(thread);
 }
 
 static bool polls_for_ever(const struct scheduler_thread *thread)
 {
-    return thread->loop.is_idle || loop_time_in_vain(&thread->loop) >= SECOND ||
-           (thread->loop.is_known && thread->loop.sleeps >= SLEEPS_OF_A_STALL);
-}
+    const struct scheduler_loop *loop = &thread->loop;
 
-/* A model that ticks every 100 us would otherwise need a million rounds to use up the patience. */
-uint64_t stuck_slow_down(const struct scheduler_thread *thread, uint64_t deadline)
-{
-    if (!thread->is_model || (scheduler.now - progress_time) / SECOND < SECONDS_AT_FULL_SPEED ||
-        !polls_for_ever(thread))
-        return deadline;
-    slowed_waits++;
-    return MAX(deadline, scheduler.now + slowed_waits * MICROSECOND);
+    return rut_has(thread) || loop->is_idle || loop_time_in_vain(loop) >= SECOND ||
+           (loop->is_known && !loop_shows_comparisons(loop) && loop->sleeps >= SLEEPS_OF_A_STALL);
 }
 
 /* A thread that polls may be anywhere in its loop, or in a model that the loop calls. */
 static const struct stack *place_of(const struct scheduler_thread *thread)
 {
-    const struct stack *loop = polls_for_ever(thread) ? thread->loop.watch.owner.stack : NULL;
+    const struct loop_owner *owner =
+        rut_has(thread) ? &thread->owner_in_rut : &thread->loop.watch.owner;
 
-    return loop && !waits_for_ever(thread) ? loop : stack_of(thread);
+    return owner->stack && polls_for_ever(thread) && !waits_for_ever(thread) ? owner->stack
+                                                                             : stack_of(thread);
 }
 
 /* A thread that sleeps between its rounds may be meant to go on for ever; one that spins is not. */
@@ -101,7 +119,10 @@ static _Noreturn void stop_hung(struct finding *finding, const struct scheduler_
         ledger_explain_deadlock(finding);
     EACH_THREAD(thread)
     {
-        if (thread != guilty && stack_of(thread) && (polls_for_ever(thread) || thread->is_blocked))
+        bool is_in_program = is_tests_thread(thread) || thread->view.callback;
+
+        if (thread != guilty && stack_of(thread) &&
+            (polls_for_ever(thread) || (thread->is_blocked && is_in_program)))
             finding_note(finding, place_of(thread), "%s %s here", thread->role,
                          polls_for_ever(thread) ? "polls" : "waits");
     }
@@ -127,11 +148,9 @@ void stop_if_stalled(void)
     struct finding finding;
 
     if (!waits_for_ever(awaited) && !polls_for_ever(awaited))
-        stuck_note_progress();
-    if ((scheduler.now - progress_time) / SECOND < patience_seconds() ||
-        scheduler.steps - progress_steps < STEPS_OF_A_STALL)
-        return;
-    if (is_blind_spin(&awaited->loop) && scheduler.steps - progress_steps < STEPS_OF_A_BLIND_SPIN)
+        note_progress();
+    if (scheduler.now - progress.time < patience_seconds() * SECOND + progress.guessed_time ||
+        scheduler.steps - progress.steps < STEPS_OF_A_STALL)
         return;
     if (has_foreign_threads()) {
         abandon_locked(FOREIGN_THREAD);

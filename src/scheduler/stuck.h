@@ -12,8 +12,11 @@ void stop_if_stalled(void);
 /* How long that is. */
 uint64_t patience_seconds(void);
 
-/* The deadline for a thread's wait: `deadline`, or a later one if it only ticks in a long stall. */
-uint64_t stuck_slow_down(const struct scheduler_thread *thread, uint64_t deadline);
+/*
+ * Whether a thread that only seems to poll may sleep for so long. That time must not use up
+ * another thread's timeout, and does not count toward a hang.
+ */
+bool stuck_allow_guess(const struct scheduler_thread *self, uint64_t sleep);
 
-/* Something has been completed or freed, so the run is not stalled. It needs no lock. */
-void stuck_note_progress(void);
+/* Something has been completed or freed, which ends a stall, though not a rut. It needs no lock. */
+void stuck_note_release(void);

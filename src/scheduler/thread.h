@@ -43,6 +43,7 @@ struct scheduler_thread {
     unsigned blocks_skipped; /* before its next step at one */
     struct scheduler_hold hold;
     struct scheduler_loop loop;
+    struct loop_owner owner_in_rut;
     struct survey_thread survey;
     struct scheduler_thread *prev, *next;
 };
@@ -54,6 +55,7 @@ struct scheduler_state {
     uint64_t now;
     uint64_t slice_end;
     uint64_t steps;
+    uint64_t effort; /* the steps, by what they cost the host: see rut.h */
     uint64_t switches;
     uint64_t occupied; /* processors, by other threads than the current one */
     bool sees_code;    /* the compiler's hooks report more than calls */

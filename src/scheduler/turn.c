@@ -6,8 +6,8 @@
 
 #include "scheduler/life.h"
 #include "scheduler/line.h"
+#include "scheduler/steps.h"
 #include "scheduler/story.h"
-#include "scheduler/stuck.h"
 #include "verify/call.h"
 
 enum {
@@ -56,8 +56,9 @@ static void await_departure(void)
     departing_id = 0;
 }
 
-static void begin_slice(const struct scheduler_thread *self)
+static void begin_slice(struct scheduler_thread *self)
 {
+    step_follow_if_wanted(self);
     scheduler.slice_end = scheduler.now + (self->loop.is_idle ? SLICE_OF_A_SPINNER : SLICE);
 }
 
@@ -105,7 +106,6 @@ void turn_pass(struct scheduler_thread *self)
 void turn_await(struct scheduler_thread *self, struct scheduler_wait wait)
 {
     self->wait = wait;
-    self->wait.deadline = stuck_slow_down(self, wait.deadline);
     self->wait.is_in_library = current_call.routine;
     if (self->next_holds_until)
         self->wait.holds_until = self->next_holds_until;

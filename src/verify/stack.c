@@ -26,11 +26,6 @@ struct stack_pair {
     const void *key[3];
 };
 
-struct frame_record {
-    const struct frame_record *caller;
-    const void *return_address;
-};
-
 static pthread_mutex_t stacks_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stack *stacks;
 static struct stack_pair *pairs;
@@ -130,9 +125,28 @@ static bool leads_outward(const struct frame_record *frame)
     return caller > (uintptr_t)frame && caller % 16 == 0 && caller <= stack_top - sizeof *frame;
 }
 
-__attribute__((no_sanitize("address", "thread"))) const struct stack *stack_walked(void)
+__attribute__((no_sanitize("address", "thread"))) const struct frame_record *
+stack_caller(const struct frame_record *frame)
+{
+    return frame && leads_outward(frame) ? frame->caller : NULL;
+}
+
+__attribute__((no_sanitize("address", "thread"), noinline)) const struct frame_record *
+stack_programs_call(void)
 {
     const struct frame_record *frame = __builtin_frame_address(0);
+
+    if (!is_on_own_stack(frame))
+        return NULL;
+    while (frame && is_own_code(frame->return_address))
+        frame = stack_caller(frame);
+    return frame;
+}
+
+/* Inline, since a tail call would give up the record that stack_walked passes. */
+__attribute__((no_sanitize("address", "thread"), always_inline)) static inline const struct stack *
+walk(const struct frame_record *frame)
+{
     const void *frames[STACK_DEPTH];
     size_t depth = 0;
     uintptr_t digest = 0;
@@ -148,6 +162,17 @@ __attribute__((no_sanitize("address", "thread"))) const struct stack *stack_walk
             break;
     }
     return intern_recent(frames, depth, digest);
+}
+
+__attribute__((no_sanitize("address", "thread"))) const struct stack *stack_walked(void)
+{
+    return walk(__builtin_frame_address(0));
+}
+
+__attribute__((no_sanitize("address", "thread"))) const struct stack *
+stack_from(const struct frame_record *frame)
+{
+    return walk(frame);
 }
 
 /* With a `fault`, the stack starts at that instruction, and not at the caller. */

@@ -44,6 +44,21 @@ bool stack_pair_is_new(const struct stack *one, const struct stack *other, const
 
 bool is_on_own_stack(const void *address);
 
+/* What a frame pointer points at. */
+struct frame_record {
+    const struct frame_record *caller;
+    const void *return_address;
+};
+
+/* The record of the routine or hook of Pinion's that the program has called; or NULL. */
+const struct frame_record *stack_programs_call(void);
+
+/* The next record outward on the calling thread's stack. NULL at the end, and after NULL. */
+const struct frame_record *stack_caller(const struct frame_record *frame);
+
+/* The calling thread's stack, from the return address in one of its records outward. */
+const struct stack *stack_from(const struct frame_record *frame);
+
 /* The build gathers all of Pinion's code between these two. */
 extern const char own_text_start[] __attribute__((visibility("hidden")));
 extern const char own_text_end[] __attribute__((visibility("hidden")));

@@ -58,8 +58,10 @@ struct noted_call {
 
 void (*_Atomic trace_entry_hook)(void);
 enum trace_mode trace_mode;
+bool trace_keeps_calls;
 static _Atomic uint64_t ticks;
 static pthread_key_t calls_key;
+static bool has_key;
 static _Thread_local struct thread_calls *own_calls;
 
 /* The lock guards the rest. */
@@ -82,13 +84,23 @@ __attribute__((constructor)) static void start_tracing(void)
                              : tally_is_plain()     ? TRACE_PLAIN
                                                     : TRACE_OFF;
 
-    if (wanted && pthread_key_create(&calls_key, end_thread) == 0)
+    has_key = pthread_key_create(&calls_key, end_thread) == 0;
+    if (has_key)
         trace_mode = wanted;
 }
 
 static size_t own_depth(void)
 {
     return own_calls ? MIN(own_calls->depth, TRACE_DEPTH) : 0;
+}
+
+bool trace_is_in_progress(const void *frame)
+{
+    size_t index = own_depth();
+
+    while (index && own_calls->calls[index - 1].frame != frame)
+        index--;
+    return index;
 }
 
 /* Returns how many. What a routine that Pinion called leaves is judged when its driver unloads. */
@@ -137,7 +149,7 @@ static bool is_left(const struct open_call *open, const struct open_call *next)
 
 static void push_call(struct open_call *next)
 {
-    if (!own_calls && (own_calls = calloc(1, sizeof *own_calls)))
+    if (!own_calls && has_key && (own_calls = calloc(1, sizeof *own_calls)))
         pthread_setspecific(calls_key, own_calls);
     if (!own_calls)
         return;
@@ -159,11 +171,13 @@ VOID __cyg_profile_func_enter(PVOID function, PVOID call_site)
 {
     void (*hook)(void) = trace_entry_hook;
 
-    if (trace_mode)
+    if (trace_mode || trace_keeps_calls)
         push_call(&(struct open_call){
             {function, call_site}, caller_of(__builtin_frame_address(0)), ticks});
     if (hook)
         hook();
+    if (thread_is_followed)
+        thread_step(STEP_ENTRY, __builtin_return_address(0));
 }
 
 /* NULL if the host has no memory. The caller holds the lock. */

@@ -24,6 +24,12 @@ extern enum trace_mode {
     TRACE_FAILURE
 } trace_mode;
 
+/* Has the calls in progress kept in any mode, for trace_is_in_progress. */
+extern bool trace_keeps_calls;
+
+/* Whether the function with this frame, on the calling thread, told of its entry. */
+bool trace_is_in_progress(const void *frame);
+
 struct trace_moment trace_tick(void);
 
 /* This thread acquires something, or is at a place where that could fail. */

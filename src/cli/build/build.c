@@ -87,8 +87,7 @@ static void begin_compiling(struct cli_job *job, struct build *build,
     add_unit_flags(command, unit, workspace_folder());
     add_checking_flags(command, !has_only_test_code(&build->sources, unit));
     add_sanitizer_exceptions(command);
-    add_coverage_compile_flags(command, &build->sources, unit);
-    add_scheduler_flags(command, &build->sources, unit);
+    add_hook_flags(command, &build->sources, unit);
     words_add_list(command, unit->settings->flags.items);
     words_add_list(command, build->options->compile_flags.items);
     add_each(command, "-I", &unit->search->first);

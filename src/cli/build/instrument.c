@@ -5,6 +5,8 @@
 #include "cli/build/compiler.h"
 
 #define WRAP_HOOK(name) ",--wrap=__sanitizer_cov_trace_" name
+#define WRAP_COMPARISONS(kind)                                                                     \
+    WRAP_HOOK(kind "1") WRAP_HOOK(kind "2") WRAP_HOOK(kind "4") WRAP_HOOK(kind "8")
 
 static bool any_has_driver_source(const struct build_sources *sources)
 {
@@ -35,23 +37,41 @@ bool has_only_test_code(const struct build_sources *sources, const struct transl
            any_has_driver_source(sources);
 }
 
-void add_coverage_compile_flags(struct word_list *command, const struct build_sources *sources,
-                                const struct translation_unit *unit)
+void add_hook_flags(struct word_list *command, const struct build_sources *sources,
+                    const struct translation_unit *unit)
 {
+    bool is_test = !unit_has_driver_source(unit) && any_has_driver_source(sources);
+
+    /* The blocks and the comparisons are the two kinds of hook that gcc has too. */
+    words_add(command, compiler_is_clang() ? "-fsanitize-coverage=bb,no-prune,trace-pc,trace-cmp"
+                                           : "-fsanitize-coverage=trace-pc,trace-cmp");
+    /* A hook at each access would make a test's own loops several times slower. */
+    if (is_test)
+        words_add(command, "-DPINION_SCHEDULED");
+    else
+        add_access_hooks(command);
     /*
-     * Hooks would only slow a test's own loops. In C++ it needs them all the same, since the linker
-     * may pick the test's copy of an inline function of the driver's.
+     * Only an assembler of its own keeps that header's macros. In C++ a test's blocks count, since
+     * the linker may pick its copy of an inline function of the driver's.
      */
-    if (compiler_is_clang() && !unit->is_cxx && !unit_has_driver_source(unit) &&
-        any_has_driver_source(sources))
-        return;
-    /* It is the one kind of hook that gcc has too. */
-    words_add(command, compiler_is_clang() ? "-fsanitize-coverage=bb,no-prune,trace-pc"
-                                           : "-fsanitize-coverage=trace-pc");
-    /* See harness/requests/comparisons.h. */
-    words_add(command, "-fsanitize-coverage=trace-cmp");
-    /* Each use of a function's address then has a relocation, a static function's too. */
-    words_add(command, "-ffunction-sections");
+    if (is_test && compiler_is_clang() && !unit->is_cxx)
+        WORDS_ADD(command, "-fno-integrated-as", "-include", "pinion/test_blocks.h");
+    else /* each use of a function's address then has a relocation, a static function's too */
+        words_add(command, "-ffunction-sections");
+}
+
+void add_access_hooks(struct word_list *command)
+{
+    words_add(command, "-DPINION_SCHEDULED");
+    /* With pruning, a comparison that repeats a loop would have no hook. */
+    if (compiler_is_clang())
+        words_add(command, "-fsanitize-coverage=bb,no-prune,trace-loads,trace-stores,trace-cmp");
+}
+
+void add_comparison_link_flags(struct word_list *command)
+{
+    words_add(command, "-Wl" WRAP_COMPARISONS("cmp") WRAP_HOOK("switch"));
+    words_add(command, "-Wl" WRAP_COMPARISONS("const_cmp"));
 }
 
 void add_coverage_link_flags(struct word_list *command)
@@ -59,27 +79,7 @@ void add_coverage_link_flags(struct word_list *command)
     /* The sanitizers and libFuzzer define the hook too, so libpinion's has another name. */
     WORDS_ADD(command, "-Wl,--wrap=" BLOCK_HOOK, "-Wl,--emit-relocs");
     words_add(command, "-Wl,-z,now"); /* once in the fork server, and not in each run */
-    words_add(command, "-Wl" WRAP_HOOK("cmp4") WRAP_HOOK("cmp8"));
-    words_add(command, "-Wl" WRAP_HOOK("const_cmp4") WRAP_HOOK("const_cmp8") WRAP_HOOK("switch"));
-}
-
-void add_access_hooks(struct word_list *command)
-{
-    words_add(command, "-DPINION_SCHEDULED");
-    if (compiler_is_clang())
-        words_add(command, "-fsanitize-coverage=bb,trace-loads,trace-stores");
-}
-
-/* A hook at each access would make a test's own loops several times slower. */
-void add_scheduler_flags(struct word_list *command, const struct build_sources *sources,
-                         const struct translation_unit *unit)
-{
-    if (!compiler_is_clang() || unit_has_driver_source(unit) || !any_has_driver_source(sources))
-        add_access_hooks(command);
-    else
-        WORDS_ADD(command, "-DPINION_SCHEDULED", "-fsanitize-coverage=bb,trace-pc");
-    if (compiler_is_clang() && has_only_test_code(sources, unit))
-        WORDS_ADD(command, "-include", "pinion/test_blocks.h");
+    add_comparison_link_flags(command);
 }
 
 void choose_counted_files(struct built_program *program, const struct build_sources *sources)

@@ -110,6 +110,18 @@ static void note_index(uint64_t bound, uint64_t index)
         scheduler_note_comparison(__builtin_return_address(0), one - other, other - one);          \
     }
 
+/* C widens such values before most comparisons, but not in `while (count--)`. */
+#define NARROW_COMPARISON_HOOK(name, type)                                                         \
+    VOID __wrap___sanitizer_cov_trace_##name(type one, type other)                                 \
+    {                                                                                              \
+        scheduler_note_comparison(__builtin_return_address(0), (type)(one - other),                \
+                                  (type)(other - one));                                            \
+    }
+
+NARROW_COMPARISON_HOOK(cmp1, UCHAR)
+NARROW_COMPARISON_HOOK(cmp2, USHORT)
+NARROW_COMPARISON_HOOK(const_cmp1, UCHAR)
+NARROW_COMPARISON_HOOK(const_cmp2, USHORT)
 COMPARISON_HOOK(cmp4, ULONG, false)
 COMPARISON_HOOK(cmp8, ULONG64, false)
 COMPARISON_HOOK(const_cmp4, ULONG, true)

@@ -3,31 +3,9 @@ import shutil
 import unittest
 from pathlib import Path
 
-from command import ONE_MACHINE, CommandTest, program
+from command import ONE_MACHINE, CommandTest
 
-PLAIN = (*ONE_MACHINE, "--no-faults", "--timeout", "100")
-
-# The bounded loops last longer than the last one needs to be taken for endless.
-POLLING = program("""
-    pthread_t device;
-    ULONGLONG began = KeQueryInterruptTime();
-    for (USHORT tries = 5000; tries-- && !is_ready();)
-        KeStallExecutionProcessor(10);
-    assert(KeQueryInterruptTime() - began < 60 * 10000);
-    pthread_create(&device, NULL, tick, NULL);
-    for (int tries = 0; tries < 250000 && !is_ready(); tries++)
-        KeGetCurrentProcessorNumber();
-    ULONG rounds = 0;
-    while (!is_ready()) { /* poll */
-        rounds++;
-        KeGetCurrentProcessorNumber();
-    }
-    """, before="""
-    #include <pthread.h>
-    static volatile int status;
-    static bool is_ready(void) { int copy; memcpy(&copy, (int *)&status, 4); return copy == 7; }
-    static void *tick(void *unused) { for (;;) usleep(1000); }
-    """)
+PLAIN = (*ONE_MACHINE, "--no-faults")
 
 
 class Stuck(CommandTest):
@@ -49,11 +27,53 @@ class Stuck(CommandTest):
                 self.assertIn(f"{self.place('lost.c', passed)}: note: it was last passed over",
                               output)
 
-    def test_a_loop_is_a_hang_if_its_count_cannot_end_it(self):
-        output = self.pinion("check", *ONE_MACHINE, "--timeout", "100", self.write("t.c", POLLING),
-                             status=1)
+
+class Loops(CommandTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(Path(__file__).with_name("loops.c"), self.folder)
+
+    def assert_hang(self, loop, *inputs, source="loops.c"):
+        with self.subTest(loop):
+            output = self.pinion("check", *PLAIN, *inputs, "--", loop, status=1)
+            self.assertIn(f"{self.place(source, loop)}: error: this loop has polled", output)
+
+    def assert_ends(self, loop, *inputs):
+        with self.subTest(loop):
+            self.pinion("check", *PLAIN, *inputs, "--", loop)
+
+    def test_one_that_cannot_end_is_a_hang_at_its_line(self):
+        for loop in ("asks", "counts", "stalls", "allocates", "wraps", "watches_the_clock"):
+            self.assert_hang(loop, "loops.c")
+
+    def test_one_that_will_end_is_left_to(self):
+        for loop in ("gives_up", "counts_down", "tests_a_bit", "awaits_a_model", "walks"):
+            self.assert_ends(loop, "loops.c")
+
+    def test_no_orders_are_tried_after_a_hang(self):
+        output = self.pinion("check", *ONE_MACHINE, "loops.c", "--", "has_company", status=1)
+        self.assertIn(f"{self.place('loops.c', 'has_company')}: error: this loop has", output)
         self.assertNotIn("orders of the threads", output)
-        self.assertIn(f"{self.place('t.c', 'poll')}: error: this loop has polled", output)
+
+    def test_those_of_a_test_are_judged_too(self):
+        (self.folder / "loops.c").rename(self.folder / "loops_test.c")
+        self.write("driver.c", "#include <ntddk.h>\nint version(void) { return 1; }\n")
+        self.assert_hang("stalls", ".", source="loops_test.c")
+        self.assert_ends("gives_up", ".")
+
+    def test_those_that_gcc_compiled_are_judged_too(self):
+        self.environment["PINION_CC"] = "gcc"
+        output = self.pinion("check", *ONE_MACHINE, "loops.c", "--", "stalls", status=1)
+        self.assertIn("error: this loop has polled", output)
+        self.assert_ends("gives_up", "loops.c")
+
+    def test_those_of_a_built_program_are_judged_too(self):
+        self.pinion("cc", "-fsanitize=address", "loops.c", "-o", "plain")
+        self.assert_hang("asks", "plain")
+        self.assert_hang("stalls", "plain")
+        # Here the count is in a register.
+        self.pinion("cc", "-fsanitize=address", "-O2", "loops.c", "-o", "optimised")
+        self.assert_ends("tests_a_bit", "optimised")
 
 
 if __name__ == "__main__":
