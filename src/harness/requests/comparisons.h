@@ -1,7 +1,7 @@
 /*
  * What the driver compares a value with. The commands have the compiler call a hook at each
  * comparison and `switch`, so a request with an unusual value in it shows what the driver would
- * have taken. In any other build nothing is ever seen.
+ * have taken. The scheduler hears of them too. Without the hooks nothing is ever seen.
  */
 #pragma once
 
