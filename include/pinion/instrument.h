@@ -17,6 +17,8 @@ VOID __wrap___sanitizer_cov_trace_cmp1(UCHAR one, UCHAR other);
 VOID __wrap___sanitizer_cov_trace_cmp2(USHORT one, USHORT other);
 VOID __wrap___sanitizer_cov_trace_cmp4(ULONG one, ULONG other);
 VOID __wrap___sanitizer_cov_trace_cmp8(ULONG64 one, ULONG64 other);
+VOID __wrap___sanitizer_cov_trace_cmpf(float one, float other);
+VOID __wrap___sanitizer_cov_trace_cmpd(double one, double other);
 VOID __wrap___sanitizer_cov_trace_const_cmp1(UCHAR one, UCHAR other);
 VOID __wrap___sanitizer_cov_trace_const_cmp2(USHORT one, USHORT other);
 VOID __wrap___sanitizer_cov_trace_const_cmp4(ULONG one, ULONG other);

@@ -4,7 +4,8 @@
  * be stopped and judged. Those calls would make a test's loops three times as slow, and nearly all
  * have nothing to do. So the assembler puts a check in the place of each.
  *
- * A check that fails jumps to the hook, with the address to return to in %rax.
+ * For that, a macro takes over `callq`, which is how clang writes a call. Any other target gets a
+ * plain `call`. A check that fails jumps to the hook, with the address to return to in %rax.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 
 #include "ke/call.h"
 #include "rtl/format.h"
+#include "scheduler/scheduler.h"
 #include "verify/record.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 
 static void show(const struct rtl_output *message)
 {
+    scheduler_note_message();
     record_begin();
     fwrite(message->start, 1, message->count, stderr);
     if (output_is_cut(message))

@@ -208,7 +208,7 @@ __attribute__((constructor)) static void take_over(void)
         return;
     scheduler.now = FIRST_INSTANT;
     is_surveying = getenv(SURVEY_VARIABLE);
-    trace_keeps_calls = true; /* until a block is seen: see owner.c */
+    trace_keeps_calls = true; /* for a loop that takes no steps: see owner.c */
     holds_start(id);
     begin_alone();
     pthread_atfork(prepare_to_fork, leave_parent_to_host, begin_child);

@@ -64,13 +64,24 @@ static unsigned count(const uint64_t set[LOOP_SET_WORDS])
 }
 
 /* Through the host, since the store that follows may be a bad one, which must fault at its line. */
+static bool peek(void *copy, const void *address, size_t size)
+{
+    const struct iovec to = {copy, size};
+    const struct iovec from = {(void *)address, size};
+
+    return !size || process_vm_readv(getpid(), &to, 1, &from, 1, 0) > 0;
+}
+
 uint64_t peek_memory(const void *address, size_t size)
 {
     uint64_t value = 0;
-    const struct iovec to = {&value, MIN(size, sizeof value)};
-    const struct iovec from = {(void *)address, to.iov_len};
 
-    return !size || process_vm_readv(getpid(), &to, 1, &from, 1, 0) > 0 ? value : scheduler.steps;
+    return peek(&value, address, MIN(size, sizeof value)) ? value : scheduler.steps;
+}
+
+bool is_readable(const void *address)
+{
+    return peek(&(char){0}, address, 1);
 }
 
 static bool is_past_learning(const struct scheduler_loop *loop)
@@ -196,6 +207,13 @@ void loop_note_comparison(struct scheduler_loop *loop, const void *site, uint64_
         watch->has_neared |= is_past_learning(loop);
     }
     *seen = (struct loop_comparison){site, gap};
+}
+
+void loop_note_unseen_count(struct scheduler_loop *loop)
+{
+    if (is_past_learning(loop))
+        loop->watch.has_changed = loop->watch.has_neared = true;
+    loop->is_idle = loop->is_followed = false;
 }
 
 uint64_t loop_time_in_vain(const struct scheduler_loop *loop)

@@ -62,8 +62,13 @@ void loop_note_step(struct scheduler_thread *self, const struct program_step *st
 
 void loop_note_comparison(struct scheduler_loop *loop, const void *site, uint64_t gap);
 
+/* The thread does something by which it may count, in comparisons that have no hook. */
+void loop_note_unseen_count(struct scheduler_loop *loop);
+
 /* Up to 8 bytes of the program's memory, or something new each time if they cannot be read. */
 uint64_t peek_memory(const void *address, size_t size);
+
+bool is_readable(const void *address);
 
 /* The thread has been woken, or has left its loop. */
 void loop_forget(struct scheduler_thread *thread);

@@ -35,8 +35,7 @@ struct frame_variables {
 /* Without optimisation, those are its variables and temporaries. */
 struct frame_variables variables_of_caller(void);
 
-/* A hash of the registers that it keeps across calls. With optimisation, its variables are there.
- */
+/* A hash of the registers that it keeps across calls, where an optimiser puts its variables. */
 uint64_t registers_of_caller(void);
 
 /* Whether a variable could be a pointer. Linux puts nearly all of a process in this range. */

@@ -6,6 +6,7 @@
 
 #include "scheduler/life.h"
 #include "scheduler/posix.h"
+#include "scheduler/steps.h"
 
 static bool is_calendar(clockid_t clock)
 {
@@ -24,9 +25,17 @@ static uint64_t time_on(clockid_t clock)
     return is_calendar(clock) ? nanoseconds_since_1970() : monotonic_nanoseconds();
 }
 
-static uint64_t read_by_program(clockid_t clock)
+/* A test that reads a clock has a deadline, which it may keep in a `double`. A model only ticks. */
+static void note_reading(void)
 {
     scheduler_note_clock_read();
+    if (running_thread && !running_thread->is_model)
+        step_note_unseen_count(running_thread);
+}
+
+static uint64_t read_by_program(clockid_t clock)
+{
+    note_reading();
     return time_on(clock);
 }
 
@@ -127,8 +136,10 @@ WRAPPER int __wrap_timespec_get(struct timespec *time, int base)
 
 WRAPPER int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (!is_virtual(clock))
+    if (!is_virtual(clock)) {
+        note_reading();
         return clock_gettime(clock, time);
+    }
     /* No step: the sanitizer, if it is linked in, calls this under its allocator's locks. */
     *time = timespec_of(read_by_program(clock));
     return 0;
@@ -149,7 +160,7 @@ WRAPPER int __wrap_gettimeofday(struct timeval *time, void *zone)
 WRAPPER clock_t __wrap_clock(void)
 {
     PROGRAMS_STEP();
-    scheduler_note_clock_read();
+    note_reading();
     scheduler_poll(0);
     return clock();
 }

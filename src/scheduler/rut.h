@@ -3,11 +3,7 @@
  * watch (loops.h) is quick, but is sure only of a small loop in which nothing changes. This takes
  * seconds of the host's time, and judges any loop.
  *
- * A long run is followed now and then, for as long as it brings little news. News is
- * - a call or a comparison at a place, and with a stack, where none has been;
- * - a comparison whose sides are nearer than they have been, and fast enough to meet;
- * - a pointer of the loop's that is higher or lower than it has been.
- *
+ * A long run is followed now and then, for as long as it brings little news (news.h).
  * No look at a program can tell for sure that it never ends. So a rut is a long stretch with no
  * news, measured in effort: a count of steps and switches, which is the same on every host.
  */
@@ -22,6 +18,9 @@ extern bool rut_is_sought; /* the run is being followed */
  * time. In a rut it makes the clock run ever faster, so that all that is still due soon comes.
  */
 void rut_review(void);
+
+/* The run shows a sign of getting somewhere, which its steps and comparisons do not. */
+void rut_note_news(void);
 
 /* These two are for a run that is being followed. */
 void rut_note_step(struct scheduler_thread *self, const struct program_step *step);

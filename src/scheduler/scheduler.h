@@ -48,6 +48,9 @@ void scheduler_poll(uint64_t nanoseconds);
  */
 bool scheduler_await(bool (*is_over)(const void *object), const void *object, uint64_t deadline);
 
+/* The program prints a message, which takes the host far longer than other calls. */
+void scheduler_note_message(void);
+
 /* The program reads the clock. */
 void scheduler_note_clock_read(void);
 

@@ -2,6 +2,7 @@
 
 #include <pinion/wrapped.h>
 #include <sys/param.h>
+#include <xmmintrin.h>
 
 #include "scheduler/line.h"
 #include "scheduler/posix.h"
@@ -34,6 +35,7 @@ enum {
     EFFORT_OF_A_CALL = 10,
     EFFORT_OF_A_COMPARISON = 2,
     EFFORT_OF_A_RELEASE = 200,
+    EFFORT_OF_A_MESSAGE = 300,
     SKIPPED_BLOCKS_PER_EFFORT = 8
 };
 
@@ -101,8 +103,27 @@ static void visit(struct scheduler_thread *thread, enum thread_step step, const 
     }
 }
 
+void step_note_unseen_count(struct scheduler_thread *self)
+{
+    loop_note_unseen_count(&self->loop);
+    rut_note_news();
+}
+
+/* clang has no hook for floating point, but the processor tells when it has rounded a result. */
+static void note_rounding(struct scheduler_thread *self)
+{
+    unsigned status = _mm_getcsr();
+
+    if (!(status & _MM_EXCEPT_INEXACT))
+        return;
+    _mm_setcsr(status & ~_MM_EXCEPT_INEXACT);
+    step_note_unseen_count(self);
+}
+
 static inline void note_for_loops(struct scheduler_thread *self, const struct program_step *step)
 {
+    if (wants_each_block(self))
+        note_rounding(self);
     if (self->loop.is_known || self->loop.steps_to_watch)
         loop_note_step(self, step);
     if (rut_is_sought)
@@ -126,7 +147,7 @@ static void take_blocks(struct scheduler_thread *self, const void *pc)
     unsigned skipped = self->blocks_skipped;
 
     scheduler.sees_code = true;
-    trace_keeps_calls = false;
+    trace_keeps_calls = false; /* with blocks, every loop takes steps of its own */
     /* The command asks for both hooks or neither, and a small test may compare nothing. */
     atomic_store_explicit(&scheduler_sees_comparisons, true, memory_order_relaxed);
     scheduler.steps += skipped;
@@ -204,6 +225,12 @@ void step_release(const void *start, size_t length, const char *what)
     story_released(self, start, length, what);
     if (is_surveying)
         survey_release(self, start, length);
+}
+
+void scheduler_note_message(void)
+{
+    if (running_thread)
+        scheduler.effort += EFFORT_OF_A_MESSAGE;
 }
 
 /* A loop that watches the clock would otherwise take longer than the time that it waits for. */

@@ -10,3 +10,6 @@ void step_release(const void *start, size_t length, const char *what);
 
 /* Has the calling thread's hooks tell of each block and comparison, if anything wants those now. */
 void step_follow_if_wanted(struct scheduler_thread *self);
+
+/* The thread may be counting in comparisons that have no hook, so its loop may yet end. */
+void step_note_unseen_count(struct scheduler_thread *self);

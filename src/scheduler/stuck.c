@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "scheduler/life.h"
+#include "scheduler/news.h"
 #include "scheduler/rut.h"
 #include "verify/finding.h"
 #include "verify/ledger.h"
@@ -154,6 +155,11 @@ void stop_if_stalled(void)
         return;
     if (has_foreign_threads()) {
         abandon_locked(FOREIGN_THREAD);
+        return;
+    }
+    if (has_read_on()) {
+        rut_note_news();
+        note_progress();
         return;
     }
 

@@ -37,6 +37,15 @@ bool has_only_test_code(const struct build_sources *sources, const struct transl
            any_has_driver_source(sources);
 }
 
+static bool may_have_assembly(const struct translation_unit *unit)
+{
+    const struct unit_file *file = unit->files;
+
+    while (file && !strstr(file->text->code, "asm"))
+        file = file->next;
+    return file;
+}
+
 void add_hook_flags(struct word_list *command, const struct build_sources *sources,
                     const struct translation_unit *unit)
 {
@@ -51,10 +60,11 @@ void add_hook_flags(struct word_list *command, const struct build_sources *sourc
     else
         add_access_hooks(command);
     /*
-     * Only an assembler of its own keeps that header's macros. In C++ a test's blocks count, since
-     * the linker may pick its copy of an inline function of the driver's.
+     * That header's macros need GNU's assembler, which refuses some of what clang's takes. In C++ a
+     * test's blocks count, since the linker may pick its copy of an inline function of the
+     * driver's.
      */
-    if (is_test && compiler_is_clang() && !unit->is_cxx)
+    if (is_test && compiler_is_clang() && !unit->is_cxx && !may_have_assembly(unit))
         WORDS_ADD(command, "-fno-integrated-as", "-include", "pinion/test_blocks.h");
     else /* each use of a function's address then has a relocation, a static function's too */
         words_add(command, "-ffunction-sections");
@@ -72,6 +82,7 @@ void add_comparison_link_flags(struct word_list *command)
 {
     words_add(command, "-Wl" WRAP_COMPARISONS("cmp") WRAP_HOOK("switch"));
     words_add(command, "-Wl" WRAP_COMPARISONS("const_cmp"));
+    words_add(command, "-Wl" WRAP_HOOK("cmpf") WRAP_HOOK("cmpd"));
 }
 
 void add_coverage_link_flags(struct word_list *command)

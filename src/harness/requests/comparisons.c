@@ -127,6 +127,21 @@ COMPARISON_HOOK(cmp8, ULONG64, false)
 COMPARISON_HOOK(const_cmp4, ULONG, true)
 COMPARISON_HOOK(const_cmp8, ULONG64, true)
 
+/* Only gcc has these. Numbers of one sign are in the order of their bits. */
+#define FLOATING_COMPARISON_HOOK(name, type, bits_type)                                            \
+    VOID __wrap___sanitizer_cov_trace_##name(type one, type other)                                 \
+    {                                                                                              \
+        const union {                                                                              \
+            type value;                                                                            \
+            bits_type bits;                                                                        \
+        } a = {one}, b = {other};                                                                  \
+                                                                                                   \
+        scheduler_note_comparison(__builtin_return_address(0), a.bits - b.bits, b.bits - a.bits);  \
+    }
+
+FLOATING_COMPARISON_HOOK(cmpf, float, ULONG)
+FLOATING_COMPARISON_HOOK(cmpd, double, ULONG64)
+
 VOID __wrap___sanitizer_cov_trace_switch(ULONG64 value, const ULONG64 *cases)
 {
     /* The number of cases and their width come first. gcc extends the sign of 32-bit values. */

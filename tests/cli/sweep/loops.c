@@ -1,8 +1,10 @@
 /* Loops that wait for a device that is never ready, and long ones that end. The argument picks. */
 #include <pinion.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile ULONG status;
@@ -73,6 +75,22 @@ static void has_company(void)
         YieldProcessor();
 }
 
+static BOOLEAN waits_a_while(void)
+{
+    for (int tries = 0; tries < 100; tries++) {
+        if (status)
+            return TRUE;
+        KeStallExecutionProcessor(10);
+    }
+    return FALSE;
+}
+
+static void retries(void)
+{
+    while (!waits_a_while()) /* retries */
+        rounds++;
+}
+
 /* Each of the rest ends, and outlasts what it takes to tell that one of those above does not. */
 
 static void gives_up(void)
@@ -123,6 +141,59 @@ static void walks(void)
     free(text);
 }
 
+static void counts_in_a_double(void)
+{
+    double waited = 0;
+
+    while ((waited += 0.001) < 500)
+        usleep(1000);
+}
+
+static void soaks(void)
+{
+    for (time_t began = time(NULL); difftime(time(NULL), began) < 500; rounds++)
+        usleep(1000);
+}
+
+static void reads_a_file(void)
+{
+    FILE *capture = tmpfile();
+    char line[16];
+
+    for (int i = 0; i < 1500000; i++)
+        fputs("frame\n", capture);
+    rewind(capture);
+    while (fgets(line, sizeof line, capture))
+        usleep(1000);
+    fclose(capture);
+}
+
+static void shifts(void)
+{
+    ULONG state = 1;
+
+    do
+        state = state >> 1 ^ (state & 1 ? 0x2000023 : 0);
+    while (state != 1);
+}
+
+static struct frame {
+    UCHAR bytes[64];
+} frames[20000], *next_frame = frames;
+
+static bool takes_a_frame(void)
+{
+    return ++next_frame != frames + ARRAYSIZE(frames);
+}
+
+static void drains(void)
+{
+    while (takes_a_frame()) {
+        for (int i = 0; i < 1500; i++)
+            rounds += i;
+    }
+}
+
 int main(int argc, char **argv)
 {
 #define LOOP(name)                                                                                 \
@@ -132,10 +203,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } loops[] = {LOOP(asks),        LOOP(counts),         LOOP(stalls),
-                 LOOP(allocates),   LOOP(wraps),          LOOP(watches_the_clock),
-                 LOOP(has_company), LOOP(gives_up),       LOOP(counts_down),
-                 LOOP(tests_a_bit), LOOP(awaits_a_model), LOOP(walks)};
+    } loops[] = {
+        LOOP(asks),        LOOP(counts),
+        LOOP(stalls),      LOOP(allocates),
+        LOOP(wraps),       LOOP(watches_the_clock),
+        LOOP(has_company), LOOP(retries),
+        LOOP(gives_up),    LOOP(counts_down),
+        LOOP(tests_a_bit), LOOP(awaits_a_model),
+        LOOP(walks),       LOOP(counts_in_a_double),
+        LOOP(soaks),       LOOP(reads_a_file),
+        LOOP(shifts),      LOOP(drains),
+    };
     size_t chosen = 0;
 
     while (strcmp(loops[chosen].name, argv[argc - 1]) != 0)

@@ -3,7 +3,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from command import ONE_MACHINE, CommandTest
+from command import ONE_MACHINE, CommandTest, program
 
 PLAIN = (*ONE_MACHINE, "--no-faults")
 
@@ -43,11 +43,16 @@ class Loops(CommandTest):
             self.pinion("check", *PLAIN, *inputs, "--", loop)
 
     def test_one_that_cannot_end_is_a_hang_at_its_line(self):
-        for loop in ("asks", "counts", "stalls", "allocates", "wraps", "watches_the_clock"):
+        for loop in ("asks", "counts", "stalls", "allocates", "wraps", "watches_the_clock",
+                     "retries"):
             self.assert_hang(loop, "loops.c")
 
     def test_one_that_will_end_is_left_to(self):
-        for loop in ("gives_up", "counts_down", "tests_a_bit", "awaits_a_model", "walks"):
+        for loop in ("gives_up", "counts_down", "tests_a_bit", "awaits_a_model", "walks", "shifts"):
+            self.assert_ends(loop, "loops.c")
+
+    def test_so_is_one_whose_end_no_hook_can_see(self):
+        for loop in ("counts_in_a_double", "soaks", "reads_a_file", "drains"):
             self.assert_ends(loop, "loops.c")
 
     def test_no_orders_are_tried_after_a_hang(self):
@@ -61,11 +66,17 @@ class Loops(CommandTest):
         self.assert_hang("stalls", ".", source="loops_test.c")
         self.assert_ends("gives_up", ".")
 
+    def test_a_test_may_have_assembly_that_only_clang_takes(self):
+        self.write("driver.c", "#include <ntddk.h>\nint version(void) { return 1; }\n")
+        self.write("a_test.c", program('__asm__("nop // a comment");'))
+        self.pinion("check", *PLAIN, "driver.c", "a_test.c")
+
     def test_those_that_gcc_compiled_are_judged_too(self):
         self.environment["PINION_CC"] = "gcc"
         output = self.pinion("check", *ONE_MACHINE, "loops.c", "--", "stalls", status=1)
         self.assertIn("error: this loop has polled", output)
         self.assert_ends("gives_up", "loops.c")
+        self.assert_ends("counts_in_a_double", "loops.c")
 
     def test_those_of_a_built_program_are_judged_too(self):
         self.pinion("cc", "-fsanitize=address", "loops.c", "-o", "plain")
