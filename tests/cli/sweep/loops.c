@@ -19,6 +19,7 @@ static void *tick(void *unused)
 {
     for (;; rounds++)
         usleep(1000);
+    return unused;
 }
 
 static pthread_t start(void *(*routine)(void *))
@@ -116,7 +117,7 @@ static void *become_ready(void *unused)
     while (++rounds < 20000)
         usleep(1000);
     status = 7;
-    return NULL;
+    return unused;
 }
 
 static void awaits_a_model(void)
