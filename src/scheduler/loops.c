@@ -171,6 +171,7 @@ void loop_note_step(struct scheduler_thread *self, const struct program_step *st
         if (loop->is_known)
             loop_forget(self);
         loop->steps_to_watch = 0;
+        step_follow_if_wanted(self);
         return;
     }
     if (!loop->steps_to_watch)
@@ -182,8 +183,10 @@ void loop_note_step(struct scheduler_thread *self, const struct program_step *st
         note_variables(loop, step->pc);
     if (step->kind == STEP_ACCESS)
         note_access(loop, step);
-    if (--loop->steps_to_watch == 0)
-        end_watch(loop);
+    if (--loop->steps_to_watch)
+        return;
+    end_watch(loop);
+    step_follow_if_wanted(self);
 }
 
 void loop_note_comparison(struct scheduler_loop *loop, const void *site, uint64_t gap)

@@ -17,7 +17,7 @@
 #include "verify/trace.h"
 
 enum {
-    BLOCKS_AT_ONCE = 250,
+    BLOCKS_AT_ONCE = 502, /* with the next, a prime, so as not to keep step with a loop */
     REPEATS_OF_A_SPIN = 100
 };
 
@@ -130,12 +130,13 @@ static inline void note_for_loops(struct scheduler_thread *self, const struct pr
         rut_note_step(self, step);
 }
 
-static inline void pass_time(struct scheduler_thread *self, uint64_t time, struct program_step step)
+static inline void pass_time(struct scheduler_thread *self, uint64_t time,
+                             const struct program_step *step)
 {
     scheduler.steps++;
     scheduler.effort++;
     scheduler.now += time;
-    note_for_loops(self, &step);
+    note_for_loops(self, step);
     if (scheduler.now >= scheduler.slice_end)
         end_slice();
 }
@@ -152,7 +153,7 @@ static void take_blocks(struct scheduler_thread *self, const void *pc)
     atomic_store_explicit(&scheduler_sees_comparisons, true, memory_order_relaxed);
     scheduler.steps += skipped;
     scheduler.effort += skipped / SKIPPED_BLOCKS_PER_EFFORT;
-    pass_time(self, (skipped + 1ULL) * TIME_OF_A_BLOCK, (struct program_step){STEP_BLOCK, pc});
+    pass_time(self, (skipped + 1ULL) * TIME_OF_A_BLOCK, &(struct program_step){STEP_BLOCK, pc});
     if (!running_thread)
         return;
     if (is_site)
@@ -185,7 +186,7 @@ void step_take(enum thread_step step, const void *pc)
             scheduler.slice_end = 0;
     }
     scheduler.effort += EFFORT_OF_A_CALL;
-    pass_time(self, TIME_OF_A_CALL, (struct program_step){step, pc});
+    pass_time(self, TIME_OF_A_CALL, &(struct program_step){step, pc});
     if (running_thread)
         visit(self, step, pc, NULL);
 }
@@ -287,7 +288,7 @@ static void access_memory(const void *pc, const void *address, size_t stored)
 {
     struct scheduler_thread *self = running_thread;
 
-    pass_time(self, TIME_OF_AN_ACCESS, (struct program_step){STEP_ACCESS, pc, address, stored});
+    pass_time(self, TIME_OF_AN_ACCESS, &(struct program_step){STEP_ACCESS, pc, address, stored});
     if ((!scheduler.threads->next && !trail_is_wanted) || !running_thread || is_local(address))
         return;
     yield_if_spinning(pc, address);
