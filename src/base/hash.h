@@ -1,6 +1,7 @@
 /* uthash, set up so that the host running out of memory is an error that the caller sees. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -10,6 +11,16 @@ static inline uint64_t hash_mix(uint64_t state, uint64_t word)
 {
     state = (state ^ word) * 0x9E3779B97F4A7C15ULL;
     return state ^ (state >> 32);
+}
+
+/* Adds a hash to a set that has one bit for each. False if that bit was set already. */
+static inline bool hash_bits_add(uint64_t *bits, size_t words, uint64_t hash)
+{
+    uint64_t *word = &bits[hash / 64 % words];
+    uint64_t before = *word;
+
+    *word |= 1ULL << hash % 64;
+    return *word != before;
 }
 
 /* Every key here is a whole number of words, which this hashes much faster than uthash does. */

@@ -44,16 +44,6 @@ void loop_note_pause(struct scheduler_thread *self, bool is_sleep)
     step_follow_if_wanted(self);
 }
 
-/* True if it was there already. */
-static bool add(uint64_t set[LOOP_SET_WORDS], uint64_t hash)
-{
-    uint64_t *word = &set[hash / 64 % LOOP_SET_WORDS];
-    uint64_t before = *word;
-
-    *word |= 1ULL << hash % 64;
-    return *word == before;
-}
-
 static unsigned count(const uint64_t set[LOOP_SET_WORDS])
 {
     unsigned members = 0;
@@ -92,7 +82,7 @@ static bool is_past_learning(const struct scheduler_loop *loop)
 /* Whether the first half of the watch has not seen this. */
 static bool is_new(const struct scheduler_loop *loop, uint64_t set[LOOP_SET_WORDS], uint64_t hash)
 {
-    return !add(set, hash) && is_past_learning(loop);
+    return hash_bits_add(set, LOOP_SET_WORDS, hash) && is_past_learning(loop);
 }
 
 /* For a basic block, where the compiler may tell of no accesses. */

@@ -34,11 +34,7 @@ void news_forget(void)
 
 static bool is_first(uint64_t hash)
 {
-    uint64_t *word = &seen[hash / 64 % SEEN_WORDS];
-    uint64_t before = *word;
-
-    *word |= 1ULL << hash % 64;
-    return *word != before;
+    return hash_bits_add(seen, SEEN_WORDS, hash);
 }
 
 static uint64_t hash_of_place(const void *site)
